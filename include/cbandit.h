@@ -1,0 +1,14 @@
+/* libcbandit: contextual bandits for C programs. This header includes all the others. */
+#ifndef CBANDIT_H
+#define CBANDIT_H
+
+#include <cbandit/decision.h>
+#include <cbandit/env.h>
+#include <cbandit/features.h>
+#include <cbandit/log.h>
+#include <cbandit/options.h>
+#include <cbandit/policy.h>
+#include <cbandit/space.h>
+#include <cbandit/status.h>
+
+#endif

@@ -1,0 +1,64 @@
+/* One round's record, owned by the caller and reusable. Many may be in flight. */
+#ifndef CBANDIT_DECISION_H
+#define CBANDIT_DECISION_H
+
+#include <cbandit/space.h>
+
+CB_BEGIN_DECLS
+
+/* A decision fits any policy whose space has the same kind and dimensions. One thread at a time
+ * may change it, and cb_policy_predict counts as a change. */
+typedef struct cb_decision cb_decision;
+
+typedef enum cb_probability_kind {
+    CB_PROBABILITY_NONE = 0,      /* unknown: cb_decision_probability is NaN */
+    CB_PROBABILITY_EXACT = 1,     /* the chance of this very action */
+    CB_PROBABILITY_ESTIMATED = 2, /* that chance, estimated by sampling */
+    CB_PROBABILITY_DENSITY = 3    /* a density over the box */
+} cb_probability_kind;
+
+CB_API cb_status cb_decision_create(const cb_space *space, cb_decision **out);
+
+/* Describe a logged or a hypothetical round: by an arm, or by coordinates in a points space or a
+ * box. Both clear the probability and the algorithm's own record. The decision knows the arms of
+ * the space that it was created from, and of any policy that has chosen into it. */
+CB_API cb_status cb_decision_set_arm(cb_decision *decision, const double *context,
+                                     size_t context_dim, size_t arm);
+CB_API cb_status cb_decision_set_action(cb_decision *decision, const double *context,
+                                        size_t context_dim, const double *action,
+                                        size_t action_dim);
+
+/* The chance with which a logged round was played: in (0, 1], or any positive density. */
+CB_API cb_status cb_decision_set_probability(cb_decision *decision, double probability,
+                                             cb_probability_kind kind);
+
+/* What later calls may choose from into this decision; an offer stands until the next. Either
+ * some of the space's arms, each once, or candidates by their coordinates (count x action_dim,
+ * points spaces only), in which case the arm chosen is a row of `actions`. A new decision offers
+ * every arm that is not retired, as it does after cb_decision_offer_all. */
+CB_API cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count);
+CB_API cb_status cb_decision_offer_actions(cb_decision *decision, const double *actions,
+                                           size_t count, size_t action_dim);
+CB_API cb_status cb_decision_offer_all(cb_decision *decision);
+
+/* For a null or unset decision, or a field that does not apply, the arm is SIZE_MAX, a pointer
+ * NULL and the probability NaN. Pointers are borrowed from the decision. */
+CB_API const double *cb_decision_context(const cb_decision *decision);
+CB_API size_t cb_decision_arm(const cb_decision *decision);
+CB_API const double *cb_decision_action(const cb_decision *decision);
+CB_API double cb_decision_probability(const cb_decision *decision);
+CB_API cb_probability_kind cb_decision_probability_kind(const cb_decision *decision);
+
+/* Turns the round into bytes, to wait for its reward; the offer is not kept. *size receives the
+ * bytes needed, and a NULL buffer asks for that alone. */
+CB_API cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t capacity,
+                                  size_t *size);
+
+/* Puts a saved round into a decision of the same kind of space and dimensions. */
+CB_API cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t size);
+
+CB_API void cb_decision_destroy(cb_decision *decision);
+
+CB_END_DECLS
+
+#endif

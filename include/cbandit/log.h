@@ -1,0 +1,26 @@
+/* Rounds with their rewards, to learn from in one call or to judge a policy by. */
+#ifndef CBANDIT_LOG_H
+#define CBANDIT_LOG_H
+
+#include <cbandit/decision.h>
+
+CB_BEGIN_DECLS
+
+typedef struct cb_log cb_log;
+
+CB_API cb_status cb_log_create(const cb_space *space, cb_log **out);
+
+/* Appends a copy of the decision's round, without its scratch. A log holds at most CB_MAX_VALUES
+ * values. */
+CB_API cb_status cb_log_add(cb_log *log, const cb_decision *decision, double reward);
+
+CB_API size_t cb_log_size(const cb_log *log);
+
+/* Forgets the rounds and keeps the memory. */
+CB_API void cb_log_clear(cb_log *log);
+
+CB_API void cb_log_destroy(cb_log *log);
+
+CB_END_DECLS
+
+#endif

@@ -1,0 +1,138 @@
+/* A learner: it takes a context, gives an action and hears the reward. */
+#ifndef CBANDIT_POLICY_H
+#define CBANDIT_POLICY_H
+
+#include <cbandit/log.h>
+#include <cbandit/options.h>
+
+CB_BEGIN_DECLS
+
+/* Threads: the calls that choose, and all that take a const policy, may run at once, each with
+ * its own decision. Every other call needs the policy alone. */
+typedef struct cb_policy cb_policy;
+
+/* The algorithms' names, "auto" first; NULL past the end. */
+CB_API const char *cb_algorithm_name(size_t index);
+
+/* Whether an algorithm takes an option; for "auto", whether it does in some kind of space. */
+CB_API int cb_algorithm_takes(const char *algorithm, const char *option);
+
+/* The space and the options, which may be NULL, are copied. */
+CB_API cb_status cb_policy_create(const char *algorithm, const cb_space *space,
+                                  const cb_options *options, cb_policy **out);
+CB_API void cb_policy_destroy(cb_policy *policy);
+
+/* ---- Playing ---- */
+
+/* Picks among what the decision offers and records the round in it. Takes the next random draw,
+ * and changes nothing else in the policy. */
+CB_API cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t context_dim,
+                                  cb_decision *decision);
+
+/* The same as `count` calls of cb_policy_choose, up to rounding, and faster on a large model.
+ * `contexts` is count x context_dim, and the decisions are distinct. */
+CB_API cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts,
+                                        size_t context_dim, cb_decision *const *decisions,
+                                        size_t count);
+
+/* The top `count` of what decisions[0] offers, best first. Each is the choice among those left,
+ * and its probability is conditional on the ones above it. */
+CB_API cb_status cb_policy_choose_top(cb_policy *policy, const double *context, size_t context_dim,
+                                      cb_decision *const *decisions, size_t count);
+
+/* The action that looks best, with no exploration and no draw. */
+CB_API cb_status cb_policy_exploit(const cb_policy *policy, const double *context,
+                                   size_t context_dim, cb_decision *decision);
+
+/* The chance that cb_policy_choose gives each arm, 0 for those not on offer. `count` is the
+ * space's arm count, or that of the candidates offered by their coordinates. The decision lends
+ * its offer and its scratch, and keeps its round. */
+CB_API cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
+                                        size_t context_dim, cb_decision *decision,
+                                        double *probabilities, size_t count);
+
+/* The mean reward and its width at the decision's round, in the reward's units. Either may be
+ * NULL. */
+CB_API cb_status cb_policy_predict(const cb_policy *policy, cb_decision *decision, double *mean,
+                                   double *width);
+
+/* Changes future draws only. A clone or a loaded policy repeats its original's draws, so reseed
+ * each replica: otherwise the probabilities that they report are false. */
+CB_API cb_status cb_policy_reseed(cb_policy *policy, uint64_t seed);
+
+/* ---- Learning ---- */
+
+/* Higher rewards are better. Decisions may come late and in any order; one that is never learned
+ * costs nothing, and one learned twice counts twice. */
+CB_API cb_status cb_policy_learn(cb_policy *policy, const cb_decision *decision, double reward);
+
+/* Learns every round of the log in order, or none. It works on a copy of the model, so for a
+ * handful of rounds cb_policy_learn is quicker. */
+CB_API cb_status cb_policy_learn_batch(cb_policy *policy, const cb_log *log);
+
+/* With refit=manual, the host runs the refits of adapt=on when a pause suits it. A refit may be
+ * run at any time; one is worth running when it is due. */
+CB_API int cb_policy_refit_due(const cb_policy *policy);
+CB_API cb_status cb_policy_refit(cb_policy *policy);
+
+/* ---- Changing the arms ---- */
+
+/* Adds an arm, with its coordinates in a points space and with NULL and 0 otherwise. *arm, which
+ * may be NULL, receives its number. Numbers are never reused. */
+CB_API cb_status cb_policy_add_arm(cb_policy *policy, const double *action, size_t action_dim,
+                                   size_t *arm);
+
+/* The arm is never chosen again; rewards for it are still accepted. */
+CB_API cb_status cb_policy_retire_arm(cb_policy *policy, size_t arm);
+
+/* ---- Saving ---- */
+
+/* Saved bytes hold everything, so that play resumes exactly. *size receives the bytes needed, and
+ * a NULL buffer asks for that alone. */
+CB_API cb_status cb_policy_save(const cb_policy *policy, void *buffer, size_t capacity,
+                                size_t *size);
+CB_API cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out);
+
+/* The file is replaced atomically and synced: a kill or a full disk leaves the old one whole. */
+CB_API cb_status cb_policy_save_file(const cb_policy *policy, const char *path);
+CB_API cb_status cb_policy_load_file(const char *path, cb_policy **out);
+
+CB_API cb_status cb_policy_clone(const cb_policy *policy, cb_policy **out);
+
+/* A text of the host's own that is saved with the policy, such as the names of its columns. It
+ * is empty at first; the pointer is borrowed until the policy next changes. */
+CB_API cb_status cb_policy_set_note(cb_policy *policy, const char *note);
+CB_API const char *cb_policy_note(const cb_policy *policy);
+
+/* ---- Looking inside. Plain getters give 0 or NULL for a null handle. ---- */
+
+CB_API const char *cb_policy_algorithm(const cb_policy *policy); /* never "auto"; static */
+CB_API const cb_space *cb_policy_space(const cb_policy *policy); /* borrowed */
+CB_API uint64_t cb_policy_rounds(const cb_policy *policy);       /* rewards learned */
+CB_API size_t cb_policy_memory(const cb_policy *policy);         /* bytes held */
+
+/* The value of an option now in use, whether set, default or learned. Under adapt=on, lengths and
+ * ridges refer to the scaled columns and rewards. An absent cap reads as UINT64_MAX. */
+CB_API cb_status cb_policy_get_real(const cb_policy *policy, const char *name, double *value);
+CB_API cb_status cb_policy_get_integer(const cb_policy *policy, const char *name, uint64_t *value);
+CB_API cb_status cb_policy_get_word(const cb_policy *policy, const char *name, const char **value);
+
+/* How much each context column counts once scaled; all 1 under adapt=off. */
+CB_API cb_status cb_policy_relevance(const cb_policy *policy, double *weights, size_t context_dim);
+
+/* The points that the kernel models are built on, summed over arms; 0 for other algorithms. */
+CB_API size_t cb_policy_dictionary_size(const cb_policy *policy);
+
+/* Describes one of those points in the decision, in the host's units. */
+CB_API cb_status cb_policy_dictionary_atom(const cb_policy *policy, size_t index,
+                                           cb_decision *decision);
+
+/* tr K(K + lambda I)^-1 over the rounds learned, with the model's own approximation of K. */
+CB_API cb_status cb_policy_effective_dimension(const cb_policy *policy, double *value);
+
+/* For supkucb and supekucb: the rounds recorded at a level, the first being 0. */
+CB_API uint64_t cb_policy_level_rounds(const cb_policy *policy, size_t level);
+
+CB_END_DECLS
+
+#endif

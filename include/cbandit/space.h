@@ -1,0 +1,60 @@
+/* What can be played: unrelated arms, actions with coordinates, or a continuous box. */
+#ifndef CBANDIT_SPACE_H
+#define CBANDIT_SPACE_H
+
+#include <cbandit/status.h>
+
+CB_BEGIN_DECLS
+
+typedef struct cb_space cb_space;
+
+typedef enum cb_space_kind {
+    CB_SPACE_NONE = 0, /* of a null handle */
+    CB_SPACE_ARMS = 1,
+    CB_SPACE_POINTS = 2,
+    CB_SPACE_BOX = 3
+} cb_space_kind;
+
+/* Arms 0 to arm_count - 1, which tell nothing about each other. context_dim may be 0. */
+CB_API cb_status cb_space_create_arms(size_t context_dim, size_t arm_count, cb_space **out);
+
+/* Arms with coordinates, point_count x action_dim: close actions earn alike. With a point_count
+ * of 0 the candidates come with each call, through cb_decision_offer_actions. */
+CB_API cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const double *points,
+                                        size_t point_count, cb_space **out);
+
+/* The points space that cuts each side of a bounded box into equal intervals and plays their
+ * centres: intervals^action_dim arms, the last coordinate varying fastest. */
+CB_API cb_status cb_space_create_grid(size_t context_dim, size_t action_dim, const double *lower,
+                                      const double *upper, size_t intervals, cb_space **out);
+
+/* Any action with lower <= action <= upper, where lower < upper. Bounds may be infinite. */
+CB_API cb_status cb_space_create_box(size_t context_dim, size_t action_dim, const double *lower,
+                                     const double *upper, cb_space **out);
+
+/* Where bgd and nbgd start in a box. The default is the centre; along an unbounded side it is 0,
+ * or the one bound if 0 lies outside. Policies already created keep the value they had. */
+CB_API cb_status cb_space_set_start(cb_space *space, const double *start, size_t action_dim);
+
+/* How far bgd and nbgd explore along each side of a box. The default is the side's length, or 1
+ * where it is unbounded. Policies already created keep the value they had. */
+CB_API cb_status cb_space_set_scale(cb_space *space, const double *scale, size_t action_dim);
+
+CB_API void cb_space_destroy(cb_space *space);
+
+/* These give 0 or NULL for a null handle, or where they do not apply. Pointers are borrowed, hold
+ * action_dim values, and last until the space is destroyed or gains an arm. */
+CB_API cb_space_kind cb_space_kind_of(const cb_space *space);
+CB_API size_t cb_space_context_dim(const cb_space *space);
+CB_API size_t cb_space_action_dim(const cb_space *space);
+CB_API size_t cb_space_arm_count(const cb_space *space); /* retired arms included */
+CB_API int cb_space_is_retired(const cb_space *space, size_t arm);
+CB_API const double *cb_space_point(const cb_space *space, size_t arm);
+CB_API const double *cb_space_lower(const cb_space *space);
+CB_API const double *cb_space_upper(const cb_space *space);
+CB_API const double *cb_space_start(const cb_space *space);
+CB_API const double *cb_space_scale(const cb_space *space);
+
+CB_END_DECLS
+
+#endif
