@@ -1,0 +1,70 @@
+/* The passes of a round, built from one source for each instruction set.
+ *
+ * Arrays hold whole groups of CBI_GROUP values, and `count` is rounded up to them; the padding of
+ * an input must be finite. No alignment is needed. A value's result does not depend on its place in
+ * the array, nor on how many inputs share a pass: replay from saved bytes relies on that. */
+#ifndef CBI_ALGEBRA_VECTOR_H
+#define CBI_ALGEBRA_VECTOR_H
+
+#include "core/option_table.h"
+#include "core/random.h"
+
+/* Inputs that share one pass over a triangle: 4 rows x 3 inputs fill AVX2's 16 registers. */
+enum { CBI_PASS_INPUTS = 3 };
+
+/* Kernel values stop falling at e^-115, about 1e-50, so that no product of them is denormal. */
+#define CBI_LOWEST_EXPONENT (-115.0)
+
+typedef struct cbi_vector_ops {
+    const char *name;
+
+    double (*dot)(const double *x, const double *y, size_t count);
+
+    /* y += factor * x */
+    void (*add_scaled)(double *y, double factor, const double *x, size_t count);
+
+    /* out = x * y, value by value */
+    void (*multiply)(double *out, const double *x, const double *y, size_t count);
+
+    /* out[i] = the dot product of x with row i; `row_count` is exact. */
+    void (*row_dots)(double *out, const double *rows, size_t row_count, size_t stride,
+                     const double *x, size_t count);
+
+    /* Between one point, which needs no padding, and each of `count` in a cloud (cloud.h). */
+    void (*cloud_distances)(double *squares, const double *cloud, size_t count, const double *point,
+                            size_t dim);
+    void (*cloud_dots)(double *dots, const double *cloud, size_t count, const double *point,
+                       size_t dim);
+
+    /* Turns squared distances into the values of a kernel other than the linear one. */
+    void (*kernel_profile)(double *values, size_t count, cbi_kernel_kind kind, double bandwidth);
+
+    /* values = scale * cos(values + phases) */
+    void (*cosines)(double *values, const double *phases, size_t count, double scale);
+
+    /* Standard normals, the same up to rounding in every variant; `random` is not moved. */
+    void (*normals)(double *out, size_t count, cbi_random random);
+
+    /* On the cells of a lower triangle T (triangle.h) of `size` rows. */
+
+    /* outputs[i] = T inputs[i], for up to CBI_PASS_INPUTS of them. */
+    void (*triangle_apply)(const double *cells, size_t size, const double *const *inputs,
+                           double *const *outputs, size_t input_count);
+
+    /* out = T'x */
+    void (*triangle_apply_transposed)(const double *cells, size_t size, const double *x,
+                                      double *out);
+
+    /* With T'T = A^-1 and f = T x, makes T the factor of (A + x x')^-1, sets gain = A^-1 x and
+     * returns 1 + |f|^2. */
+    double (*triangle_absorb)(double *cells, size_t size, const double *f, double *gain);
+} cbi_vector_ops;
+
+/* The variants that this processor can run, the fastest first and plain C last; then NULL. */
+const cbi_vector_ops *cbi_vector_variant(size_t index);
+
+static inline const cbi_vector_ops *cbi_vector(void) {
+    return cbi_vector_variant(0);
+}
+
+#endif

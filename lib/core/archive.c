@@ -1,0 +1,219 @@
+#include "core/archive.h"
+
+#include <math.h>
+#include <zlib.h>
+
+enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8, WORD = 8 };
+
+/* The CRC-32 of any message followed by its own little-endian CRC-32. */
+#define CRC_RESIDUE 0x2144df1cUL
+
+static uint64_t little_endian(uint64_t value) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    return __builtin_bswap64(value);
+#else
+    return value;
+#endif
+}
+
+static uint64_t word_at(const unsigned char *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, WORD);
+    return little_endian(word);
+}
+
+bool cbi_archive_try(cbi_archive *archive, cb_status status) {
+    if (archive->status == CB_OK) {
+        archive->status = status;
+    }
+    return archive->status == CB_OK;
+}
+
+bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what) {
+    if (!possible && cbi_archive_loading(archive)) {
+        archive->status =
+            CBI_FAIL(CB_ERROR_FORMAT, "the saved data is invalid: impossible %s near byte %zu",
+                     what, archive->position);
+    }
+    return archive->status == CB_OK;
+}
+
+bool cbi_archive_holds(cbi_archive *archive, size_t count, size_t item_size, const char *what) {
+    size_t left = archive->end - archive->position;
+    return cbi_archive_check(archive, item_size == 0 || count <= left / item_size, what);
+}
+
+void cbi_archive_bytes(cbi_archive *archive, void *bytes, size_t count) {
+    if (count == 0) {
+        return;
+    }
+    if (archive->reading) {
+        if (!cbi_archive_holds(archive, count, 1, "length")) {
+            memset(bytes, 0, count);
+            return;
+        }
+        memcpy(bytes, archive->source + archive->position, count);
+    } else if (archive->target) {
+        memcpy(archive->target + archive->position, bytes, count);
+    }
+    archive->position += count;
+}
+
+void cbi_archive_u64(cbi_archive *archive, uint64_t *value) {
+    uint64_t word = archive->reading ? 0 : little_endian(*value);
+    cbi_archive_bytes(archive, &word, WORD);
+    if (archive->reading) {
+        *value = little_endian(word);
+    }
+}
+
+void cbi_archive_size(cbi_archive *archive, size_t *value, size_t limit, const char *what) {
+    uint64_t word = archive->reading ? 0 : *value;
+    cbi_archive_u64(archive, &word);
+    if (archive->reading) {
+        *value = cbi_archive_check(archive, word <= limit, what) ? (size_t)word : 0;
+    }
+}
+
+void cbi_archive_flag(cbi_archive *archive, bool *value) {
+    unsigned char byte = !archive->reading && *value;
+    cbi_archive_bytes(archive, &byte, 1);
+    if (archive->reading) {
+        *value = cbi_archive_check(archive, byte <= 1, "flag") && byte;
+    }
+}
+
+void cbi_archive_name(cbi_archive *archive, char *name, size_t capacity) {
+    size_t length = archive->reading ? 0 : strlen(name);
+    cbi_archive_size(archive, &length, capacity - 1, "name");
+    cbi_archive_bytes(archive, name, length);
+    if (archive->reading) {
+        name[length] = '\0';
+        cbi_archive_check(archive, strlen(name) == length, "name");
+    }
+}
+
+void cbi_archive_bits(cbi_archive *archive, double *value) {
+    uint64_t word = 0;
+    if (!archive->reading) {
+        memcpy(&word, value, WORD);
+    }
+    cbi_archive_u64(archive, &word);
+    if (archive->reading) {
+        memcpy(value, &word, WORD);
+    }
+}
+
+void cbi_archive_real(cbi_archive *archive, double *value, double low, double high,
+                      const char *what) {
+    cbi_archive_bits(archive, value);
+    cbi_archive_check(archive, *value >= low && *value <= high, what);
+}
+
+void cbi_archive_reals(cbi_archive *archive, double *values, size_t count) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    for (size_t i = 0; i < count; i++) {
+        cbi_archive_bits(archive, &values[i]);
+    }
+#else
+    cbi_archive_bytes(archive, values, count * WORD);
+#endif
+    if (archive->reading) {
+        bool finite = true;
+        for (size_t i = 0; i < count; i++) {
+            finite &= isfinite(values[i]) != 0;
+        }
+        cbi_archive_check(archive, finite, "number");
+    }
+}
+
+void cbi_archive_array(cbi_archive *archive, cbi_array *array, size_t count) {
+    if (count == 0 || !cbi_archive_holds(archive, count, WORD, "array length")) {
+        return;
+    }
+    if (!archive->reading || cbi_archive_try(archive, cbi_array_reserve(array, count))) {
+        cbi_archive_reals(archive, array->data, count);
+    }
+}
+
+cb_status cbi_archive_write(const cbi_format *format, cbi_transfer_fn transfer, const void *object,
+                            void *buffer, size_t capacity, size_t *size) {
+    CBI_REQUIRE(size);
+    cbi_archive measure = {.position = CBI_ENVELOPE_HEAD};
+    transfer(&measure, (void *)object);
+    *size = measure.position + CBI_ENVELOPE_TAIL;
+    if (!buffer) {
+        return CB_OK;
+    }
+    if (capacity < *size) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "capacity is %zu; this %s needs %zu bytes", capacity,
+                        format->name, *size);
+    }
+
+    cbi_archive archive = {.target = buffer};
+    uint64_t version = FORMAT_VERSION, length = *size;
+    cbi_archive_bytes(&archive, (void *)format->magic, MAGIC_SIZE);
+    cbi_archive_u64(&archive, &version);
+    cbi_archive_u64(&archive, &length);
+    transfer(&archive, (void *)object);
+    uint64_t crc = little_endian(crc32_z(0, buffer, archive.position));
+    cbi_archive_bytes(&archive, &crc, CBI_ENVELOPE_TAIL);
+    return CB_OK;
+}
+
+cb_status cbi_envelope_check_head(const cbi_format *format, const unsigned char *head,
+                                  size_t size) {
+    if (memcmp(head, format->magic, cbi_min(size, MAGIC_SIZE)) != 0) {
+        return CBI_FAIL(CB_ERROR_FORMAT, "not a saved %s: it does not begin with %s", format->name,
+                        format->magic);
+    }
+    if (size < CBI_ENVELOPE_HEAD + CBI_ENVELOPE_TAIL) {
+        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is truncated: only %zu bytes", format->name,
+                        size);
+    }
+    unsigned long long version = word_at(head + MAGIC_SIZE);
+    unsigned long long length = word_at(head + MAGIC_SIZE + WORD);
+    if (version > FORMAT_VERSION) {
+        return CBI_FAIL(
+            CB_ERROR_VERSION,
+            "the saved %s has format version %llu, newer than the %d that this release reads",
+            format->name, version, FORMAT_VERSION);
+    }
+    if (version == 0) {
+        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is damaged: format version 0", format->name);
+    }
+    if (length != size) {
+        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is %s: %zu bytes where it states %llu",
+                        format->name, size < length ? "truncated" : "damaged", size, length);
+    }
+    return CB_OK;
+}
+
+cb_status cbi_envelope_check_sum(const cbi_format *format, unsigned long crc) {
+    if (crc != CRC_RESIDUE) {
+        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is damaged: its checksum does not match",
+                        format->name);
+    }
+    return CB_OK;
+}
+
+cb_status cbi_archive_read(const cbi_format *format, cbi_transfer_fn transfer, void *object,
+                           const void *buffer, size_t size) {
+    CBI_REQUIRE(buffer);
+    CBI_TRY(cbi_envelope_check_head(format, buffer, size));
+    CBI_TRY(cbi_envelope_check_sum(format, crc32_z(0, buffer, size)));
+    cbi_archive archive = {.source = buffer,
+                           .position = CBI_ENVELOPE_HEAD,
+                           .end = size - CBI_ENVELOPE_TAIL,
+                           .reading = true};
+    transfer(&archive, object);
+    cbi_archive_check(&archive, archive.position == archive.end, "bytes after the end");
+    if (archive.status != CB_OK && archive.status != CB_ERROR_MEMORY &&
+        archive.status != CB_ERROR_FORMAT) {
+        /* A constructor refused what the bytes describe: the fault is theirs, not the caller's. */
+        char cause[512] = "";
+        strncat(cause, cb_last_error(), sizeof cause - 1);
+        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is invalid: %s", format->name, cause);
+    }
+    return archive.status;
+}

@@ -1,0 +1,28 @@
+#include "core/catalogue.h"
+
+#include <stdlib.h>
+
+cbi_catalogue *cbi_catalogue_create(size_t arm_count, size_t action_dim) {
+    cbi_catalogue *catalogue =
+        cbi_allocate(sizeof *catalogue + arm_count * action_dim * sizeof(double), 1);
+    if (catalogue) {
+        catalogue->arm_count = arm_count;
+        catalogue->points = (double *)(catalogue + 1);
+        atomic_init(&catalogue->holders, 1);
+    }
+    return catalogue;
+}
+
+void cbi_catalogue_hold(cbi_catalogue **slot, cbi_catalogue *catalogue) {
+    cbi_catalogue *old = *slot;
+    if (old == catalogue) {
+        return;
+    }
+    if (catalogue) {
+        atomic_fetch_add(&catalogue->holders, 1);
+    }
+    *slot = catalogue;
+    if (old && atomic_fetch_sub(&old->holders, 1) == 1) {
+        free(old);
+    }
+}

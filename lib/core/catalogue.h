@@ -1,0 +1,24 @@
+/* A space's arms and their coordinates, shared with decisions and never changed.
+ *
+ * Each policy has a catalogue of its own. While a decision holds it, its address cannot be reused,
+ * so it also tells which policy a decision's cached work belongs to. */
+#ifndef CBI_CORE_CATALOGUE_H
+#define CBI_CORE_CATALOGUE_H
+
+#include <stdatomic.h>
+
+#include "core/memory.h"
+
+typedef struct cbi_catalogue {
+    size_t arm_count;
+    double *points; /* arm_count x action_dim */
+    _Alignas(64) atomic_size_t holders;
+} cbi_catalogue;
+
+/* With its points zero, for the creator to fill. NULL when out of memory. */
+cbi_catalogue *cbi_catalogue_create(size_t arm_count, size_t action_dim);
+
+/* Makes *slot hold `catalogue`, which may be NULL, and lets go of what it held. */
+void cbi_catalogue_hold(cbi_catalogue **slot, cbi_catalogue *catalogue);
+
+#endif

@@ -1,0 +1,185 @@
+#include "core/decision.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const cbi_format saved_decision = {"CBDECIDE", "decision"};
+
+cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_REQUIRE(space);
+    size_t length = cbi_padded(cbi_round_length(&space->shape));
+    cb_decision *decision = cbi_allocate(1, sizeof *decision);
+    double *rows = decision ? cbi_allocate(2 * length, sizeof *rows) : NULL;
+    if (!rows) {
+        free(decision);
+        return CB_ERROR_MEMORY;
+    }
+    decision->shape = space->shape;
+    decision->round = cbi_round_of_arm(SIZE_MAX);
+    decision->values = rows;
+    decision->staged = rows + length;
+    cbi_catalogue_hold(&decision->catalogue, space->catalogue);
+    *out = decision;
+    return CB_OK;
+}
+
+void cb_decision_destroy(cb_decision *decision) {
+    if (decision) {
+        cbi_catalogue_hold(&decision->catalogue, NULL);
+        cbi_catalogue_hold(&decision->cached_for, NULL);
+        free(decision->values);
+        free(decision->offered_arms);
+        cbi_array_release(&decision->offered_actions);
+        cbi_array_release(&decision->scratch);
+        free(decision);
+    }
+}
+
+cb_status cbi_decision_check(const cb_decision *decision, const cbi_shape *shape, const char *owner,
+                             bool needs_round) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_shape_check(&decision->shape, "decision", shape, owner));
+    if (needs_round && !decision->is_set) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "the decision is unset; choose into it, or describe a round with "
+                        "cb_decision_set_arm or cb_decision_set_action");
+    }
+    return CB_OK;
+}
+
+static void copy_or_zero(double *to, const double *from, size_t count) {
+    if (from) {
+        cbi_copy(to, from, count);
+    } else {
+        cbi_zero(to, count);
+    }
+}
+
+void cbi_decision_store(cb_decision *decision, cbi_round round, const double *context,
+                        const double *action, const double *record_values) {
+    const cbi_shape *shape = &decision->shape;
+    double *own_action = decision->values + shape->context_dim;
+    cbi_copy(decision->values, context, shape->context_dim);
+    copy_or_zero(own_action, action, shape->action_dim);
+    copy_or_zero(own_action + shape->action_dim, record_values, cbi_record_length(shape));
+    decision->round = round;
+    decision->is_set = true;
+    decision->is_cached = false;
+}
+
+static cb_status check_context(const cb_decision *decision, const double *context,
+                               size_t context_dim) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_check_dim("context_dim", context_dim, decision->shape.context_dim));
+    return cbi_check_values("context", context, context_dim);
+}
+
+cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size_t context_dim,
+                              size_t arm) {
+    CBI_TRY(check_context(decision, context, context_dim));
+    size_t arm_count = decision->catalogue->arm_count;
+    if (arm_count == 0) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "arm numbers are unsupported in a space with no "
+                                              "fixed arms; use cb_decision_set_action");
+    }
+    if (arm >= arm_count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "arm is %zu; it must be from 0 to %zu (for an arm added since, create the "
+                        "decision from cb_policy_space)",
+                        arm, arm_count - 1);
+    }
+    const double *action = decision->catalogue->points + arm * decision->shape.action_dim;
+    cbi_decision_store(decision, cbi_round_of_arm(arm), context, action, NULL);
+    return CB_OK;
+}
+
+cb_status cb_decision_set_action(cb_decision *decision, const double *context, size_t context_dim,
+                                 const double *action, size_t action_dim) {
+    CBI_TRY(check_context(decision, context, context_dim));
+    if (decision->shape.kind == CB_SPACE_ARMS) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "coordinates are unsupported for unrelated arms; use cb_decision_set_arm");
+    }
+    CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
+    CBI_TRY(cbi_check_values("action", action, action_dim));
+    cbi_decision_store(decision, cbi_round_of_arm(SIZE_MAX), context, action, NULL);
+    return CB_OK;
+}
+
+cb_status cb_decision_set_probability(cb_decision *decision, double probability,
+                                      cb_probability_kind kind) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
+    CBI_TRY(cbi_check_probability(probability, kind));
+    if (kind == CB_PROBABILITY_DENSITY && decision->shape.kind != CB_SPACE_BOX) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a density is unsupported for %s; it needs a box",
+                        cbi_space_kind_text(decision->shape.kind));
+    }
+    decision->round.probability = probability;
+    decision->round.probability_kind = kind;
+    return CB_OK;
+}
+
+const double *cb_decision_context(const cb_decision *decision) {
+    return decision && decision->is_set ? decision->values : NULL;
+}
+
+size_t cb_decision_arm(const cb_decision *decision) {
+    return decision ? decision->round.arm : SIZE_MAX;
+}
+
+const double *cb_decision_action(const cb_decision *decision) {
+    bool has_action = decision && decision->is_set && decision->shape.action_dim > 0;
+    return has_action ? decision->values + decision->shape.context_dim : NULL;
+}
+
+double cb_decision_probability(const cb_decision *decision) {
+    return decision ? decision->round.probability : NAN;
+}
+
+cb_probability_kind cb_decision_probability_kind(const cb_decision *decision) {
+    return decision ? decision->round.probability_kind : CB_PROBABILITY_NONE;
+}
+
+/* Reading works on a stand-in for the decision, and stops at a shape that is not its own. */
+typedef struct saved_round {
+    const cbi_shape *expected;
+    cbi_shape shape;
+    cbi_round round;
+    double *values;
+    cb_status fit;
+} saved_round;
+
+static void transfer(cbi_archive *archive, void *object) {
+    saved_round *saved = object;
+    cbi_shape_transfer(archive, &saved->shape);
+    if (cbi_archive_loading(archive)) {
+        saved->fit = cbi_shape_check(&saved->shape, "saved decision", saved->expected, "decision");
+    }
+    if (cbi_archive_try(archive, saved->fit == CB_OK ? CB_OK : CB_ERROR_FORMAT)) {
+        cbi_round_transfer(archive, &saved->shape, &saved->round, saved->values);
+    }
+}
+
+cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t capacity,
+                           size_t *size) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
+    saved_round saved = {
+        .shape = decision->shape, .round = decision->round, .values = decision->values};
+    return cbi_archive_write(&saved_decision, transfer, &saved, buffer, capacity, size);
+}
+
+cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t size) {
+    CBI_REQUIRE(decision);
+    saved_round saved = {.expected = &decision->shape, .values = decision->staged};
+    cb_status status = cbi_archive_read(&saved_decision, transfer, &saved, buffer, size);
+    CBI_TRY(saved.fit);
+    CBI_TRY(status);
+    const double *action = saved.values + saved.shape.context_dim;
+    cbi_decision_store(decision, saved.round, saved.values, action,
+                       action + saved.shape.action_dim);
+    return CB_OK;
+}

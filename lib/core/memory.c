@@ -1,0 +1,54 @@
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+enum { CACHE_LINE = 64 };
+
+void *cbi_allocate(size_t count, size_t item_size) {
+    void *block = NULL;
+    if (item_size == 0 || count <= (SIZE_MAX / 2) / item_size) {
+        size_t lines = cbi_max((count * item_size + CACHE_LINE - 1) / CACHE_LINE, 1);
+        block = aligned_alloc(CACHE_LINE, lines * CACHE_LINE);
+        if (block) {
+            memset(block, 0, lines * CACHE_LINE);
+        }
+    }
+    if (!block) {
+        cbi_set_error("out of memory for %zu items of %zu bytes", count, item_size);
+    }
+    return block;
+}
+
+void *cbi_grow(void *items, size_t *capacity, size_t needed, size_t item_size) {
+    if (items && needed <= *capacity) {
+        return items;
+    }
+    /* Growing by half keeps the copying constant an item. */
+    size_t grown = cbi_max(needed, *capacity + *capacity / 2);
+    void *block = cbi_allocate(grown, item_size);
+    if (!block) {
+        return NULL;
+    }
+    if (items) {
+        memcpy(block, items, *capacity * item_size);
+        free(items);
+    }
+    *capacity = grown;
+    return block;
+}
+
+cb_status cbi_array_grow(cbi_array *array, size_t count) {
+    size_t groups = array->capacity / CBI_GROUP;
+    size_t needed = count / CBI_GROUP + (count % CBI_GROUP != 0);
+    double *data = cbi_grow(array->data, &groups, needed, CBI_GROUP * sizeof(double));
+    if (!data) {
+        return CB_ERROR_MEMORY;
+    }
+    *array = (cbi_array){data, groups * CBI_GROUP};
+    return CB_OK;
+}
+
+void cbi_array_release(cbi_array *array) {
+    free(array->data);
+    *array = (cbi_array){0};
+}

@@ -1,0 +1,71 @@
+/* Every allocation of the library, and a growing array of doubles. */
+#ifndef CBI_CORE_MEMORY_H
+#define CBI_CORE_MEMORY_H
+
+#include <string.h>
+
+#include "core/error.h"
+
+/* Doubles in a cache line, and in the widest vector. Vector code works on whole groups. */
+#define CBI_GROUP ((size_t)8)
+
+static inline size_t cbi_padded(size_t count) {
+    return (count + CBI_GROUP - 1) / CBI_GROUP * CBI_GROUP;
+}
+
+static inline size_t cbi_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t cbi_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
+/* Unlike memmove and memset, these accept NULL when the count is 0. */
+static inline void cbi_copy(double *to, const double *from, size_t count) {
+    if (count > 0) {
+        memmove(to, from, count * sizeof *to);
+    }
+}
+
+static inline void cbi_zero(double *values, size_t count) {
+    if (count > 0) {
+        memset(values, 0, count * sizeof *values);
+    }
+}
+
+/* Zeroed memory on a cache line, released with free. On failure it records the message for
+ * CB_ERROR_MEMORY and returns NULL. */
+void *cbi_allocate(size_t count, size_t item_size);
+
+/* Returns a block of at least `needed` items that starts with the old ones and goes on with zeros,
+ * and updates *capacity. On failure it returns NULL and leaves the old block alone. */
+void *cbi_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+/* All zero is an empty array. */
+typedef struct cbi_array {
+    double *data;
+    size_t capacity;
+} cbi_array;
+
+cb_status cbi_array_grow(cbi_array *array, size_t count);
+
+/* Makes room for `count` values, in whole groups. Old values stay and new ones are zero. */
+static inline cb_status cbi_array_reserve(cbi_array *array, size_t count) {
+    return array->data && count <= array->capacity ? CB_OK : cbi_array_grow(array, count);
+}
+
+static inline size_t cbi_array_memory(const cbi_array *array) {
+    return array->capacity * sizeof(double);
+}
+
+void cbi_array_release(cbi_array *array);
+
+/* Cuts the next `count` values, in whole groups, from a workspace. */
+static inline double *cbi_take(double **workspace, size_t count) {
+    double *part = *workspace;
+    *workspace += cbi_padded(count);
+    return part;
+}
+
+#endif

@@ -1,0 +1,17 @@
+library_sources += files(
+  'archive.c',
+  'box.c',
+  'catalogue.c',
+  'decision.c',
+  'error.c',
+  'file.c',
+  'log.c',
+  'memory.c',
+  'names.c',
+  'offer.c',
+  'option_table.c',
+  'options.c',
+  'random.c',
+  'round.c',
+  'space.c',
+)

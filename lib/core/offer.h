@@ -1,0 +1,23 @@
+/* The candidates of one choice. */
+#ifndef CBI_CORE_OFFER_H
+#define CBI_CORE_OFFER_H
+
+#include "core/decision.h"
+
+typedef struct cbi_offer {
+    size_t count;
+    const size_t *arms;   /* the arm of each candidate; NULL where candidate i is arm i */
+    const double *points; /* coordinates, a row an arm */
+    size_t arm_count;     /* rows of `points` */
+    bool fixed;           /* the arms are the space's, not those of one call */
+} cbi_offer;
+
+static inline size_t cbi_offer_arm(const cbi_offer *offer, size_t candidate) {
+    return offer->arms ? offer->arms[candidate] : candidate;
+}
+
+/* What the decision offers in this space: at least one candidate, or none for a box. It borrows
+ * from both. */
+cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer);
+
+#endif

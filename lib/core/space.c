@@ -1,0 +1,263 @@
+/* A space's life: creation, copies, getters and saving. Boxes and grids are in box.c. */
+#include "core/space.h"
+
+#include <stdlib.h>
+
+enum { BOX_ROWS = 4 };
+
+const char *cbi_space_kind_text(cb_space_kind kind) {
+    return kind == CB_SPACE_ARMS     ? "unrelated arms"
+           : kind == CB_SPACE_POINTS ? "actions with coordinates"
+                                     : "a box";
+}
+
+cb_status cbi_shape_check(const cbi_shape *shape, const char *name, const cbi_shape *expected,
+                          const char *expected_name) {
+    if (shape->kind == expected->kind && shape->context_dim == expected->context_dim &&
+        shape->action_dim == expected->action_dim) {
+        return CB_OK;
+    }
+    return CBI_FAIL(CB_ERROR_ARGUMENT,
+                    "the %s is for %s with context_dim %zu and action_dim %zu, but the %s is for "
+                    "%s with %zu and %zu",
+                    name, cbi_space_kind_text(shape->kind), shape->context_dim, shape->action_dim,
+                    expected_name, cbi_space_kind_text(expected->kind), expected->context_dim,
+                    expected->action_dim);
+}
+
+void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
+    size_t kind = (size_t)shape->kind;
+    cbi_archive_size(archive, &kind, CB_SPACE_BOX, "kind of space");
+    cbi_archive_size(archive, &shape->context_dim, CB_MAX_DIM, "context_dim");
+    cbi_archive_size(archive, &shape->action_dim, CB_MAX_DIM, "action_dim");
+    cbi_archive_check(archive,
+                      kind != CB_SPACE_NONE && (kind == CB_SPACE_ARMS) == (shape->action_dim == 0),
+                      "kind of space");
+    if (archive->reading) {
+        shape->kind = (cb_space_kind)kind;
+    }
+}
+
+cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
+    bool arms = shape.kind == CB_SPACE_ARMS, box = shape.kind == CB_SPACE_BOX;
+    CBI_TRY(cbi_check_size("context_dim", shape.context_dim, 0, CB_MAX_DIM));
+    CBI_TRY(cbi_check_size("action_dim", shape.action_dim, arms ? 0 : 1, CB_MAX_DIM));
+    CBI_TRY(cbi_check_size(arms ? "arm_count" : "point_count", arm_count, arms ? 1 : 0,
+                           box ? 0 : CB_MAX_ARMS));
+    CBI_TRY(cbi_check_matrix("points", arm_count, shape.action_dim));
+
+    cb_space *space = cbi_allocate(1, sizeof *space);
+    if (!space) {
+        return CB_ERROR_MEMORY;
+    }
+    space->shape = shape;
+    space->live_count = arm_count;
+    space->catalogue = cbi_catalogue_create(arm_count, shape.action_dim);
+    space->lower = box ? cbi_allocate(BOX_ROWS * shape.action_dim, sizeof(double)) : NULL;
+    if (!space->catalogue || (box && !space->lower)) {
+        cb_space_destroy(space);
+        return CB_ERROR_MEMORY;
+    }
+    if (box) {
+        space->upper = space->lower + shape.action_dim;
+        space->start = space->upper + shape.action_dim;
+        space->scale = space->start + shape.action_dim;
+    }
+    *out = space;
+    return CB_OK;
+}
+
+cb_status cb_space_create_arms(size_t context_dim, size_t arm_count, cb_space **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    return cbi_space_create((cbi_shape){CB_SPACE_ARMS, context_dim, 0}, arm_count, out);
+}
+
+cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const double *points,
+                                 size_t point_count, cb_space **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_TRY(cbi_check_size("action_dim", action_dim, 1, CB_MAX_DIM));
+    CBI_TRY(cbi_check_size("point_count", point_count, 0, CB_MAX_ARMS));
+    CBI_TRY(cbi_check_matrix("points", point_count, action_dim));
+    CBI_TRY(cbi_check_values("points", points, point_count * action_dim));
+    CBI_TRY(
+        cbi_space_create((cbi_shape){CB_SPACE_POINTS, context_dim, action_dim}, point_count, out));
+    cbi_copy((*out)->catalogue->points, points, point_count * action_dim);
+    return CB_OK;
+}
+
+void cb_space_destroy(cb_space *space) {
+    if (space) {
+        cbi_catalogue_hold(&space->catalogue, NULL);
+        free(space->live);
+        free(space->lower);
+        free(space);
+    }
+}
+
+/* A copy of the list of live arms, with room for one more. */
+static size_t *list_live_arms(const cb_space *space) {
+    size_t *live = cbi_allocate(space->live_count + 1, sizeof *live);
+    for (size_t i = 0; live && i < space->live_count; i++) {
+        live[i] = space->live ? space->live[i] : i;
+    }
+    return live;
+}
+
+cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
+    cb_space *copy = NULL;
+    size_t arm_count = space->catalogue->arm_count, action_dim = space->shape.action_dim;
+    CBI_TRY(cbi_space_create(space->shape, arm_count, &copy));
+    cbi_copy(copy->catalogue->points, space->catalogue->points, arm_count * action_dim);
+    if (copy->lower) {
+        cbi_copy(copy->lower, space->lower, BOX_ROWS * action_dim);
+    }
+    copy->live_count = space->live_count;
+    copy->live = space->live ? list_live_arms(space) : NULL;
+    if (space->live && !copy->live) {
+        cb_space_destroy(copy);
+        return CB_ERROR_MEMORY;
+    }
+    *out = copy;
+    return CB_OK;
+}
+
+cb_status cbi_space_add_arm(cb_space *space, const double *action) {
+    size_t arm = space->catalogue->arm_count, action_dim = space->shape.action_dim;
+    CBI_TRY(cbi_check_size("the number of arms", arm + 1, 1, CB_MAX_ARMS));
+    CBI_TRY(cbi_check_matrix("points", arm + 1, action_dim));
+    size_t *live = space->live ? list_live_arms(space) : NULL;
+    cbi_catalogue *catalogue =
+        !space->live || live ? cbi_catalogue_create(arm + 1, action_dim) : NULL;
+    if (!catalogue) {
+        free(live);
+        return CB_ERROR_MEMORY;
+    }
+    cbi_copy(catalogue->points, space->catalogue->points, arm * action_dim);
+    cbi_copy(catalogue->points + arm * action_dim, action, action_dim);
+    cbi_catalogue_hold(&space->catalogue, NULL);
+    space->catalogue = catalogue;
+    if (live) {
+        live[space->live_count] = arm;
+        free(space->live);
+        space->live = live;
+    }
+    space->live_count++;
+    return CB_OK;
+}
+
+static int compare_arms(const void *a, const void *b) {
+    size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    return (left > right) - (left < right);
+}
+
+static size_t *find_live(const cb_space *space, size_t arm) {
+    return bsearch(&arm, space->live, space->live_count, sizeof arm, compare_arms);
+}
+
+cb_status cbi_space_retire_arm(cb_space *space, size_t arm) {
+    if (!space->live) {
+        space->live = list_live_arms(space);
+        if (!space->live) {
+            return CB_ERROR_MEMORY;
+        }
+    }
+    size_t *place = find_live(space, arm);
+    if (place) {
+        space->live_count--;
+        memmove(place, place + 1, (space->live_count - (size_t)(place - space->live)) * sizeof arm);
+    }
+    return CB_OK;
+}
+
+cb_space_kind cb_space_kind_of(const cb_space *space) {
+    return space ? space->shape.kind : CB_SPACE_NONE;
+}
+
+size_t cb_space_context_dim(const cb_space *space) {
+    return space ? space->shape.context_dim : 0;
+}
+
+size_t cb_space_action_dim(const cb_space *space) {
+    return space ? space->shape.action_dim : 0;
+}
+
+size_t cb_space_arm_count(const cb_space *space) {
+    return space ? space->catalogue->arm_count : 0;
+}
+
+int cb_space_is_retired(const cb_space *space, size_t arm) {
+    return space && space->live && arm < space->catalogue->arm_count && !find_live(space, arm);
+}
+
+const double *cb_space_point(const cb_space *space, size_t arm) {
+    if (!space || space->shape.kind != CB_SPACE_POINTS || arm >= space->catalogue->arm_count) {
+        return NULL;
+    }
+    return space->catalogue->points + arm * space->shape.action_dim;
+}
+
+size_t cbi_space_memory(const cb_space *space) {
+    size_t rows = space->lower ? BOX_ROWS : space->catalogue->arm_count;
+    return sizeof *space + sizeof *space->catalogue +
+           rows * space->shape.action_dim * sizeof(double) +
+           (space->live ? space->live_count * sizeof(size_t) : 0);
+}
+
+static void transfer_box(cbi_archive *archive, cb_space *space) {
+    size_t dim = space->shape.action_dim;
+    for (size_t i = 0; i < BOX_ROWS * dim; i++) {
+        cbi_archive_bits(archive, &space->lower[i]);
+    }
+    if (cbi_archive_loading(archive)) {
+        /* The public calls hold the rules of a box. */
+        cb_space *checked = NULL;
+        if (cbi_archive_try(archive,
+                            cb_space_create_box(0, dim, space->lower, space->upper, &checked)) &&
+            cbi_archive_try(archive, cb_space_set_start(checked, space->start, dim))) {
+            cbi_archive_try(archive, cb_space_set_scale(checked, space->scale, dim));
+        }
+        cb_space_destroy(checked);
+    }
+}
+
+static void transfer_retired(cbi_archive *archive, cb_space *space) {
+    size_t arm_count = space->catalogue->arm_count;
+    cbi_archive_size(archive, &space->live_count, arm_count, "count of live arms");
+    if (space->live_count == arm_count ||
+        !cbi_archive_holds(archive, space->live_count, sizeof(uint64_t), "count of live arms")) {
+        return;
+    }
+    if (archive->reading) {
+        space->live = list_live_arms(space);
+        cbi_archive_try(archive, space->live ? CB_OK : CB_ERROR_MEMORY);
+    }
+    for (size_t i = 0; space->live && i < space->live_count; i++) {
+        cbi_archive_size(archive, &space->live[i], arm_count - 1, "arm");
+        cbi_archive_check(archive, i == 0 || space->live[i - 1] < space->live[i], "order of arms");
+    }
+}
+
+void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
+    cbi_shape shape = archive->reading ? (cbi_shape){0} : (*space)->shape;
+    size_t arm_count = cb_space_arm_count(*space);
+    cbi_shape_transfer(archive, &shape);
+    cbi_archive_size(archive, &arm_count, CB_MAX_ARMS, "arm count");
+    if (!cbi_archive_holds(archive, arm_count, shape.action_dim * sizeof(double), "arm count") ||
+        (archive->reading &&
+         !cbi_archive_try(archive, cbi_space_create(shape, arm_count, space))) ||
+        !*space) {
+        return;
+    }
+    if (shape.kind == CB_SPACE_BOX) {
+        transfer_box(archive, *space);
+        return;
+    }
+    double *points = (*space)->catalogue->points;
+    cbi_archive_reals(archive, points, arm_count * shape.action_dim);
+    if (cbi_archive_loading(archive)) {
+        cbi_archive_try(archive, cbi_check_values("points", points, arm_count * shape.action_dim));
+    }
+    transfer_retired(archive, *space);
+}

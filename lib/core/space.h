@@ -1,0 +1,48 @@
+/* The inside of a space. */
+#ifndef CBI_CORE_SPACE_H
+#define CBI_CORE_SPACE_H
+
+#include <cbandit/space.h>
+
+#include "core/archive.h"
+#include "core/catalogue.h"
+
+/* What a decision, a log and a policy must have in common. */
+typedef struct cbi_shape {
+    cb_space_kind kind;
+    size_t context_dim;
+    size_t action_dim; /* 0 for unrelated arms */
+} cbi_shape;
+
+struct cb_space {
+    cbi_shape shape;
+    cbi_catalogue *catalogue; /* with no arms for a box */
+    size_t *live;             /* the arms not retired, ascending; NULL until one is */
+    size_t live_count;
+    double *lower, *upper, *start, *scale; /* of a box, in one block */
+};
+
+/* Fails with both shapes described. The names are as in "decision" and "policy". */
+cb_status cbi_shape_check(const cbi_shape *shape, const char *name, const cbi_shape *expected,
+                          const char *expected_name);
+void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape);
+
+/* "unrelated arms", "actions with coordinates" or "a box". */
+const char *cbi_space_kind_text(cb_space_kind kind);
+
+/* An empty space of this shape, with its catalogue and its box for the caller to fill. */
+cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out);
+
+/* With a catalogue of its own. */
+cb_status cbi_space_copy(const cb_space *space, cb_space **out);
+
+cb_status cbi_space_add_arm(cb_space *space, const double *action);
+cb_status cbi_space_retire_arm(cb_space *space, size_t arm);
+
+bool cbi_space_is_bounded(const cb_space *space);
+size_t cbi_space_memory(const cb_space *space);
+
+/* Reading creates *space, which the caller destroys even after a failure. */
+void cbi_space_transfer(cbi_archive *archive, cb_space **space);
+
+#endif

@@ -1,0 +1,34 @@
+/* Robust scaling of columns, so that their units, origins and tails do not matter. */
+#ifndef CBI_FEATURES_SCALER_H
+#define CBI_FEATURES_SCALER_H
+
+#include "core/archive.h"
+
+typedef struct cbi_scaler {
+    size_t dim;
+    cbi_array columns; /* each column's parameters */
+} cbi_scaler;
+
+/* Until its first fit, a scaler maps every row to zeros. Only this call allocates. */
+cb_status cbi_scaler_init(cbi_scaler *scaler, size_t dim);
+void cbi_scaler_release(cbi_scaler *scaler);
+
+/* Fits columns first to first + count - 1 to `row_count` rows that lie `stride` apart. The
+ * workspace holds row_count values. It neither allocates nor locks, so a control loop may spread
+ * a fit over its rounds. */
+void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double *rows,
+                    size_t row_count, size_t stride, double *workspace);
+
+/* Writes dim bounded values, of about zero mean and unit variance. Returns how many of the row's
+ * values lie far from all that the fit saw, which tells of drift or of a column waking up. */
+size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled);
+
+/* Between scalers of the same dim. */
+void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from);
+
+size_t cbi_scaler_memory(const cbi_scaler *scaler);
+
+/* Of a scaler that cbi_scaler_init has set up. */
+void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler);
+
+#endif
