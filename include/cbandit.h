@@ -4,6 +4,7 @@
 
 #include <cbandit/decision.h>
 #include <cbandit/env.h>
+#include <cbandit/evaluate.h>
 #include <cbandit/features.h>
 #include <cbandit/log.h>
 #include <cbandit/options.h>
