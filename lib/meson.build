@@ -27,6 +27,7 @@ vector_objects = []
 
 # Each layer includes only those before it.
 subdir('core')
+subdir('features')
 subdir('env')
 
 version_script = meson.current_source_dir() / 'cbandit.map'

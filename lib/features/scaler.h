@@ -23,6 +23,9 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
  * values lie far from all that the fit saw, which tells of drift or of a column waking up. */
 size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled);
 
+/* False for a column that the last fit found constant, which is mapped to zero. */
+bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column);
+
 /* Between scalers of the same dim. */
 void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from);
 

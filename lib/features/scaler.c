@@ -1,0 +1,226 @@
+/* A column's value x becomes gain * warp((x - centre) / knee) + offset, where the centre is the
+ * median, warp(u) = u for |u| <= 1, and beyond that it is sign(u) min(1 + log|u|, ceiling).
+ *
+ * The knee comes from the deviations of the rows that differ from the centre, so a column that is
+ * mostly zero has a scale too. With light tails it lies beyond nearly all of them, and a linear
+ * truth stays linear. With heavy tails it lies among the small ones, and the column is in effect
+ * replaced by its logarithm. Gain and offset standardise the result. */
+#include "features/scaler.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { CENTRE, GAP, INVERSE_KNEE, CEILING, GAIN, OFFSET, REACH, PARAMETER_COUNT };
+
+/* A fit reads SAMPLE_ROWS, and goes on up to SEARCH_ROWS until FEW of them differ from the centre.
+ */
+enum { SAMPLE_ROWS = 256, SEARCH_ROWS = 4096, FEW = 16 };
+
+/* The 95th percentile of the deviations over their median: 1.9 when uniform, 2.9 when normal. */
+static const double HEAVY_TAIL = 4.47;
+static const double HEAVY_TAIL_IF_SPARSE = 1.53;
+
+static const double LIGHT_CEILING = 1.5;
+static const double HEAVY_CEILING = 8;
+
+/* Standardised, a flag raised once in 1000 rows would be 32, and outweigh every other column. */
+static const double LARGEST_FLAG = 2;
+
+/* Smaller deviations count as none, so that no reciprocal overflows. */
+static const double SMALLEST_DEVIATION = 1e-200;
+
+/* Visits each row once, evenly spread at any length and in step with no period of the stream. */
+typedef struct walk {
+    const double *column;
+    size_t row_count, stride, step, row;
+} walk;
+
+static size_t golden_step(size_t row_count) {
+    for (size_t step = (size_t)(0.618 * (double)row_count);; step++) {
+        size_t divisor = row_count;
+        for (size_t rest = step; rest > 0;) {
+            size_t next = divisor % rest;
+            divisor = rest;
+            rest = next;
+        }
+        if (divisor == 1) {
+            return step;
+        }
+    }
+}
+
+static double next_value(walk *rows) {
+    double value = rows->column[rows->row * rows->stride];
+    rows->row += rows->step;
+    rows->row -= rows->row >= rows->row_count ? rows->row_count : 0;
+    return value;
+}
+
+/* Moves the values below the limit to the front, without a branch to mispredict. */
+static size_t partition(double *values, size_t count, double limit, bool or_equal) {
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[front];
+        values[front] = value;
+        front += or_equal ? value <= limit : value < limit;
+    }
+    return front;
+}
+
+/* Quickselect. It leaves the smaller values before `rank` and the larger ones after it. */
+static double value_of_rank(double *values, size_t count, size_t rank) {
+    for (;;) {
+        double pivot = values[count / 2];
+        size_t below = partition(values, count, pivot, false);
+        if (rank < below) {
+            count = below;
+            continue;
+        }
+        size_t passed = below + partition(values + below, count - below, pivot, true);
+        if (rank < passed) {
+            return pivot;
+        }
+        values += passed;
+        count -= passed;
+        rank -= passed;
+    }
+}
+
+static inline double warp(const double *column, double deviation) {
+    double size = fabs(deviation) - column[GAP];
+    size = (size > 0 ? size : 0) * column[INVERSE_KNEE];
+    if (size > 1) {
+        size = 1 + log(size);
+        size = size < column[CEILING] ? size : column[CEILING];
+    }
+    return copysign(size, deviation);
+}
+
+/* Sets the warp from `count` sizes of deviation, found in `visited` rows. Returns their median. */
+static double fit_warp(double *column, double *sizes, size_t count, size_t visited) {
+    size_t middle = (count - 1) / 2;
+    size_t upper = (19 * (count - 1) + 10) / 20;
+    double large = value_of_rank(sizes, count, upper);
+    double typical = value_of_rank(sizes, upper + 1, middle);
+    double least = typical;
+    double most = large;
+    for (size_t i = 0; i < count; i++) {
+        least = sizes[i] < least ? sizes[i] : least;
+        most = sizes[i] > most ? sizes[i] : most;
+    }
+
+    /* Where most rows hold a sentinel, the real values are a tight cluster far from the centre.
+     * Closing the gap lets their differences show. */
+    double spread = large - least;
+    bool clustered = count >= FEW && spread > 1e-9 * least && least > 4.1 * spread;
+    double gap = clustered ? least - spread : 0;
+
+    double limit = 2 * count < visited ? HEAVY_TAIL_IF_SPARSE : HEAVY_TAIL;
+    bool heavy = !clustered && large > limit * typical;
+    double knee = heavy ? typical * fmax(0.2, 1.5 * typical / large) : 2 * (large - gap);
+    column[GAP] = gap;
+    column[INVERSE_KNEE] = 1 / knee;
+    column[CEILING] = heavy ? HEAVY_CEILING : LIGHT_CEILING;
+    column[REACH] = 1.5 * most;
+    return typical;
+}
+
+static void standardise(double *column, walk rows, size_t visited, double typical) {
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < visited; i++) {
+        double warped = warp(column, next_value(&rows) - column[CENTRE]);
+        sum += warped;
+        squares += warped * warped;
+    }
+    double mean = sum / (double)visited;
+    double deviation = sqrt(fmax(squares / (double)visited - mean * mean, 0));
+    column[GAIN] = 1 / fmax(deviation, warp(column, typical) / LARGEST_FLAG);
+    column[OFFSET] = -mean * column[GAIN];
+}
+
+static void fit_column(double *column, walk start, double *workspace) {
+    size_t sample = cbi_min(start.row_count, SAMPLE_ROWS);
+    walk rows = start;
+    for (size_t i = 0; i < sample; i++) {
+        workspace[i] = next_value(&rows);
+    }
+    cbi_zero(column, PARAMETER_COUNT);
+    /* The median of an odd count is one of the values, and the same one in mirrored units. */
+    size_t half = (sample - 1) / 2;
+    column[CENTRE] = value_of_rank(workspace, 2 * half + 1, half);
+    column[REACH] = SMALLEST_DEVIATION;
+
+    size_t search = cbi_min(start.row_count, SEARCH_ROWS);
+    size_t visited = 0;
+    size_t differing = 0;
+    for (rows = start; visited < sample || (differing < FEW && visited < search); visited++) {
+        workspace[differing] = fabs(next_value(&rows) - column[CENTRE]);
+        differing += workspace[differing] > SMALLEST_DEVIATION;
+    }
+    if (differing > 0) {
+        standardise(column, start, visited, fit_warp(column, workspace, differing, visited));
+    }
+}
+
+cb_status cbi_scaler_init(cbi_scaler *scaler, size_t dim) {
+    *scaler = (cbi_scaler){.dim = dim};
+    CBI_TRY(cbi_array_reserve(&scaler->columns, dim * PARAMETER_COUNT));
+    for (size_t j = 0; j < dim; j++) {
+        scaler->columns.data[j * PARAMETER_COUNT + REACH] = DBL_MAX;
+    }
+    return CB_OK;
+}
+
+void cbi_scaler_release(cbi_scaler *scaler) {
+    cbi_array_release(&scaler->columns);
+}
+
+void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double *rows,
+                    size_t row_count, size_t stride, double *workspace) {
+    if (row_count == 0) {
+        return;
+    }
+    walk start = {.row_count = row_count, .stride = stride, .step = golden_step(row_count)};
+    for (size_t j = first; j < first + count; j++) {
+        start.column = rows + j;
+        fit_column(scaler->columns.data + j * PARAMETER_COUNT, start, workspace);
+    }
+}
+
+size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled) {
+    size_t far = 0;
+    for (size_t j = 0; j < scaler->dim; j++) {
+        const double *column = scaler->columns.data + j * PARAMETER_COUNT;
+        double deviation = row[j] - column[CENTRE];
+        far += fabs(deviation) > column[REACH];
+        scaled[j] = column[GAIN] * warp(column, deviation) + column[OFFSET];
+    }
+    return far;
+}
+
+bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column) {
+    return scaler->columns.data[column * PARAMETER_COUNT + GAIN] > 0;
+}
+
+void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from) {
+    cbi_copy(to->columns.data, from->columns.data, from->dim * PARAMETER_COUNT);
+}
+
+size_t cbi_scaler_memory(const cbi_scaler *scaler) {
+    return cbi_array_memory(&scaler->columns);
+}
+
+void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler) {
+    for (size_t j = 0; j < scaler->dim; j++) {
+        double *column = scaler->columns.data + j * PARAMETER_COUNT;
+        cbi_archive_real(archive, column + CENTRE, -1e100, 1e100, "a column's centre");
+        cbi_archive_real(archive, column + GAP, 0, 1e100, "a column's gap");
+        cbi_archive_real(archive, column + INVERSE_KNEE, 0, DBL_MAX, "a column's knee");
+        cbi_archive_real(archive, column + CEILING, 0, HEAVY_CEILING, "a column's ceiling");
+        cbi_archive_real(archive, column + GAIN, 0, 1e3, "a column's gain");
+        cbi_archive_real(archive, column + OFFSET, -1e4, 1e4, "a column's offset");
+        cbi_archive_real(archive, column + REACH, 0, DBL_MAX, "a column's reach");
+    }
+}
