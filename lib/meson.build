@@ -27,7 +27,9 @@ vector_objects = []
 
 # Each layer includes only those before it.
 subdir('core')
+subdir('algebra')
 subdir('features')
+subdir('model')
 subdir('env')
 
 version_script = meson.current_source_dir() / 'cbandit.map'

@@ -15,6 +15,22 @@ enum { CBI_PASS_INPUTS = 3 };
 /* Kernel values stop falling at e^-115, about 1e-50, so that no product of them is denormal. */
 #define CBI_LOWEST_EXPONENT (-115.0)
 
+/* A kernel's exponent is minus this times r, or times r^2 for the Gaussian. */
+static inline double cbi_kernel_rate(cbi_kernel_kind kind, double bandwidth) {
+    const double root_3 = 1.7320508075688772;
+    return (kind == CBI_KERNEL_GAUSSIAN   ? 0.5 / bandwidth
+            : kind == CBI_KERNEL_MATERN32 ? root_3
+                                          : 1) /
+           bandwidth;
+}
+
+/* One word gives two normals, sqrt(-2 log share) times the cosine and the sine of the angle. Eight
+ * words fill one group with cosines and the next with sines. */
+static inline void cbi_normal_inputs(uint64_t bits, double *share, double *angle) {
+    *share = ((double)(uint32_t)(bits >> 32) + 0.5) * 0x1p-32;
+    *angle = (double)(uint32_t)bits * (2 * CBI_PI * 0x1p-32);
+}
+
 typedef struct cbi_vector_ops {
     const char *name;
 
@@ -55,10 +71,13 @@ typedef struct cbi_vector_ops {
     void (*triangle_apply_transposed)(const double *cells, size_t size, const double *x,
                                       double *out);
 
-    /* With T'T = A^-1 and f = T x, makes T the factor of (A + x x')^-1, sets gain = A^-1 x and
-     * returns 1 + |f|^2. */
-    double (*triangle_absorb)(double *cells, size_t size, const double *f, double *gain);
+    /* With T'T = A^-1 and f = T x, makes T the factor of (A + sign x x')^-1, where sign is 1 or
+     * -1. Sets gain = A^-1 x and returns 1 + sign |f|^2, which must be positive. */
+    double (*triangle_absorb)(double *cells, size_t size, const double *f, double sign,
+                              double *gain);
 } cbi_vector_ops;
+
+extern const cbi_vector_ops cbi_vector_plain, cbi_vector_avx2, cbi_vector_avx512, cbi_vector_neon;
 
 /* The variants that this processor can run, the fastest first and plain C last; then NULL. */
 const cbi_vector_ops *cbi_vector_variant(size_t index);

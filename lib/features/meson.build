@@ -1,3 +1,6 @@
 library_sources += files(
+  'features.c',
+  'fourier.c',
+  'kernel.c',
   'scaler.c',
 )

@@ -1,0 +1,106 @@
+#include "algebra/cloud.h"
+
+#include <float.h>
+
+static double *coordinate(const cbi_cloud *cloud, size_t index, size_t j) {
+    return cloud->coordinates.data + cbi_cloud_index(index, j, cloud->dim);
+}
+
+double cbi_squared_norm(const double *point, size_t dim) {
+    double total = 0;
+    for (size_t j = 0; j < dim; j++) {
+        total += point[j] * point[j];
+    }
+    return total;
+}
+
+cb_status cbi_cloud_reserve(cbi_cloud *cloud, size_t count) {
+    CBI_TRY(cbi_array_reserve(&cloud->coordinates, cbi_padded(count) * cloud->dim));
+    return cbi_array_reserve(&cloud->norms, count);
+}
+
+void cbi_cloud_release(cbi_cloud *cloud) {
+    cbi_array_release(&cloud->coordinates);
+    cbi_array_release(&cloud->norms);
+    cloud->count = 0;
+}
+
+size_t cbi_cloud_workspace(size_t count, size_t dim) {
+    return cbi_padded(count) * (dim + 1);
+}
+
+cbi_cloud cbi_cloud_borrow(double **workspace, size_t count, size_t dim) {
+    cbi_cloud cloud = {.dim = dim};
+    cloud.coordinates.data = cbi_take(workspace, cbi_padded(count) * dim);
+    cloud.norms.data = cbi_take(workspace, count);
+    return cloud;
+}
+
+void cbi_cloud_append(cbi_cloud *cloud, const double *point) {
+    size_t index = cloud->count++;
+    if (index % CBI_GROUP == 0) {
+        /* Passes read the whole group, and borrowed memory may hold anything. */
+        cbi_zero(coordinate(cloud, index, 0), CBI_GROUP * cloud->dim);
+        cbi_zero(cloud->norms.data + index, CBI_GROUP);
+    }
+    for (size_t j = 0; j < cloud->dim; j++) {
+        *coordinate(cloud, index, j) = point[j];
+    }
+    cloud->norms.data[index] = cbi_squared_norm(point, cloud->dim);
+}
+
+void cbi_cloud_get(const cbi_cloud *cloud, size_t index, double *point) {
+    for (size_t j = 0; j < cloud->dim; j++) {
+        point[j] = *coordinate(cloud, index, j);
+    }
+}
+
+bool cbi_cloud_holds_at(const cbi_cloud *cloud, size_t index, const double *point) {
+    for (size_t j = 0; j < cloud->dim; j++) {
+        if (point[j] != *coordinate(cloud, index, j)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void cbi_cloud_remove(cbi_cloud *cloud, size_t index) {
+    cloud->count--;
+    for (size_t i = index; i < cloud->count; i++) {
+        double *to = coordinate(cloud, i, 0);
+        const double *from = coordinate(cloud, i + 1, 0);
+        for (size_t j = 0; j < cloud->dim * CBI_GROUP; j += CBI_GROUP) {
+            to[j] = from[j];
+        }
+        cloud->norms.data[i] = cloud->norms.data[i + 1];
+    }
+}
+
+size_t cbi_cloud_memory(const cbi_cloud *cloud) {
+    return cbi_array_memory(&cloud->coordinates) + cbi_array_memory(&cloud->norms);
+}
+
+void cbi_cloud_transfer(cbi_archive *archive, cbi_cloud *cloud, size_t count) {
+    if (count == 0 ||
+        !cbi_archive_holds(archive, count, cloud->dim * sizeof(double), "count of points")) {
+        return;
+    }
+    if (!archive->reading) {
+        for (size_t i = 0; i < count; i++) {
+            for (size_t j = 0; j < cloud->dim; j++) {
+                cbi_archive_bits(archive, coordinate(cloud, i, j));
+            }
+        }
+        return;
+    }
+    cbi_array point = {0};
+    if (cbi_archive_try(archive, cbi_cloud_reserve(cloud, count)) &&
+        cbi_archive_try(archive, cbi_array_reserve(&point, cloud->dim))) {
+        for (size_t i = 0; i < count; i++) {
+            cbi_archive_reals(archive, point.data, cloud->dim);
+            cbi_cloud_append(cloud, point.data);
+            cbi_archive_check(archive, cloud->norms.data[i] <= DBL_MAX, "point");
+        }
+    }
+    cbi_array_release(&point);
+}

@@ -1,0 +1,92 @@
+/* The vector type and the few operations that differ between instruction sets. The build defines
+ * one of CBI_AVX2, CBI_AVX512 and CBI_NEON. */
+#ifndef CBI_ALGEBRA_LANES_H
+#define CBI_ALGEBRA_LANES_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(CBI_AVX512)
+#include <immintrin.h>
+#define LANES ((size_t)8)
+#define VARIANT cbi_vector_avx512
+#define VARIANT_NAME "avx512"
+#define SLEEF(function, accuracy) Sleef_##function##d8_##accuracy##avx512f
+#define lanes_sqrt _mm512_sqrt_pd
+#define lanes_max _mm512_max_pd
+#elif defined(CBI_AVX2)
+#include <immintrin.h>
+#define LANES ((size_t)4)
+#define VARIANT cbi_vector_avx2
+#define VARIANT_NAME "avx2"
+#define SLEEF(function, accuracy) Sleef_##function##d4_##accuracy##avx2
+#define lanes_sqrt _mm256_sqrt_pd
+#define lanes_max _mm256_max_pd
+#elif defined(CBI_NEON)
+#include <arm_neon.h>
+#define LANES ((size_t)2)
+#define VARIANT cbi_vector_neon
+#define VARIANT_NAME "neon"
+#define SLEEF(function, accuracy) Sleef_##function##d2_##accuracy##advsimd
+#define lanes_sqrt vsqrtq_f64
+#define lanes_max vmaxq_f64
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+
+INLINE lanes load(const double *from) {
+    lanes value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+INLINE void store(double *to, lanes value) {
+    memcpy(to, &value, sizeof value);
+}
+
+INLINE lanes splat(double value) {
+    return value - (lanes){0};
+}
+
+INLINE double sum(lanes value) {
+    double total = value[0];
+    for (size_t i = 1; i < LANES; i++) {
+        total += value[i];
+    }
+    return total;
+}
+
+/* The sums of four vectors. On short rows they cost as much as the products before them. */
+INLINE void store_four_sums(double *to, const lanes *values) {
+#if defined(CBI_AVX2)
+    lanes first = _mm256_hadd_pd(values[0], values[1]),
+          second = _mm256_hadd_pd(values[2], values[3]);
+    store(to, _mm256_blend_pd(first, second, 0xc) + _mm256_permute2f128_pd(first, second, 0x21));
+#else
+    for (size_t i = 0; i < 4; i++) {
+        to[i] = sum(values[i]);
+    }
+#endif
+}
+
+#if defined(CBI_HAVE_SLEEF)
+#include <sleef.h>
+#define lanes_exp SLEEF(exp, u10)
+#define lanes_log SLEEF(log, u35)
+#define lanes_cos SLEEF(cos, u35)
+#else
+INLINE lanes each_lane(double (*function)(double), lanes value) {
+    for (size_t i = 0; i < LANES; i++) {
+        value[i] = function(value[i]);
+    }
+    return value;
+}
+#define lanes_exp(value) each_lane(exp, value)
+#define lanes_log(value) each_lane(log, value)
+#define lanes_cos(value) each_lane(cos, value)
+#endif
+
+#endif

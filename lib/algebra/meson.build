@@ -1,0 +1,24 @@
+library_sources += files(
+  'cloud.c',
+  'dense.c',
+  'dispatch.c',
+  'triangle.c',
+  'vector_plain.c',
+)
+
+instruction_sets = {
+  'x86_64': {
+    'avx2': ['-DCBI_AVX2', '-mavx2', '-mfma'],
+    'avx512': ['-DCBI_AVX512', '-mavx512f', '-mfma'],
+  },
+  'aarch64': {'neon': ['-DCBI_NEON']},
+}
+
+foreach name, flags : instruction_sets.get(host_machine.cpu_family(), {})
+  vector_objects += static_library(
+    'vector_' + name,
+    'vector.c',
+    c_args: library_args + flags + ['-ffp-contract=fast'],
+    kwargs: library_settings,
+  ).extract_all_objects(recursive: false)
+endforeach

@@ -1,0 +1,217 @@
+/* The vector source. vector.h says what each pass does; vector_plain.c is its twin in plain C.
+ *
+ * These are not BLAS calls because at a round's sizes OpenBLAS spends longer on its lock and its
+ * threads than on the arithmetic, and because it has no fused forms. */
+#include "algebra/vector.h"
+
+#include "algebra/lanes.h"
+#include "algebra/tiles.h"
+
+#define GROUP_VECTORS (CBI_GROUP / LANES)
+
+static double dot(const double *x, const double *y, size_t count) {
+    lanes totals[GROUP_VECTORS] = {0};
+    for (size_t i = 0; i < count; i += CBI_GROUP) {
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            totals[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
+        }
+    }
+    for (size_t v = 1; v < GROUP_VECTORS; v++) {
+        totals[0] += totals[v];
+    }
+    return sum(totals[0]);
+}
+
+static void add_scaled(double *y, double factor, const double *x, size_t count) {
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        store(y + i, load(y + i) + factor * load(x + i));
+    }
+}
+
+static void multiply(double *out, const double *x, const double *y, size_t count) {
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        store(out + i, load(x + i) * load(y + i));
+    }
+}
+
+static void row_dots(double *out, const double *rows, size_t row_count, size_t stride,
+                     const double *x, size_t count) {
+    for (size_t row = 0; row < row_count; row++) {
+        out[row] = dot(rows + row * stride, x, count);
+    }
+}
+
+INLINE lanes cloud_term(const double *coordinates, double value, bool distance) {
+    lanes gap = load(coordinates) - value;
+    return distance ? gap * gap : load(coordinates) * value;
+}
+
+/* Differences, not |x|^2 + |z|^2 - 2 x'z, which loses close points to cancellation. Even and odd
+ * coordinates have their own totals, so that neither waits for the other. */
+INLINE void cloud_pass(double *out, const double *cloud, size_t count, const double *point,
+                       size_t dim, bool distance) {
+    for (size_t i = 0; i < count; i += CBI_GROUP, cloud += dim * CBI_GROUP) {
+        lanes even[GROUP_VECTORS] = {0}, odd[GROUP_VECTORS] = {0};
+        for (size_t j = 0; j + 1 < dim; j += 2) {
+            for (size_t v = 0; v < GROUP_VECTORS; v++) {
+                even[v] += cloud_term(cloud + j * CBI_GROUP + v * LANES, point[j], distance);
+                odd[v] +=
+                    cloud_term(cloud + (j + 1) * CBI_GROUP + v * LANES, point[j + 1], distance);
+            }
+        }
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            if (dim % 2 != 0) {
+                even[v] +=
+                    cloud_term(cloud + (dim - 1) * CBI_GROUP + v * LANES, point[dim - 1], distance);
+            }
+            store(out + i + v * LANES, even[v] + odd[v]);
+        }
+    }
+}
+
+static void cloud_distances(double *squares, const double *cloud, size_t count, const double *point,
+                            size_t dim) {
+    cloud_pass(squares, cloud, count, point, dim, true);
+}
+
+static void cloud_dots(double *dots, const double *cloud, size_t count, const double *point,
+                       size_t dim) {
+    cloud_pass(dots, cloud, count, point, dim, false);
+}
+
+static void kernel_profile(double *values, size_t count, cbi_kernel_kind kind, double bandwidth) {
+    double rate = cbi_kernel_rate(kind, bandwidth);
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        lanes reach = load(values + i);
+        if (kind != CBI_KERNEL_GAUSSIAN) {
+            reach = lanes_sqrt(reach);
+        }
+        lanes exponent = lanes_max(reach * -rate, splat(CBI_LOWEST_EXPONENT));
+        lanes decay = lanes_exp(exponent);
+        store(values + i, kind == CBI_KERNEL_MATERN32 ? (1 - exponent) * decay : decay);
+    }
+}
+
+static void cosines(double *values, const double *phases, size_t count, double scale) {
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        store(values + i, scale * lanes_cos(load(values + i) + load(phases + i)));
+    }
+}
+
+static void normals(double *out, size_t count, cbi_random random) {
+    for (size_t i = 0; i < count; i += 2 * CBI_GROUP) {
+        double shares[CBI_GROUP], angles[CBI_GROUP];
+        for (size_t j = 0; j < CBI_GROUP; j++) {
+            cbi_normal_inputs(cbi_random_bits(&random), &shares[j], &angles[j]);
+        }
+        for (size_t j = 0; j < CBI_GROUP; j += LANES) {
+            lanes radius = lanes_sqrt(-2 * lanes_log(load(shares + j)));
+            store(out + i + j, radius * lanes_cos(load(angles + j)));
+            if (i + CBI_GROUP < count) {
+                store(out + i + CBI_GROUP + j, radius * lanes_cos(load(angles + j) - CBI_PI / 2));
+            }
+        }
+    }
+}
+
+/* A pass is bound by reading the triangle, so a second and a third input ride nearly free. */
+INLINE void apply_to(const double *cells, size_t size, const double *const *inputs,
+                     double *const *outputs, size_t input_count) {
+    for (size_t row = 0; row < cbi_padded(size); row += CBI_PANEL_ROWS) {
+        lanes totals[CBI_PASS_INPUTS][CBI_PANEL_ROWS] = {0};
+        size_t end = cbi_panel_tiles(row) * CBI_GROUP;
+        for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+            for (size_t v = 0; v < CBI_GROUP; v += LANES) {
+                for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+                    lanes cell = load(cells + r * CBI_GROUP + v);
+                    for (size_t i = 0; i < input_count; i++) {
+                        totals[i][r] += cell * load(inputs[i] + column + v);
+                    }
+                }
+            }
+        }
+        for (size_t i = 0; i < input_count; i++) {
+            store_four_sums(outputs[i] + row, totals[i]);
+        }
+    }
+}
+
+static void triangle_apply(const double *cells, size_t size, const double *const *inputs,
+                           double *const *outputs, size_t input_count) {
+    /* A constant count lets the totals live in registers. */
+    if (input_count == 1) {
+        apply_to(cells, size, inputs, outputs, 1);
+    } else if (input_count == 2) {
+        apply_to(cells, size, inputs, outputs, 2);
+    } else if (input_count == 3) {
+        apply_to(cells, size, inputs, outputs, 3);
+    }
+}
+
+static void triangle_apply_transposed(const double *cells, size_t size, const double *x,
+                                      double *out) {
+    cbi_zero(out, cbi_padded(size));
+    for (size_t row = 0; row < size; row += CBI_PANEL_ROWS) {
+        const double factors[CBI_PANEL_ROWS] = {x[row], x[row + 1], x[row + 2], x[row + 3]};
+        size_t end = cbi_panel_tiles(row) * CBI_GROUP;
+        for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+            for (size_t v = 0; v < CBI_GROUP; v += LANES) {
+                lanes total = load(out + column + v);
+                for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+                    total += factors[r] * load(cells + r * CBI_GROUP + v);
+                }
+                store(out + column + v, total);
+            }
+        }
+    }
+}
+
+/* Carlson's square-root update (1973). With s_i = 1 + sign (f_1^2 + ... + f_i^2) and
+ * g_i = f_1 T_1 + ... + f_i T_i, row i becomes
+ *     sqrt(s_(i-1) / s_i) T_i - sign f_i g_(i-1) / sqrt(s_(i-1) s_i).
+ * The last g is the gain, so one pass does the work of a product and a rank-one update. */
+static double triangle_absorb(double *cells, size_t size, const double *f, double sign,
+                              double *gain) {
+    double total = 1, root = 1;
+    cbi_zero(gain, cbi_padded(size));
+    for (size_t row = 0; row < size; row += CBI_PANEL_ROWS) {
+        double keep[CBI_PANEL_ROWS], take[CBI_PANEL_ROWS], give[CBI_PANEL_ROWS];
+        for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+            double before = root;
+            give[r] = f[row + r];
+            total += sign * give[r] * give[r];
+            root = sqrt(total);
+            keep[r] = before / root;
+            take[r] = sign * give[r] / (before * root);
+        }
+        size_t end = cbi_panel_tiles(row) * CBI_GROUP;
+        for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+            for (size_t v = 0; v < CBI_GROUP; v += LANES) {
+                lanes running = load(gain + column + v);
+                for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+                    lanes cell = load(cells + r * CBI_GROUP + v);
+                    store(cells + r * CBI_GROUP + v, keep[r] * cell - take[r] * running);
+                    running += give[r] * cell;
+                }
+                store(gain + column + v, running);
+            }
+        }
+    }
+    return total;
+}
+
+const cbi_vector_ops VARIANT = {
+    .name = VARIANT_NAME,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .multiply = multiply,
+    .row_dots = row_dots,
+    .cloud_distances = cloud_distances,
+    .cloud_dots = cloud_dots,
+    .kernel_profile = kernel_profile,
+    .cosines = cosines,
+    .normals = normals,
+    .triangle_apply = triangle_apply,
+    .triangle_apply_transposed = triangle_apply_transposed,
+    .triangle_absorb = triangle_absorb,
+};
