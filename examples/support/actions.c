@@ -1,0 +1,162 @@
+#include "support/actions.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/cell.h"
+#include "support/column.h"
+
+static const char *const advice =
+    "; correct it, or read the column as labels with --actions discrete";
+
+/* The length of a label without the ".0" that programs add to whole numbers. Three zeros stay,
+ * since 1.000 may be a thousand. */
+static size_t bare_length(const char *label) {
+    size_t sign = *label == '-';
+    size_t whole = sign + strspn(label + sign, "0123456789");
+    if (whole > sign && (label[whole] == '.' || label[whole] == ',')) {
+        size_t zeros = strspn(label + whole + 1, "0");
+        if (zeros > 0 && zeros != 3 && !label[whole + 1 + zeros]) {
+            return whole;
+        }
+    }
+    return strlen(label);
+}
+
+/* Numbers by value, then words by their bytes. */
+static int label_order(const void *left, const void *right) {
+    const char *a = *(const char *const *)left;
+    const char *b = *(const char *const *)right;
+    double a_value = INFINITY;
+    double b_value = INFINITY;
+    cell_number(a, '.', &a_value);
+    cell_number(b, '.', &b_value);
+    return a_value != b_value ? (a_value > b_value) - (a_value < b_value) : strcmp(a, b);
+}
+
+static vocabulary *sorted(const vocabulary *labels) {
+    size_t count = vocabulary_size(labels);
+    g_autofree const char **words = g_new(const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        words[i] = vocabulary_word(labels, i);
+    }
+    qsort(words, count, sizeof *words, label_order);
+    vocabulary *result = vocabulary_create();
+    for (size_t i = 0; i < count; i++) {
+        vocabulary_add(result, words[i]);
+    }
+    return result;
+}
+
+/* Stops one past the limit. */
+static vocabulary *distinct_labels(const table *source, size_t column, bool numeric) {
+    vocabulary *labels = vocabulary_create();
+    for (size_t row = 0; row < source->row_count && vocabulary_size(labels) <= MAX_LABELS; row++) {
+        const char *cell = table_cell(source, row, column);
+        g_autofree char *bare = numeric ? g_strndup(cell, bare_length(cell)) : NULL;
+        vocabulary_add(labels, bare ? bare : cell);
+    }
+    return labels;
+}
+
+static bool fit_labels(action_set *self, const table *source, size_t column, bool numeric,
+                       failure *why) {
+    vocabulary *labels = distinct_labels(source, column, numeric);
+    self->labels = sorted(labels);
+    vocabulary_destroy(labels);
+    if (vocabulary_size(self->labels) > MAX_LABELS) {
+        return failed(why,
+                      "%s: column \"%.60s\" has more than %d labels, which is the limit; is it the "
+                      "right column?",
+                      source->name, self->name, MAX_LABELS);
+    }
+    return true;
+}
+
+static bool named_like_labels(const char *name) {
+    return g_regex_match_simple("(^|[^a-z])(label|class|category|arm|id)$", name, G_REGEX_CASELESS,
+                                0);
+}
+
+/* Sets the range, and tells whether the numbers are better read as codes. */
+static bool numbers_are_codes(action_set *self, const table *source, size_t column,
+                              const double *values, size_t most_codes) {
+    bool whole = true;
+    self->low = INFINITY;
+    self->high = -INFINITY;
+    for (size_t row = 0; row < source->row_count; row++) {
+        whole = whole && values[row] == floor(values[row]);
+        self->low = fmin(self->low, values[row]);
+        self->high = fmax(self->high, values[row]);
+    }
+    if (!whole) {
+        self->reason = "it holds fractions";
+        return false;
+    }
+    if (named_like_labels(self->name)) {
+        self->reason = "its name says so";
+        return true;
+    }
+    vocabulary *labels = distinct_labels(source, column, true);
+    bool few = vocabulary_size(labels) <= most_codes;
+    vocabulary_destroy(labels);
+    self->reason = few ? "it holds few different whole numbers" : "it holds many different numbers";
+    return few;
+}
+
+bool actions_fit(action_set *self, table *source, size_t column, const char *reading,
+                 size_t most_codes, failure *why) {
+    bool discrete = reading && strcmp(reading, "discrete") == 0;
+    bool continuous = reading && strcmp(reading, "continuous") == 0;
+    if (reading && !discrete && !continuous) {
+        return failed(why, "--actions is \"%.60s\"; it takes discrete or continuous", reading);
+    }
+    self->name = g_strdup(table_column_name(source, column));
+    bool numeric = continuous || column_holds_numbers(source, column);
+    bool as_numbers = numeric && !discrete;
+    if (!table_drop_missing(source, column, as_numbers ? cell_is_missing_number : cell_is_missing,
+                            why)) {
+        return false;
+    }
+    self->reason = "it holds text";
+    if (as_numbers) {
+        g_autofree double *values = g_new(double, source->row_count);
+        if (!column_numbers(source, column, advice, values, why)) {
+            return false;
+        }
+        continuous = !numbers_are_codes(self, source, column, values, most_codes) || continuous;
+    }
+    if (reading) {
+        self->reason = "--actions says so";
+    }
+    return continuous || fit_labels(self, source, column, numeric, why);
+}
+
+bool actions_code(const action_set *self, table *source, size_t column, double *values,
+                  failure *why) {
+    if (!self->labels) {
+        return column_numbers(source, column, ", and the action is continuous", values, why);
+    }
+    for (size_t row = 0; row < source->row_count; row++) {
+        const char *cell = table_cell(source, row, column);
+        size_t arm = vocabulary_find(self->labels, cell);
+        if (arm == SIZE_MAX) {
+            g_autofree char *bare = g_strndup(cell, bare_length(cell));
+            arm = vocabulary_find(self->labels, bare);
+        }
+        values[row] = arm == SIZE_MAX ? NAN : (double)arm;
+    }
+    return true;
+}
+
+cb_status actions_space(const action_set *self, size_t context_dim, cb_space **out) {
+    return self->labels ? cb_space_create_arms(context_dim, vocabulary_size(self->labels), out)
+                        : cb_space_create_box(context_dim, 1, &self->low, &self->high, out);
+}
+
+void actions_free(action_set *self) {
+    g_free(self->name);
+    vocabulary_destroy(self->labels);
+    *self = (action_set){0};
+}

@@ -1,0 +1,29 @@
+/* A column read as what can be played: labels that name arms, or numbers in a range. */
+#ifndef SUPPORT_ACTIONS_H
+#define SUPPORT_ACTIONS_H
+
+#include "support/table.h"
+
+enum { MAX_LABELS = 10000 };
+
+typedef struct action_set {
+    char *name;         /* of the column */
+    vocabulary *labels; /* in sorted order; NULL if the action is continuous */
+    double low, high;
+    const char *reason; /* why it was read this way; static */
+} action_set;
+
+/* `reading` is "discrete", "continuous" or NULL to decide from the cells. Whole numbers are then
+ * labels if there are at most `most_codes` different ones. Rows with no value are dropped. The set
+ * starts as zeros, and is freed by the caller even on failure. */
+bool actions_fit(action_set *self, table *source, size_t column, const char *reading,
+                 size_t most_codes, failure *why);
+
+/* Each row's arm, or its number. An unknown label is NaN. */
+bool actions_code(const action_set *self, table *source, size_t column, double *values,
+                  failure *why);
+
+cb_status actions_space(const action_set *self, size_t context_dim, cb_space **out);
+void actions_free(action_set *self);
+
+#endif

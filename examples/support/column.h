@@ -1,0 +1,14 @@
+/* A table's column as numbers. */
+#ifndef SUPPORT_COLUMN_H
+#define SUPPORT_COLUMN_H
+
+#include "support/table.h"
+
+/* Whether at least half of the cells that have a value are numbers. */
+bool column_holds_numbers(const table *source, size_t column);
+
+/* Fills one value a row, NaN where it is missing. A word is an error, whose message ends with
+ * `advice`; so is a decimal mark that the file leaves in doubt. */
+bool column_numbers(table *source, size_t column, const char *advice, double *values, failure *why);
+
+#endif

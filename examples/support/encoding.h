@@ -1,0 +1,49 @@
+/* How a table's columns become a context. docs/tool.md has the rules. */
+#ifndef SUPPORT_ENCODING_H
+#define SUPPORT_ENCODING_H
+
+#include "support/table.h"
+
+enum { MAX_CATEGORIES = 100 };
+
+/* A number takes one value of the context, and a second that marks its absence if it was ever
+ * missing. A text takes one value a category, all 0 for any other text; missing is "". */
+typedef struct field {
+    char *name;
+    vocabulary *categories; /* NULL for a number */
+    double fill;            /* stands for a missing number */
+    bool marks_missing;
+} field;
+
+typedef struct encoding {
+    size_t count;
+    field *fields;
+    size_t context_dim;
+} encoding;
+
+/* A table's rows, ready to be laid out as contexts. */
+typedef struct coded_rows {
+    size_t *columns; /* the table's column for each field */
+    double **values; /* for each field, a number or a category a row; NaN where there is none */
+    size_t count;    /* fields */
+} coded_rows;
+
+size_t field_width(const field *item);
+
+/* Takes over the field's name and categories. */
+void encoding_add(encoding *self, field item);
+
+/* Chooses an encoding for every column but the reserved ones, and codes the rows by it. Both
+ * start as zeros, and are freed by the caller even on failure. */
+bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_rules *rules,
+                  const size_t *reserved, size_t reserved_count, failure *why);
+
+/* Codes another table, whose columns are matched by name. */
+bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why);
+
+void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context);
+
+void encoding_free(encoding *self);
+void coded_rows_free(coded_rows *rows);
+
+#endif

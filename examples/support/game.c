@@ -1,0 +1,182 @@
+#include "support/game.h"
+
+#include <math.h>
+
+#include "support/dataset.h"
+#include "support/program.h"
+
+/* Rounds are played in blocks, so that drawing contexts and reporting stay off the clock, and the
+ * clock itself, which costs as much as a fast round, is seldom read. */
+enum { BLOCK = 128, DEFAULT_MARKS = 100, CURVE_COUNT = 6 };
+
+typedef struct match {
+    const game *rules;
+    cb_policy *policy;
+    cb_decision *decision;
+    size_t context_dim, rounds, played;
+    size_t *order;    /* of a table's rows, or NULL */
+    double *contexts; /* BLOCK x context_dim */
+    double best[BLOCK], mean[BLOCK];
+    played_round block[BLOCK];
+    double reward, regret, seconds;
+} match;
+
+static size_t *shuffled_rows(size_t count, uint64_t seed) {
+    const guint32 halves[] = {(guint32)seed, (guint32)(seed >> 32)};
+    g_autoptr(GRand) random = g_rand_new_with_seed_array(halves, 2);
+    size_t *order = g_new0(size_t, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = (size_t)g_rand_int_range(random, 0, (gint32)i + 1);
+        order[i] = order[place];
+        order[place] = i;
+    }
+    return order;
+}
+
+static void deal(match *self, size_t count) {
+    const game *rules = self->rules;
+    for (size_t i = 0; i < count; i++) {
+        double *context = self->contexts + i * self->context_dim;
+        size_t row = self->order ? self->order[self->played + i] : self->played + i;
+        self->block[i].row = row;
+        if (rules->env) {
+            must(cb_env_next_context(rules->env, context, self->context_dim));
+            must(cb_env_best_reward(rules->env, context, self->context_dim, &self->best[i]));
+        } else {
+            dataset_context(rules->data, row, context);
+            self->best[i] = dataset_best_reward(rules->data);
+        }
+    }
+}
+
+static cb_status play_round(match *self, size_t i) {
+    const game *rules = self->rules;
+    played_round *round = &self->block[i];
+    cb_status status = cb_policy_choose(self->policy, self->contexts + i * self->context_dim,
+                                        self->context_dim, self->decision);
+    if (status != CB_OK) {
+        return status;
+    }
+    const double *action = cb_decision_action(self->decision);
+    round->arm = cb_decision_arm(self->decision);
+    round->action = action ? action[0] : NAN;
+    round->probability = cb_decision_probability(self->decision);
+    if (rules->env) {
+        must(cb_env_reward(rules->env, self->decision, &round->reward));
+        must(cb_env_mean_reward(rules->env, self->decision, &self->mean[i]));
+    } else {
+        round->reward = dataset_reward(rules->data, round->row, self->decision);
+        self->mean[i] = round->reward;
+    }
+    return cb_policy_learn(self->policy, self->decision, round->reward);
+}
+
+static cb_status play_until(match *self, size_t end) {
+    const game *rules = self->rules;
+    while (self->played < end) {
+        size_t count = MIN(BLOCK, end - self->played);
+        deal(self, count);
+        double start = cpu_seconds();
+        for (size_t i = 0; i < count; i++) {
+            cb_status status = play_round(self, i);
+            if (status != CB_OK) {
+                return status;
+            }
+        }
+        self->seconds += cpu_seconds() - start;
+        for (size_t i = 0; i < count; i++) {
+            self->reward += self->block[i].reward;
+            self->regret += self->best[i] - self->mean[i];
+            if (rules->on_round) {
+                rules->on_round(rules->user, &self->block[i]);
+            }
+        }
+        self->played += count;
+        if (rules->label) {
+            progress(rules->label, self->played, self->rounds);
+        }
+    }
+    return CB_OK;
+}
+
+/* The marks rise strictly and end at the last round. The other curves start as NaN. */
+static score blank_score(const game *rules, size_t rounds) {
+    size_t count = MIN(rules->marks ? rules->marks : DEFAULT_MARKS, rounds);
+    double *curves = g_new(double, CURVE_COUNT *count);
+    for (size_t i = 0; i < CURVE_COUNT * count; i++) {
+        curves[i] = NAN;
+    }
+    double previous = 0;
+    for (size_t mark = 0; mark < count; mark++) {
+        double share = (double)(mark + 1) / (double)count;
+        double ideal = rules->log_marks ? pow((double)rounds, share) : share * (double)rounds;
+        previous = fmax(round(ideal), previous + 1);
+        curves[mark] = previous;
+    }
+    return (score){.mean_reward = NAN,
+                   .total_regret = NAN,
+                   .total_seconds = NAN,
+                   .count = count,
+                   .round = curves,
+                   .reward = curves + count,
+                   .regret = curves + 2 * count,
+                   .seconds = curves + 3 * count,
+                   .dictionary = curves + 4 * count,
+                   .memory = curves + 5 * count};
+}
+
+static cb_status play_marks(match *self, score *result) {
+    for (size_t mark = 0; mark < result->count; mark++) {
+        cb_status status = play_until(self, (size_t)result->round[mark]);
+        if (status != CB_OK) {
+            return status;
+        }
+        result->reward[mark] = self->reward / (double)self->played;
+        result->regret[mark] = self->regret;
+        result->seconds[mark] = self->seconds;
+        result->dictionary[mark] = (double)cb_policy_dictionary_size(self->policy);
+        result->memory[mark] = (double)cb_policy_memory(self->policy);
+        if (self->rules->on_mark) {
+            self->rules->on_mark(self->rules->user, self->policy, mark);
+        }
+    }
+    result->mean_reward = self->reward / (double)self->played;
+    result->total_regret = self->regret;
+    result->total_seconds = self->seconds;
+    return CB_OK;
+}
+
+cb_status try_game(cb_policy *policy, const game *rules, score *result) {
+    const cb_space *space = cb_policy_space(policy);
+    match self = {.rules = rules,
+                  .policy = policy,
+                  .context_dim = cb_space_context_dim(space),
+                  .rounds = rules->rounds};
+    if (!rules->env) {
+        size_t rows = rules->data->row_count;
+        self.rounds = rules->rounds ? MIN(rules->rounds, rows) : rows;
+        self.order = rules->shuffle_seed ? shuffled_rows(rows, rules->shuffle_seed) : NULL;
+    }
+    if (self.rounds == 0) {
+        die("a game needs at least one round");
+    }
+    self.contexts = g_new(double, BLOCK *self.context_dim + 1);
+    must(cb_decision_create(space, &self.decision));
+    *result = blank_score(rules, self.rounds);
+    cb_status status = play_marks(&self, result);
+    cb_decision_destroy(self.decision);
+    g_free(self.contexts);
+    g_free(self.order);
+    return status;
+}
+
+score play_game(cb_policy *policy, const game *rules) {
+    score result;
+    must(try_game(policy, rules, &result));
+    return result;
+}
+
+void score_free(score *result) {
+    g_free(result->round);
+    *result = (score){0};
+}

@@ -1,0 +1,36 @@
+/* Messages, the clock and the progress line. Arrays come from GLib's g_new, and go to g_free. */
+#ifndef SUPPORT_PROGRAM_H
+#define SUPPORT_PROGRAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <cbandit.h>
+#include <glib.h>
+
+/* Prints "program: message" to standard error; die then exits with status 1. */
+void remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
+_Noreturn void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Dies with the library's message unless the call succeeded. */
+void must(cb_status status);
+
+/* The calling thread's CPU time, which other programs on the machine hardly disturb. */
+double cpu_seconds(void);
+
+/* One line on standard error, redrawn ten times a second if that is a terminal. It is wiped when
+ * done reaches total, and before any message. */
+void progress(const char *label, size_t done, size_t total);
+
+/* A copy of a user's text with spaces for its control characters, to show on one line. */
+char *printable(const char *text);
+
+/* Why a function that must not die, such as a parser, failed. */
+typedef struct failure {
+    char text[1024];
+} failure;
+
+/* Sets the text and returns false. */
+bool failed(failure *why, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

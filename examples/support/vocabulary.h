@@ -1,0 +1,22 @@
+/* Distinct texts, numbered in order of arrival, with how often each came. */
+#ifndef SUPPORT_VOCABULARY_H
+#define SUPPORT_VOCABULARY_H
+
+#include <stddef.h>
+
+typedef struct vocabulary vocabulary;
+
+vocabulary *vocabulary_create(void);
+void vocabulary_destroy(vocabulary *words);
+
+size_t vocabulary_add(vocabulary *words, const char *word);        /* copies it; gives its number */
+size_t vocabulary_find(const vocabulary *words, const char *word); /* SIZE_MAX if absent */
+
+size_t vocabulary_size(const vocabulary *words);
+const char *vocabulary_word(const vocabulary *words, size_t index);
+size_t vocabulary_uses(const vocabulary *words, size_t index);
+
+/* The `count` most used words, in their old order; ties go to the earlier. */
+vocabulary *vocabulary_commonest(const vocabulary *words, size_t count);
+
+#endif
