@@ -3,7 +3,7 @@ project(
   'c',
   version: '1.0.0',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=debugoptimized'],
+  default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
 )
 
 cc = meson.get_compiler('c')
@@ -22,8 +22,24 @@ add_project_arguments(
   language: 'c',
 )
 
-public_includes = include_directories('include')
+# A subproject builds the library alone, unless its parent asks for more.
+examples_feature = get_option('examples').disable_auto_if(meson.is_subproject())
+tests_feature = get_option('tests').disable_auto_if(meson.is_subproject())
 
+have_cpp = false
+if examples_feature.allowed() or tests_feature.allowed()
+  have_cpp = add_languages('cpp', native: false, required: false)
+endif
+if have_cpp
+  add_project_arguments('-Wshadow', '-Wconversion', language: 'cpp')
+endif
+
+subdir('include')
 subdir('lib')
-subdir('examples')
-subdir('tests')
+subdir('pkgconfig')
+if examples_feature.allowed()
+  subdir('examples')
+endif
+if tests_feature.allowed()
+  subdir('tests')
+endif

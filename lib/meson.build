@@ -46,10 +46,12 @@ cbandit_libraries = both_libraries(
   kwargs: library_settings,
 )
 
-cbandit_dep = declare_dependency(
-  include_directories: public_includes,
-  link_with: cbandit_libraries.get_shared_lib(),
-)
+if get_option('default_library') == 'static'
+  linked_library = cbandit_libraries.get_static_lib()
+else
+  linked_library = cbandit_libraries.get_shared_lib()
+endif
+cbandit_dep = declare_dependency(include_directories: public_includes, link_with: linked_library)
 meson.override_dependency('cbandit', cbandit_dep)
 
 # For tests and benchmarks, which reach private functions through the static library.

@@ -1,0 +1,319 @@
+/* libcbandit for C++17: each class owns one C handle, and a failed call throws cbandit::Error.
+ *
+ * The C headers document the calls. Objects move and do not copy, and get() lends the handle to any
+ * C function, whose status check() turns into the same exception. */
+#ifndef CBANDIT_HPP
+#define CBANDIT_HPP
+
+#include <cbandit.h>
+
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace cbandit {
+
+class Error : public std::runtime_error {
+  public:
+    Error(cb_status status, const char *message) : std::runtime_error(message), status_(status) {
+    }
+    cb_status status() const noexcept {
+        return status_;
+    }
+
+  private:
+    cb_status status_;
+};
+
+inline void check(cb_status status) {
+    if (status != CB_OK) {
+        throw Error(status, cb_last_error());
+    }
+}
+
+/* An argument that borrows contiguous items for one call: from a container, an array, a braced
+ * list, or a pointer with a count. */
+template <typename Item> struct View {
+    const Item *data = nullptr;
+    size_t size = 0;
+
+    View() = default;
+    /* A template, so that {0, 1} is a list of two numbers and never a null pointer. */
+    template <typename Pointee> View(Pointee *first, size_t count) : data(first), size(count) {
+    }
+    View(std::initializer_list<Item> items) : View(std::data(items), items.size()) {
+    }
+    template <typename Items, typename = decltype(std::data(std::declval<const Items &>()))>
+    View(const Items &items) : View(std::data(items), std::size(items)) {
+    }
+};
+
+using Values = View<double>;
+using Bytes = std::vector<unsigned char>;
+
+namespace detail {
+
+template <typename Raw, void (*destroy)(Raw *)> class Handle {
+  public:
+    /* Takes ownership. */
+    explicit Handle(Raw *raw) noexcept : raw_(raw) {
+    }
+    Raw *get() noexcept {
+        return raw_.get();
+    }
+    const Raw *get() const noexcept {
+        return raw_.get();
+    }
+
+  protected:
+    template <typename Create, typename... Arguments>
+    static Raw *make(Create create, Arguments... arguments) {
+        Raw *raw = nullptr;
+        check(create(arguments..., &raw));
+        return raw;
+    }
+
+  private:
+    struct Deleter {
+        void operator()(Raw *raw) const noexcept {
+            destroy(raw);
+        }
+    };
+    std::unique_ptr<Raw, Deleter> raw_;
+};
+
+template <typename Save, typename Raw> Bytes save(Save save_into, const Raw *raw) {
+    size_t size = 0;
+    check(save_into(raw, nullptr, 0, &size));
+    Bytes bytes(size);
+    check(save_into(raw, bytes.data(), bytes.size(), &size));
+    return bytes;
+}
+
+inline void require(bool condition, const char *message) {
+    if (!condition) {
+        throw Error(CB_ERROR_ARGUMENT, message);
+    }
+}
+
+inline size_t rows_of(Values matrix, size_t columns) {
+    require(columns > 0 && matrix.size % columns == 0,
+            "the number of coordinates must be a multiple of a positive action_dim");
+    return matrix.size / columns;
+}
+
+} // namespace detail
+
+class Space : public detail::Handle<cb_space, cb_space_destroy> {
+  public:
+    using Handle::Handle;
+
+    static Space arms(size_t context_dim, size_t arm_count) {
+        return Space(make(cb_space_create_arms, context_dim, arm_count));
+    }
+    static Space points(size_t context_dim, size_t action_dim, Values coordinates = {}) {
+        return Space(make(cb_space_create_points, context_dim, action_dim, coordinates.data,
+                          detail::rows_of(coordinates, action_dim)));
+    }
+    static Space box(size_t context_dim, Values lower, Values upper) {
+        detail::require(lower.size == upper.size, "lower and upper must have the same size");
+        return Space(make(cb_space_create_box, context_dim, lower.size, lower.data, upper.data));
+    }
+};
+
+/* An argument that is a Space, or the space that a policy or an environment lends. */
+struct SpaceView {
+    const cb_space *raw;
+
+    SpaceView(const cb_space *space) : raw(space) {
+    }
+    SpaceView(const Space &space) : raw(space.get()) {
+    }
+};
+
+class Options : public detail::Handle<cb_options, cb_options_destroy> {
+  public:
+    using Handle::Handle;
+
+    Options(const char *text = "") : Handle(make(cb_options_create)) {
+        check(cb_options_parse(get(), text));
+    }
+    Options(const std::string &text) : Options(text.c_str()) {
+    }
+    void set_real(const std::string &name, double value) {
+        check(cb_options_set_real(get(), name.c_str(), value));
+    }
+    void set_integer(const std::string &name, uint64_t value) {
+        check(cb_options_set_integer(get(), name.c_str(), value));
+    }
+    void set_word(const std::string &name, const std::string &value) {
+        check(cb_options_set_word(get(), name.c_str(), value.c_str()));
+    }
+};
+
+class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
+  public:
+    using Handle::Handle;
+
+    explicit Decision(SpaceView space) : Handle(make(cb_decision_create, space.raw)) {
+    }
+    void set_arm(Values context, size_t arm) {
+        check(cb_decision_set_arm(get(), context.data, context.size, arm));
+    }
+    void set_action(Values context, Values action) {
+        check(cb_decision_set_action(get(), context.data, context.size, action.data, action.size));
+    }
+    void set_probability(double probability, cb_probability_kind kind = CB_PROBABILITY_EXACT) {
+        check(cb_decision_set_probability(get(), probability, kind));
+    }
+    void offer_arms(View<size_t> arms) {
+        check(cb_decision_offer_arms(get(), arms.data, arms.size));
+    }
+    void offer_actions(Values coordinates, size_t action_dim) {
+        check(cb_decision_offer_actions(get(), coordinates.data,
+                                        detail::rows_of(coordinates, action_dim), action_dim));
+    }
+    void offer_all() {
+        check(cb_decision_offer_all(get()));
+    }
+    size_t arm() const noexcept {
+        return cb_decision_arm(get());
+    }
+    const double *action() const noexcept {
+        return cb_decision_action(get());
+    }
+    double probability() const noexcept {
+        return cb_decision_probability(get());
+    }
+    Bytes save() const {
+        return detail::save(cb_decision_save, get());
+    }
+    void load(View<unsigned char> bytes) {
+        check(cb_decision_load(get(), bytes.data, bytes.size));
+    }
+};
+
+class Log : public detail::Handle<cb_log, cb_log_destroy> {
+  public:
+    using Handle::Handle;
+
+    explicit Log(SpaceView space) : Handle(make(cb_log_create, space.raw)) {
+    }
+    void add(const Decision &decision, double reward) {
+        check(cb_log_add(get(), decision.get(), reward));
+    }
+    size_t size() const noexcept {
+        return cb_log_size(get());
+    }
+    void clear() noexcept {
+        cb_log_clear(get());
+    }
+};
+
+struct Prediction {
+    double mean, width;
+};
+
+class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
+  public:
+    using Handle::Handle;
+
+    Policy(const std::string &algorithm, SpaceView space, const Options &options = Options())
+        : Handle(make(cb_policy_create, algorithm.c_str(), space.raw, options.get())) {
+    }
+    static Policy load(View<unsigned char> bytes) {
+        return Policy(make(cb_policy_load, bytes.data, bytes.size));
+    }
+    static Policy load_file(const std::string &path) {
+        return Policy(make(cb_policy_load_file, path.c_str()));
+    }
+    Policy clone() const {
+        return Policy(make(cb_policy_clone, get()));
+    }
+    Bytes save() const {
+        return detail::save(cb_policy_save, get());
+    }
+    void save_file(const std::string &path) const {
+        check(cb_policy_save_file(get(), path.c_str()));
+    }
+    void choose(Values context, Decision &decision) {
+        check(cb_policy_choose(get(), context.data, context.size, decision.get()));
+    }
+    void exploit(Values context, Decision &decision) const {
+        check(cb_policy_exploit(get(), context.data, context.size, decision.get()));
+    }
+    Prediction predict(Decision &decision) const {
+        Prediction prediction{};
+        check(cb_policy_predict(get(), decision.get(), &prediction.mean, &prediction.width));
+        return prediction;
+    }
+    void learn(const Decision &decision, double reward) {
+        check(cb_policy_learn(get(), decision.get(), reward));
+    }
+    void learn(const Log &log) {
+        check(cb_policy_learn_batch(get(), log.get()));
+    }
+    void reseed(uint64_t seed) {
+        check(cb_policy_reseed(get(), seed));
+    }
+    size_t add_arm(Values action = {}) {
+        size_t arm = 0;
+        check(cb_policy_add_arm(get(), action.data, action.size, &arm));
+        return arm;
+    }
+    void retire_arm(size_t arm) {
+        check(cb_policy_retire_arm(get(), arm));
+    }
+    const cb_space *space() const noexcept {
+        return cb_policy_space(get());
+    }
+    uint64_t rounds() const noexcept {
+        return cb_policy_rounds(get());
+    }
+    size_t dictionary_size() const noexcept {
+        return cb_policy_dictionary_size(get());
+    }
+};
+
+struct Estimate {
+    double value, lower, upper;
+};
+
+class Evaluation : public detail::Handle<cb_evaluation, cb_evaluation_destroy> {
+  public:
+    using Handle::Handle;
+
+    static Evaluation of_policy(const Log &log, const Policy &policy, cb_target target) {
+        return Evaluation(make(cb_evaluate_policy, log.get(), policy.get(), target));
+    }
+    static Evaluation of_uniform(const Log &log, SpaceView space) {
+        return Evaluation(make(cb_evaluate_uniform, log.get(), space.raw));
+    }
+    static Evaluation of_probabilities(const Log &log, Values target) {
+        return Evaluation(make(cb_evaluate_probabilities, log.get(), target.data, target.size));
+    }
+    Estimate estimate(cb_estimator estimator, double confidence = 0.95) const {
+        Estimate result{};
+        check(cb_evaluation_estimate(get(), estimator, confidence, &result.value, &result.lower,
+                                     &result.upper));
+        return result;
+    }
+    double effective_size() const noexcept {
+        return cb_evaluation_effective_size(get());
+    }
+    const char *warning() const noexcept {
+        return cb_evaluation_warning(get());
+    }
+};
+
+/* These own a handle made by the C functions, and add nothing else. */
+using Env = detail::Handle<cb_env, cb_env_destroy>;
+using Features = detail::Handle<cb_features, cb_features_destroy>;
+
+} // namespace cbandit
+
+#endif
