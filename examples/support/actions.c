@@ -129,8 +129,19 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
     }
     if (reading) {
         self->reason = "--actions says so";
+    } else if (numeric) {
+        self->other_reading = continuous ? "discrete" : "continuous";
     }
     return continuous || fit_labels(self, source, column, numeric, why);
+}
+
+size_t actions_find(const action_set *self, const char *label) {
+    size_t arm = vocabulary_find(self->labels, label);
+    if (arm != SIZE_MAX) {
+        return arm;
+    }
+    g_autofree char *bare = g_strndup(label, bare_length(label));
+    return vocabulary_find(self->labels, bare);
 }
 
 bool actions_code(const action_set *self, table *source, size_t column, double *values,
@@ -139,12 +150,7 @@ bool actions_code(const action_set *self, table *source, size_t column, double *
         return column_numbers(source, column, ", and the action is continuous", values, why);
     }
     for (size_t row = 0; row < source->row_count; row++) {
-        const char *cell = table_cell(source, row, column);
-        size_t arm = vocabulary_find(self->labels, cell);
-        if (arm == SIZE_MAX) {
-            g_autofree char *bare = g_strndup(cell, bare_length(cell));
-            arm = vocabulary_find(self->labels, bare);
-        }
+        size_t arm = actions_find(self, table_cell(source, row, column));
         values[row] = arm == SIZE_MAX ? NAN : (double)arm;
     }
     return true;

@@ -10,7 +10,8 @@ typedef struct action_set {
     char *name;         /* of the column */
     vocabulary *labels; /* in sorted order; NULL if the action is continuous */
     double low, high;
-    const char *reason; /* why it was read this way; static */
+    const char *reason;        /* why it was read this way; static */
+    const char *other_reading; /* the one that --actions could ask for instead, or NULL */
 } action_set;
 
 /* `reading` is "discrete", "continuous" or NULL to decide from the cells. Whole numbers are then
@@ -22,6 +23,8 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
 /* Each row's arm, or its number. An unknown label is NaN. */
 bool actions_code(const action_set *self, table *source, size_t column, double *values,
                   failure *why);
+
+size_t actions_find(const action_set *self, const char *label); /* SIZE_MAX if unknown */
 
 cb_status actions_space(const action_set *self, size_t context_dim, cb_space **out);
 void actions_free(action_set *self);

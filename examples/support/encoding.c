@@ -205,6 +205,10 @@ static bool apply_field(const field *item, table *source, size_t column, double 
     }
     size_t missing = 0;
     for (size_t row = 0; row < source->row_count; row++) {
+        if (isnan(values[row]) && isnan(item->fill)) {
+            return table_reject(source, row, column,
+                                "is missing, and the model has no value to stand for it", why);
+        }
         missing += isnan(values[row]) != 0;
     }
     if (missing > 0) {

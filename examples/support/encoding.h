@@ -11,7 +11,7 @@ enum { MAX_CATEGORIES = 100 };
 typedef struct field {
     char *name;
     vocabulary *categories; /* NULL for a number */
-    double fill;            /* stands for a missing number */
+    double fill;            /* stands for a missing number; NaN refuses one */
     bool marks_missing;
 } field;
 

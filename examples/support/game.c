@@ -12,6 +12,9 @@ enum { BLOCK = 128, DEFAULT_MARKS = 100, CURVE_COUNT = 6 };
 typedef struct match {
     const game *rules;
     cb_policy *policy;
+    const cb_space *space;
+    GRand *random;  /* plays where there is no policy */
+    double *action; /* its draw from a box */
     cb_decision *decision;
     size_t context_dim, rounds, played;
     size_t *order;    /* of a table's rows, or NULL */
@@ -21,9 +24,13 @@ typedef struct match {
     double reward, regret, seconds;
 } match;
 
+static GRand *generator(uint64_t seed, guint32 stream) {
+    const guint32 words[] = {(guint32)seed, (guint32)(seed >> 32), stream};
+    return g_rand_new_with_seed_array(words, G_N_ELEMENTS(words));
+}
+
 static size_t *shuffled_rows(size_t count, uint64_t seed) {
-    const guint32 halves[] = {(guint32)seed, (guint32)(seed >> 32)};
-    g_autoptr(GRand) random = g_rand_new_with_seed_array(halves, 2);
+    g_autoptr(GRand) random = generator(seed, 0);
     size_t *order = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
         size_t place = (size_t)g_rand_int_range(random, 0, (gint32)i + 1);
@@ -49,11 +56,33 @@ static void deal(match *self, size_t count) {
     }
 }
 
+static cb_status choose_uniformly(match *self, const double *context) {
+    cb_decision *decision = self->decision;
+    if (cb_space_kind_of(self->space) != CB_SPACE_BOX) {
+        size_t arms = cb_space_arm_count(self->space);
+        size_t arm = (size_t)g_rand_int_range(self->random, 0, (gint32)arms);
+        must(cb_decision_set_arm(decision, context, self->context_dim, arm));
+        return cb_decision_set_probability(decision, 1 / (double)arms, CB_PROBABILITY_EXACT);
+    }
+    size_t action_dim = cb_space_action_dim(self->space);
+    double density = 1;
+    for (size_t i = 0; i < action_dim; i++) {
+        double low = cb_space_lower(self->space)[i];
+        double high = cb_space_upper(self->space)[i];
+        self->action[i] = fmin(low + (high - low) * g_rand_double(self->random), high);
+        density /= high - low;
+    }
+    must(cb_decision_set_action(decision, context, self->context_dim, self->action, action_dim));
+    return cb_decision_set_probability(decision, density, CB_PROBABILITY_DENSITY);
+}
+
 static cb_status play_round(match *self, size_t i) {
     const game *rules = self->rules;
     played_round *round = &self->block[i];
-    cb_status status = cb_policy_choose(self->policy, self->contexts + i * self->context_dim,
-                                        self->context_dim, self->decision);
+    const double *context = self->contexts + i * self->context_dim;
+    cb_status status =
+        self->policy ? cb_policy_choose(self->policy, context, self->context_dim, self->decision)
+                     : choose_uniformly(self, context);
     if (status != CB_OK) {
         return status;
     }
@@ -61,6 +90,7 @@ static cb_status play_round(match *self, size_t i) {
     round->arm = cb_decision_arm(self->decision);
     round->action = action ? action[0] : NAN;
     round->probability = cb_decision_probability(self->decision);
+    round->probability_kind = cb_decision_probability_kind(self->decision);
     if (rules->env) {
         must(cb_env_reward(rules->env, self->decision, &round->reward));
         must(cb_env_mean_reward(rules->env, self->decision, &self->mean[i]));
@@ -68,7 +98,7 @@ static cb_status play_round(match *self, size_t i) {
         round->reward = dataset_reward(rules->data, round->row, self->decision);
         self->mean[i] = round->reward;
     }
-    return cb_policy_learn(self->policy, self->decision, round->reward);
+    return self->policy ? cb_policy_learn(self->policy, self->decision, round->reward) : CB_OK;
 }
 
 static cb_status play_until(match *self, size_t end) {
@@ -147,9 +177,11 @@ static cb_status play_marks(match *self, score *result) {
 }
 
 cb_status try_game(cb_policy *policy, const game *rules, score *result) {
-    const cb_space *space = cb_policy_space(policy);
+    const cb_space *own = rules->env ? cb_env_space(rules->env) : rules->data->space;
+    const cb_space *space = policy ? cb_policy_space(policy) : own;
     match self = {.rules = rules,
                   .policy = policy,
+                  .space = space,
                   .context_dim = cb_space_context_dim(space),
                   .rounds = rules->rounds};
     if (!rules->env) {
@@ -161,12 +193,16 @@ cb_status try_game(cb_policy *policy, const game *rules, score *result) {
         die("a game needs at least one round");
     }
     self.contexts = g_new(double, BLOCK *self.context_dim + 1);
+    self.random = generator(rules->random_seed, 1);
+    self.action = g_new(double, cb_space_action_dim(space) + 1);
     must(cb_decision_create(space, &self.decision));
     *result = blank_score(rules, self.rounds);
     cb_status status = play_marks(&self, result);
     cb_decision_destroy(self.decision);
     g_free(self.contexts);
     g_free(self.order);
+    g_free(self.action);
+    g_rand_free(self.random);
     return status;
 }
 

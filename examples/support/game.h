@@ -20,6 +20,7 @@ typedef struct played_round {
     size_t arm;
     double action; /* its first coordinate, or NaN */
     double probability;
+    cb_probability_kind probability_kind;
     double reward;
 } played_round;
 
@@ -28,6 +29,7 @@ typedef struct game {
     const struct dataset *data;
     size_t rounds;         /* on a table at most its rows, and 0 for all of them */
     uint64_t shuffle_seed; /* 0 plays a table in the order of its file */
+    uint64_t random_seed;  /* of uniform play */
     size_t marks;          /* points of the curves; 0 for 100. Never more than the rounds */
     bool log_marks;        /* space them evenly on a logarithmic axis */
     const char *label;     /* of the progress line; NULL for none */
@@ -51,7 +53,7 @@ typedef struct score {
     double *memory;     /* bytes */
 } score;
 
-/* Dies if the policy refuses a round. */
+/* Dies if the policy refuses a round. A NULL policy plays uniformly at random. */
 score play_game(cb_policy *policy, const game *rules);
 
 /* For a policy that may fail, as bgd does when it diverges: the curves are then NaN from the round

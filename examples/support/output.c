@@ -161,6 +161,13 @@ void json_add_text(cJSON *object, const char *name, const char *text) {
     cJSON_AddStringToObject(object, name, valid);
 }
 
+void json_add_words(cJSON *object, const char *name, const vocabulary *words) {
+    cJSON *list = cJSON_AddArrayToObject(object, name);
+    for (size_t i = 0; i < vocabulary_size(words); i++) {
+        cJSON_AddItemToArray(list, cJSON_CreateString(vocabulary_word(words, i)));
+    }
+}
+
 void json_print(cJSON *value) {
     char *text = cJSON_Print(value);
     if (!text) {

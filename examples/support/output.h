@@ -8,6 +8,8 @@
 
 #include <cJSON.h>
 
+#include "support/vocabulary.h"
+
 /* For use before long work: dies unless every output can be written, and is neither an input nor
  * another output. NULL paths are skipped. */
 void check_outputs(const char *const *outputs, size_t output_count, const char *const *inputs,
@@ -37,6 +39,8 @@ bool looks_like_formula(const char *text);
 
 /* Adds text that may not be valid UTF-8, such as a path. */
 void json_add_text(cJSON *object, const char *name, const char *text);
+
+void json_add_words(cJSON *object, const char *name, const vocabulary *words);
 
 /* Prints the value to standard output and deletes it. */
 void json_print(cJSON *value);

@@ -42,7 +42,8 @@ static void append_axis(GString *script, char axis, bool logarithmic, double min
     if (min != max) {
         g_string_append_printf(script, "set %crange [%.17g:%.17g]\n", axis, min, max);
     } else {
-        g_string_append_printf(script, "set %crange [*:*]\n", axis);
+        g_string_append_printf(script, "set %crange [*:*] %s\n", axis,
+                               axis == 'x' ? "noextend" : "");
     }
 }
 
@@ -122,7 +123,9 @@ void plot_add_line(plot *figure, plot_line line) {
     const char *colour = colours[(number - 1) % G_N_ELEMENTS(colours)];
     if (banded) {
         g_string_append_printf(add_layer(figure),
-                               "using 1:3:4 with filledcurves fillcolor rgb '%s' notitle", colour);
+                               "using 1:3:4 with filledcurves fillcolor rgb '%s' "
+                               "fillstyle transparent solid 0.18 noborder notitle",
+                               colour);
     }
     g_string_append_printf(
         add_layer(figure), "using 1:2 with %s linecolor rgb '%s'",
@@ -167,7 +170,6 @@ static char *whole_script(const plot *figure) {
                             "set format '%g'\n"
                             "set grid linetype 1 linecolor rgb '#e6e6e6'\n"
                             "set key Left reverse samplen 2\n"
-                            "set style fill transparent solid 0.18 noborder\n"
                             "set palette defined (0 '#ffffe5', 1 '#a1dab4', 2 '#41b6c4')\n");
     g_string_append_printf(script, "%sset multiplot layout %zu,%zu", figure->data->str, rows,
                            columns);
