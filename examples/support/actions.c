@@ -37,7 +37,7 @@ static int label_order(const void *left, const void *right) {
 
 static vocabulary *sorted(const vocabulary *labels) {
     size_t count = vocabulary_size(labels);
-    g_autofree const char **words = g_new(const char *, count);
+    g_autofree const char **words = scratch_array(const char *, count);
     for (size_t i = 0; i < count; i++) {
         words[i] = vocabulary_word(labels, i);
     }
@@ -60,11 +60,11 @@ static vocabulary *distinct_labels(const table *source, size_t column, bool nume
     return labels;
 }
 
-static bool fit_labels(action_set *self, const table *source, size_t column, bool numeric,
-                       failure *why) {
+static bool fit_labels(action_set *self, table *source, size_t column, bool numeric, failure *why) {
     vocabulary *labels = distinct_labels(source, column, numeric);
     self->labels = sorted(labels);
     vocabulary_destroy(labels);
+    column_note_lookalikes(source, column, self->labels);
     if (vocabulary_size(self->labels) > MAX_LABELS) {
         return failed(why,
                       "%s: column \"%.60s\" has more than %d labels, which is the limit; is it the "
@@ -121,7 +121,7 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
     }
     self->reason = "it holds text";
     if (as_numbers) {
-        g_autofree double *values = g_new(double, source->row_count);
+        g_autofree double *values = scratch_array(double, source->row_count);
         if (!column_numbers(source, column, advice, values, why)) {
             return false;
         }

@@ -114,3 +114,27 @@ bool column_numbers(table *source, size_t column, const char *advice, double *va
     }
     return true;
 }
+
+void column_note_lookalikes(table *source, size_t column, const vocabulary *words) {
+    vocabulary *plain = vocabulary_create();
+    for (size_t i = 0; i < vocabulary_size(words); i++) {
+        const char *word = vocabulary_word(words, i);
+        g_autofree char *narrow = strlen(word) > LONGEST_COMPOSED
+                                      ? g_strdup(word)
+                                      : g_utf8_normalize(word, -1, G_NORMALIZE_NFKC);
+        g_autofree char *folded = g_utf8_casefold(narrow, -1);
+        if (strlen(folded) > 1 && g_str_has_suffix(folded, ".")) {
+            folded[strlen(folded) - 1] = '\0';
+        }
+        size_t first = vocabulary_add(plain, folded);
+        if (first < i) {
+            table_note(
+                source,
+                "column \"%.60s\" has both \"%.60s\" and \"%.60s\", which count as different",
+                table_column_name(source, column), vocabulary_word(words, first),
+                vocabulary_word(words, i));
+            break;
+        }
+    }
+    vocabulary_destroy(plain);
+}

@@ -124,7 +124,7 @@ double dataset_random_reward(const dataset *data) {
 double dataset_fixed_reward(const dataset *data, double *action) {
     double total = 0;
     if (data->actions.labels) {
-        g_autofree double *counts = g_new0(double, vocabulary_size(data->actions.labels));
+        g_autofree double *counts = scratch_array(double, vocabulary_size(data->actions.labels));
         for (size_t row = 0; row < data->row_count; row++) {
             double count = ++counts[(size_t)data->targets[row]];
             if (count > total) {

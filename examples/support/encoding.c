@@ -65,6 +65,7 @@ static bool fit_text(table *source, size_t column, role asked, field *item, doub
         note_ids(source, column, "--text");
     } else {
         item->categories = vocabulary_commonest(all, MAX_CATEGORIES);
+        column_note_lookalikes(source, column, item->categories);
         size_t others = code_categories(source, column, item->categories, values);
         if (others > 0) {
             table_note(source,
@@ -85,7 +86,7 @@ static bool named_like_an_id(const char *name) {
 /* Whole numbers that never repeat, and either leave no gaps or go by an id's name. */
 static bool numbers_are_ids(const char *name, const double *values, size_t count) {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree gint64 *keys = g_new(gint64, count);
+    g_autofree gint64 *keys = scratch_array(gint64, count);
     double least = INFINITY;
     double most = -INFINITY;
     for (size_t i = 0; i < count; i++) {
@@ -106,7 +107,7 @@ static bool numbers_are_ids(const char *name, const double *values, size_t count
 static bool fit_number(table *source, size_t column, role asked, field *item,
                        const double *values) {
     const char *name = table_column_name(source, column);
-    g_autofree double *present = g_new(double, source->row_count);
+    g_autofree double *present = scratch_array(double, source->row_count);
     size_t count = 0;
     for (size_t row = 0; row < source->row_count; row++) {
         if (!isnan(values[row])) {
@@ -130,7 +131,7 @@ static bool fit_number(table *source, size_t column, role asked, field *item,
 
 static bool fit_column(encoding *self, coded_rows *rows, table *source, size_t column, role asked,
                        failure *why) {
-    g_autofree double *values = g_new(double, source->row_count);
+    g_autofree double *values = scratch_array(double, source->row_count);
     field item = {0};
     bool kept = false;
     if (asked == ROLE_NUMBER || (asked == ROLE_OPEN && column_holds_numbers(source, column))) {
@@ -171,7 +172,7 @@ static bool assign(const table *source, const word_list *names, const char *flag
 
 bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_rules *rules,
                   const size_t *reserved, size_t reserved_count, failure *why) {
-    g_autofree role *roles = g_new0(role, source->column_count);
+    g_autofree role *roles = scratch_array(role, source->column_count);
     for (size_t i = 0; i < reserved_count; i++) {
         roles[reserved[i]] = ROLE_RESERVED;
     }

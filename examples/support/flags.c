@@ -94,7 +94,8 @@ static error_t take(int key, char *value, struct argp_state *state) {
     } else if (key == ARGP_KEY_ARG) {
         argp_error(state, "\"%s\" is one argument too many", value);
     } else if (key == ARGP_KEY_END && self->operand_count < line->least) {
-        argp_error(state, "expected %s", line->operand_names);
+        argp_error(state, "expected %.*s", (int)strcspn(line->operand_names, "\n"),
+                   line->operand_names);
     } else if (key >= KEY_FIRST_FLAG && key < KEY_FIRST_FLAG + (int)self->flags->len) {
         store(state, g_ptr_array_index(self->flags, key - KEY_FIRST_FLAG), value);
     } else {

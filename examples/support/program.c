@@ -80,6 +80,10 @@ bool failed(failure *why, const char *format, ...) {
     return false;
 }
 
+void *allocate_zeros(size_t count, size_t size) {
+    return g_malloc0_n(count, size);
+}
+
 double cpu_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);

@@ -15,6 +15,11 @@ _Noreturn void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Dies with the library's message unless the call succeeded. */
 void must(cb_status status);
 
+/* A zeroed array for a g_autofree variable. With g_new itself, clang-tidy 14 overlooks the clean-up
+ * and reports a leak. */
+#define scratch_array(type, count) ((type *)allocate_zeros((count), sizeof(type)))
+void *allocate_zeros(size_t count, size_t size);
+
 /* The calling thread's CPU time, which other programs on the machine hardly disturb. */
 double cpu_seconds(void);
 

@@ -49,6 +49,11 @@ static void take_cell(void *bytes, size_t length, void *user) {
     } else {
         const char *text = trim(length ? bytes : "", &length);
         char *cell = g_string_chunk_insert_len(self->out->text, text, (gssize)length);
+        /* An accent may be part of its letter or follow it. */
+        if (length <= LONGEST_COMPOSED && !g_str_is_ascii(cell)) {
+            g_autofree char *composed = g_utf8_normalize(cell, -1, G_NORMALIZE_NFC);
+            cell = g_string_chunk_insert(self->out->text, composed);
+        }
         g_ptr_array_add(self->out->cells, cell + (*cell == '\'' && looks_like_formula(cell)));
         self->row.count++;
         self->row.filled += length > 0;

@@ -9,7 +9,8 @@ enum {
     MAX_CELLS = 1 << 28,
     MAX_ROWS = 50000000,
     MAX_COLUMNS = 20000,
-    MAX_CELL_BYTES = 1 << 20
+    MAX_CELL_BYTES = 1 << 20,
+    LONGEST_COMPOSED = 1024 /* bytes; normalising longer Unicode can take quadratic time */
 };
 
 typedef struct record {
@@ -19,7 +20,8 @@ typedef struct record {
     unsigned filled; /* cells that are not empty; never 0, since blank rows are dropped */
 } record;
 
-/* Cells are trimmed, and have lost the apostrophe that guards a formula. */
+/* Cells are trimmed, have their accents composed, and have lost the apostrophe that guards a
+ * formula. */
 typedef struct records {
     GArray *rows; /* of record */
     GPtrArray *cells;

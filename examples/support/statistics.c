@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <glib.h>
+#include "support/program.h"
 
 double mean_of(const double *values, size_t count) {
     double sum = 0;
@@ -47,7 +47,7 @@ double median_of(const double *values, size_t count) {
 spread spread_of(const double *curves, size_t run_count, size_t point_count, spread_kind kind) {
     spread band = {g_new(double, point_count), g_new(double, point_count),
                    g_new(double, point_count)};
-    g_autofree double *values = g_new(double, run_count);
+    g_autofree double *values = scratch_array(double, run_count);
     for (size_t point = 0; point < point_count; point++) {
         for (size_t run = 0; run < run_count; run++) {
             values[run] = curves[run * point_count + point];

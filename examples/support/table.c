@@ -61,6 +61,23 @@ static bool check_widths(const table *self, const record *header, failure *why) 
     return true;
 }
 
+/* A last row that starts with "Total", where no other does, is a spreadsheet's sum. */
+static void drop_total(table *self) {
+    const record *last = records_row(&self->body, self->row_count - 1);
+    const char *word = records_cell(&self->body, last, 0);
+    if (self->row_count < 2 ||
+        !g_regex_match_simple("^(grand )?totals?:?$", word, G_REGEX_CASELESS, 0)) {
+        return;
+    }
+    for (size_t row = 0; row + 1 < self->row_count; row++) {
+        if (strcmp(records_cell(&self->body, records_row(&self->body, row), 0), word) == 0) {
+            return;
+        }
+    }
+    table_note(self, "left out line %u, which looks like a row of totals", last->line);
+    self->row_count--;
+}
+
 static bool shape(table *self, size_t header_line, failure *why) {
     size_t index = 0;
     if (!find_header(&self->body, self->name, header_line, &index, why)) {
@@ -76,6 +93,7 @@ static bool shape(table *self, size_t header_line, failure *why) {
     if (self->row_count == 0) {
         return failed(why, "%s has no rows below its header on line %u", self->name, header.line);
     }
+    drop_total(self);
     return check_widths(self, &header, why) && name_columns(self, &header, why);
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <glib.h>
+#include "support/program.h"
 
 typedef struct entry {
     size_t index, uses;
@@ -70,8 +70,8 @@ static int most_used_first(const void *left, const void *right) {
 
 vocabulary *vocabulary_commonest(const vocabulary *words, size_t count) {
     size_t size = vocabulary_size(words);
-    g_autofree entry *ranking = g_new(entry, size + 1);
-    g_autofree gboolean *kept = g_new0(gboolean, size + 1);
+    g_autofree entry *ranking = scratch_array(entry, size + 1);
+    g_autofree gboolean *kept = scratch_array(gboolean, size + 1);
     for (size_t i = 0; i < size; i++) {
         ranking[i] = (entry){.index = i, .uses = vocabulary_uses(words, i)};
     }
