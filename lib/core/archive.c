@@ -211,9 +211,8 @@ cb_status cbi_archive_read(const cbi_format *format, cbi_transfer_fn transfer, v
     if (archive.status != CB_OK && archive.status != CB_ERROR_MEMORY &&
         archive.status != CB_ERROR_FORMAT) {
         /* A constructor refused what the bytes describe: the fault is theirs, not the caller's. */
-        char cause[512] = "";
-        strncat(cause, cb_last_error(), sizeof cause - 1);
-        return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is invalid: %s", format->name, cause);
+        cbi_prefix_error("the saved %s is invalid", format->name);
+        return CB_ERROR_FORMAT;
     }
     return archive.status;
 }

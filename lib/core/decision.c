@@ -28,7 +28,7 @@ cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
 void cb_decision_destroy(cb_decision *decision) {
     if (decision) {
         cbi_catalogue_hold(&decision->catalogue, NULL);
-        cbi_catalogue_hold(&decision->cached_for, NULL);
+        cbi_array_release(&decision->chances);
         free(decision->values);
         free(decision->offered_arms);
         cbi_array_release(&decision->offered_actions);

@@ -21,12 +21,14 @@ struct cb_decision {
     size_t offered_capacity;
     cbi_array offered_actions;
 
-    /* The algorithm's to use. What a choice leaves there serves `learn` only on the policy that
-     * `cached_for` belongs to, and only while its count of changes is `cached_at`. */
+    /* The algorithm's to use. What a choice leaves there serves `learn` only on the policy whose
+     * catalogue this decision holds, and only while its count of changes is `cached_at`. */
     cbi_array scratch;
-    cbi_catalogue *cached_for;
     uint64_t cached_at;
     bool is_cached;
+
+    cbi_array chances;    /* for cb_policy_distribution */
+    size_t place_in_call; /* shows a decision given twice to one call */
 };
 
 /* The decision is not NULL, has this shape and, if `needs_round`, describes a round. */

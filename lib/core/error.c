@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static _Thread_local char last_error[1024];
 
@@ -11,6 +12,16 @@ void cbi_set_error(const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(last_error, sizeof last_error, format, arguments);
     va_end(arguments);
+}
+
+void cbi_prefix_error(const char *format, ...) {
+    char place[sizeof last_error / 2], cause[sizeof last_error];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(place, sizeof place, format, arguments);
+    va_end(arguments);
+    memcpy(cause, last_error, sizeof cause);
+    cbi_set_error("%s: %s", place, cause);
 }
 
 const char *cb_last_error(void) {

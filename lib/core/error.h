@@ -8,6 +8,9 @@
 
 void cbi_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Puts a place, and a colon, before the last message. */
+void cbi_prefix_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Records the message and yields the status. A macro, so that analysers see which status. */
 #define CBI_FAIL(status, ...) (cbi_set_error(__VA_ARGS__), (status))
 

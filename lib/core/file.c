@@ -17,12 +17,6 @@ static cb_status fail_with_errno(const char *verb, const char *path) {
     return CBI_FAIL(CB_ERROR_IO, "cannot %s %s: %s", verb, path, reason);
 }
 
-cb_status cbi_file_blame(const char *path, cb_status status) {
-    char cause[512] = "";
-    strncat(cause, cb_last_error(), sizeof cause - 1);
-    return CBI_FAIL(status, "%.480s: %s", path, cause);
-}
-
 static bool write_all(int file, const unsigned char *bytes, size_t size) {
     while (size > 0) {
         ssize_t written = write(file, bytes, size);
@@ -126,7 +120,10 @@ static cb_status check_envelope(const cbi_format *format, int file, const char *
     if (status == CB_OK) {
         status = cbi_envelope_check_sum(format, crc);
     }
-    return status == CB_OK ? CB_OK : cbi_file_blame(path, status);
+    if (status != CB_OK) {
+        cbi_prefix_error("%s", path);
+    }
+    return status;
 }
 
 static cb_status read_open_file(const cbi_format *format, int file, const char *path, void **bytes,

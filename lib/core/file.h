@@ -12,7 +12,4 @@ cb_status cbi_file_replace(const char *path, const void *bytes, size_t size);
  * caller frees *bytes. */
 cb_status cbi_file_read(const cbi_format *format, const char *path, void **bytes, size_t *size);
 
-/* Puts the path before the last error's message, and yields the status. */
-cb_status cbi_file_blame(const char *path, cb_status status);
-
 #endif

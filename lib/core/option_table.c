@@ -64,6 +64,8 @@ static const cbi_option_entry table[CBI_OPT_COUNT] = {
         "Level 1 - delta of the bounds of radius=theory, cgpucb and elimination."},
     [CBI_OPT_SQUARECB_SCALE] = {"squarecb_scale", REAL(0, 1e12), .fallback.real = 10, "10",
         "SquareCB's greed at round t is this times sqrt(t)."},
+    [CBI_OPT_DRAWS] = {"draws", INTEGER(1, 1000000), .fallback.integer = 256, "256",
+        "Draws from which Thompson sampling estimates the probability of its choice."},
     [CBI_OPT_MU] = {"mu", REAL(1e-12, 1e12), .fallback.real = 1, "lambda",
         "Ridge of the dictionary's sampler; smaller keeps more atoms."},
     [CBI_OPT_GAMMA] = {"gamma", REAL(1e-12, 1e18), .fallback.real = 1, "1",

@@ -28,6 +28,7 @@ typedef enum cbi_option {
     CBI_OPT_NOISE,
     CBI_OPT_CONFIDENCE,
     CBI_OPT_SQUARECB_SCALE,
+    CBI_OPT_DRAWS,
     CBI_OPT_MU,
     CBI_OPT_GAMMA,
     CBI_OPT_EPSILON,

@@ -1,3 +1,15 @@
 library_sources += files(
+  'action_table.c',
+  'atoms.c',
+  'bank.c',
+  'bank_setup.c',
+  'blocks.c',
+  'exact.c',
+  'history.c',
+  'linear.c',
+  'model.c',
+  'nystrom.c',
+  'posterior.c',
   'ridge.c',
+  'sampler.c',
 )

@@ -1,0 +1,191 @@
+/* Kernel online row sampling, KORS (Calandriello et al., 2017). A point enters with probability
+ * min(gamma tau, 1), where tau = (1 + epsilon) r / (r + mu) and
+ *     r = k(s,s) - k_Z'(K_ZZ + mu diag(p))^-1 k_Z,
+ * which is the published form with the weights S = diag(p^-1/2) moved inside. */
+#include "model/sampler.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "algebra/vector.h"
+#include "model/kinds.h"
+
+/* An atom's uses fade over this many samples for each atom of the dictionary. */
+#define USE_MEMORY 4.0
+
+/* A newcomer must be worth this many times the atom that it replaces, so that a steady stream
+ * leaves the dictionary alone. */
+#define REPLACEMENT_MARGIN 2.0
+
+/* A replacement reads the history. A wholly novel point pays for this many of its samples. */
+#define SAMPLES_PER_CREDIT 128.0
+
+cb_status cbi_sampler_reserve(cbi_sampler *sampler, size_t size) {
+    CBI_TRY(cbi_triangle_reserve(&sampler->factor, size));
+    CBI_TRY(cbi_array_reserve(&sampler->probabilities, size));
+    CBI_TRY(cbi_array_reserve(&sampler->precisions, size));
+    return cbi_array_reserve(&sampler->uses, size);
+}
+
+void cbi_sampler_release(cbi_sampler *sampler) {
+    cbi_array_release(&sampler->factor.cells);
+    cbi_array_release(&sampler->probabilities);
+    cbi_array_release(&sampler->precisions);
+    cbi_array_release(&sampler->uses);
+}
+
+void cbi_sampler_clear(cbi_sampler *sampler) {
+    cbi_triangle_reset(&sampler->factor, 0, 0);
+    sampler->credit = 0;
+}
+
+/* r with only the first `count` atoms, a whole number of groups or all. It falls as they grow. */
+static double remainder_after(const cbi_model *model, const cbi_projection *seen, size_t count,
+                              double *projected) {
+    const cbi_vector_ops *ops = cbi_vector();
+    const double *row = seen->row;
+    ops->triangle_apply(model->sampler.factor.cells.data, count, &row, &projected, 1);
+    return fmax(seen->prior - ops->dot(projected, projected, count), 0);
+}
+
+static double score_after(const cbi_model *model, const cbi_projection *seen, size_t count,
+                          double *workspace) {
+    double remainder = remainder_after(model, seen, count, workspace);
+    return (1 + model->settings->epsilon) * remainder / (remainder + model->settings->mu);
+}
+
+double cbi_sampler_score(const cbi_model *model, const cbi_projection *seen, double *workspace) {
+    return score_after(model, seen, model->size, workspace);
+}
+
+/* The uniform is drawn first. A quarter of the atoms bound tau at a sixteenth of a pass, which
+ * already turns most points away. Returns 0 for those that stay out. */
+static double admit(const cbi_model *model, const cbi_projection *seen, double uniform,
+                    double *workspace) {
+    if (model->size == 0) {
+        return 1;
+    }
+    double probability = 0;
+    for (size_t share = 4; share > 0; share /= 2) {
+        size_t count = share == 1 ? model->size : model->size / share / CBI_GROUP * CBI_GROUP;
+        probability = fmin(model->settings->gamma * score_after(model, seen, count, workspace), 1);
+        if (uniform >= probability) {
+            return 0;
+        }
+    }
+    return probability;
+}
+
+static void note_use(cbi_model *model, const cbi_projection *seen) {
+    double *uses = model->sampler.uses.data;
+    double kept = 1 - 1 / (USE_MEMORY * (double)model->size), least = INFINITY;
+    size_t nearest = 0;
+    for (size_t i = 0; i < model->size; i++) {
+        uses[i] = uses[i] * kept + 1e-30; /* the floor keeps denormals away */
+        double distance = cbi_atoms_prior(&model->atoms, model->settings, i) - 2 * seen->row[i];
+        if (distance < least) {
+            least = distance;
+            nearest = i;
+        }
+    }
+    uses[nearest] += 1;
+}
+
+/* An atom is worth its uses times what the others cannot express of it; the newcomer has one use.
+ * Returns the model's size if no atom should give way. */
+static size_t find_weakest(const cbi_model *model, double residual) {
+    const cbi_sampler *sampler = &model->sampler;
+    size_t weakest = model->size;
+    double least = residual / REPLACEMENT_MARGIN;
+    for (size_t i = 0; i < model->size; i++) {
+        if (sampler->uses.data[i] < least * sampler->precisions.data[i]) {
+            least = sampler->uses.data[i] / sampler->precisions.data[i];
+            weakest = i;
+        }
+    }
+    return weakest;
+}
+
+cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, cbi_random *random,
+                              double *workspace) {
+    cbi_sampler *sampler = &model->sampler;
+    cbi_verdict verdict = {0, model->size};
+    double uniform = cbi_random_uniform(random);
+    bool full = model->size >= model->settings->max_atoms;
+    if (full) {
+        note_use(model, seen);
+    }
+    if (!cbi_nystrom_is_novel(model, seen)) {
+        return verdict;
+    }
+    if (full) {
+        double residual = cbi_nystrom_residual(model, seen);
+        sampler->credit += residual / seen->prior;
+        size_t kept = cbi_min(model->history.count, model->settings->history);
+        if (sampler->credit * SAMPLES_PER_CREDIT < (double)kept) {
+            return verdict;
+        }
+        verdict.replaces = find_weakest(model, residual);
+        if (verdict.replaces == model->size) {
+            return verdict;
+        }
+    }
+    verdict.probability = admit(model, seen, uniform, workspace);
+    if (verdict.probability > 0) {
+        sampler->credit = 0;
+    }
+    return verdict;
+}
+
+void cbi_sampler_append(cbi_model *model, const cbi_projection *seen, const double *coordinate,
+                        double probability, double *workspace) {
+    cbi_sampler *sampler = &model->sampler;
+    size_t size = model->size;
+    double *projected = cbi_take(&workspace, size);
+    double remainder =
+        fmax(remainder_after(model, seen, size, projected), cbi_nystrom_residual(model, seen));
+    cbi_triangle_extend(&sampler->factor, projected,
+                        sqrt(remainder + model->settings->mu * probability), NULL, workspace);
+    sampler->probabilities.data[size] = probability;
+    sampler->uses.data[size] = USE_MEMORY; /* an average atom's, until it has shown its own */
+    sampler->precisions.data[size] = 0;
+    for (size_t i = 0; i <= size; i++) {
+        sampler->precisions.data[i] += coordinate[i] * coordinate[i];
+    }
+}
+
+void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, double *workspace) {
+    cbi_sampler *sampler = &model->sampler;
+    size_t size = model->size;
+    cbi_triangle_remove(&sampler->factor, index, workspace, workspace + cbi_padded(size));
+    for (size_t i = 0; i < size; i++) {
+        double lowest = 1 / cbi_atoms_prior(&model->atoms, model->settings, i);
+        sampler->precisions.data[i] =
+            fmax(sampler->precisions.data[i] - dropped[i] * dropped[i], lowest);
+    }
+    double *const lists[] = {sampler->probabilities.data, sampler->precisions.data,
+                             sampler->uses.data};
+    for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
+        cbi_copy(lists[i] + index, lists[i] + index + 1, size - index - 1);
+    }
+}
+
+size_t cbi_sampler_memory(const cbi_sampler *sampler) {
+    return cbi_array_memory(&sampler->factor.cells) + cbi_array_memory(&sampler->probabilities) +
+           cbi_array_memory(&sampler->precisions) + cbi_array_memory(&sampler->uses);
+}
+
+void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size) {
+    cbi_triangle_transfer(archive, &sampler->factor, size);
+    cbi_archive_array(archive, &sampler->probabilities, size);
+    cbi_archive_array(archive, &sampler->precisions, size);
+    cbi_archive_array(archive, &sampler->uses, size);
+    cbi_archive_real(archive, &sampler->credit, 0, DBL_MAX, "credit");
+    for (size_t i = 0; i < size && cbi_archive_loading(archive); i++) {
+        double probability = sampler->probabilities.data[i];
+        cbi_archive_check(archive,
+                          probability > 0 && probability <= 1 && sampler->precisions.data[i] > 0 &&
+                              sampler->uses.data[i] >= 0,
+                          "record of an atom");
+    }
+}

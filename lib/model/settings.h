@@ -1,0 +1,52 @@
+/* What the models of one policy have in common, and the samples that they learn from. */
+#ifndef CBI_MODEL_SETTINGS_H
+#define CBI_MODEL_SETTINGS_H
+
+#include "features/fourier.h"
+
+typedef enum cbi_model_kind { CBI_MODEL_LINEAR, CBI_MODEL_EXACT, CBI_MODEL_NYSTROM } cbi_model_kind;
+
+#define CBI_NO_CAP SIZE_MAX
+
+typedef struct cbi_model_settings {
+    cbi_model_kind kind;
+    bool adapts; /* points are scaled, so samples and atoms carry the host's values too */
+
+    /* A point is a context and then an action, which is empty where each arm has its own model.
+     * The kernel between points is the product of these two. */
+    size_t context_dim, action_dim;
+    cbi_kernel context_kernel, action_kernel;
+    double lambda;
+
+    /* Linear models. */
+    size_t feature_count;
+    cbi_fourier fourier; /* empty for raw features */
+
+    /* Nystrom models. */
+    bool samples_atoms; /* by KORS; otherwise the owner places them */
+    double mu, gamma, epsilon;
+    size_t max_atoms;
+    size_t history; /* samples that each model keeps */
+
+    /* A sample's weight is multiplied by lambda / (lambda + rho^2): the part of it that the atoms
+     * cannot express counts as noise (FITC; Snelson and Ghahramani, 2006). */
+    bool doubts_residual;
+
+    bool defers; /* samples wait in the history, to be learned in blocks by cbi_model_flush */
+} cbi_model_settings;
+
+/* A sample is a row of doubles: these fields, the point, and if `adapts` the host's point. */
+enum { CBI_SAMPLE_REWARD, CBI_SAMPLE_WEIGHT, CBI_SAMPLE_IS_ATOM, CBI_SAMPLE_POINT };
+
+static inline size_t cbi_point_dim(const cbi_model_settings *settings) {
+    return settings->context_dim + settings->action_dim;
+}
+
+static inline size_t cbi_sample_width(const cbi_model_settings *settings) {
+    return CBI_SAMPLE_POINT + (settings->adapts ? 2 : 1) * cbi_point_dim(settings);
+}
+
+/* k(s, s) */
+double cbi_point_prior(const cbi_model_settings *settings, const double *point);
+
+#endif
