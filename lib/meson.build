@@ -30,6 +30,8 @@ subdir('core')
 subdir('algebra')
 subdir('features')
 subdir('model')
+subdir('tune')
+subdir('policy')
 subdir('env')
 
 version_script = meson.current_source_dir() / 'cbandit.map'

@@ -1,0 +1,234 @@
+/* The driver's calls that choose. A decision changes only once its choice has succeeded. */
+#include <stdlib.h>
+
+#include "policy/driver.h"
+
+static cb_status open_request(const cb_policy *policy, const double *context, size_t context_dim,
+                              cb_decision *decision, cbi_request *request) {
+    CBI_REQUIRE(policy);
+    const cbi_shape *shape = &policy->space->shape;
+    CBI_TRY(cbi_decision_check(decision, shape, "policy", false));
+    CBI_TRY(cbi_check_dim("context_dim", context_dim, shape->context_dim));
+    CBI_TRY(cbi_check_values("context", context, context_dim));
+    *request = (cbi_request){
+        /* With no columns the host may pass NULL, which no algorithm should have to expect. */
+        .context = context_dim > 0 ? context : decision->staged,
+        .explore = true,
+        .scratch = &decision->scratch,
+        .round = cbi_round_of_arm(SIZE_MAX),
+        .action = decision->staged + context_dim,
+    };
+    CBI_TRY(cbi_offer_resolve(decision, policy->space, &request->offer));
+    if (!request->offer.fixed && cbi_option_integer(&policy->options, CBI_OPT_SHARING) == CBI_OFF) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "candidates given by their coordinates are unsupported with sharing=off");
+    }
+    cbi_zero(request->action + shape->action_dim, cbi_record_length(shape));
+    decision->is_cached = false;
+    return CB_OK;
+}
+
+static void set_draw(const cb_policy *policy, uint64_t draw, cbi_request *request) {
+    request->draw = draw;
+    request->random = cbi_random_open(policy->draw_seed, CBI_STREAM_CHOOSE, draw);
+}
+
+static uint64_t take_draws(cb_policy *policy, size_t count) {
+    return atomic_fetch_add_explicit(&policy->draws, count, memory_order_relaxed);
+}
+
+/* If another thread has drawn since, the draws stay spent: none may be used twice. */
+static void return_draws(cb_policy *policy, uint64_t first, size_t count) {
+    uint64_t expected = first + count;
+    atomic_compare_exchange_strong(&policy->draws, &expected, first);
+}
+
+/* Turns the candidate into its arm and action, while the offer that it refers to still stands. */
+static void name_candidate(const cb_policy *policy, cbi_request *request) {
+    const cbi_offer *offer = &request->offer;
+    size_t dim = policy->space->shape.action_dim;
+    if (policy->space->shape.kind != CB_SPACE_BOX) {
+        request->round.arm = cbi_offer_arm(offer, request->candidate);
+        request->round.fixed_arm = offer->fixed;
+        cbi_copy(request->action, offer->points + request->round.arm * dim, dim);
+    }
+}
+
+static void commit(const cb_policy *policy, const cbi_request *request, cb_decision *decision) {
+    cbi_catalogue *catalogue = policy->space->catalogue;
+    cbi_decision_store(decision, request->round, request->context, request->action,
+                       request->action + decision->shape.action_dim);
+    cbi_catalogue_hold(&decision->catalogue, catalogue);
+    decision->cached_at = policy->changes;
+    decision->is_cached = request->cached;
+}
+
+static cb_status answer(const cb_policy *policy, cbi_request *request) {
+    CBI_TRY(policy->algorithm->choose(policy, request));
+    name_candidate(policy, request);
+    return CB_OK;
+}
+
+cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t context_dim,
+                           cb_decision *decision) {
+    cbi_request request;
+    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    set_draw(policy, take_draws(policy, 1), &request);
+    cb_status status = answer(policy, &request);
+    if (status == CB_OK) {
+        commit(policy, &request, decision);
+    } else {
+        return_draws(policy, request.draw, 1);
+    }
+    return status;
+}
+
+cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size_t context_dim,
+                            cb_decision *decision) {
+    cbi_request request;
+    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    request.explore = false;
+    request.random =
+        cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED), CBI_STREAM_EXPLOIT, 0);
+    CBI_TRY(answer(policy, &request));
+    commit(policy, &request, decision);
+    return CB_OK;
+}
+
+cb_status cb_policy_distribution(const cb_policy *policy, const double *context, size_t context_dim,
+                                 cb_decision *decision, double *probabilities, size_t count) {
+    cbi_request request;
+    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    CBI_REQUIRE(probabilities);
+    if (policy->space->shape.kind == CB_SPACE_BOX) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a distribution over arms is unsupported in a box");
+    }
+    CBI_TRY(cbi_check_dim("count", count, request.offer.arm_count));
+    CBI_TRY(cbi_array_reserve(&decision->chances, request.offer.count));
+    request.distribution = decision->chances.data;
+    cbi_zero(request.distribution, request.offer.count);
+    set_draw(policy, atomic_load_explicit(&policy->draws, memory_order_relaxed), &request);
+    CBI_TRY(policy->algorithm->choose(policy, &request));
+    cbi_zero(probabilities, count);
+    for (size_t i = 0; i < request.offer.count; i++) {
+        probabilities[cbi_offer_arm(&request.offer, i)] = request.distribution[i];
+    }
+    return CB_OK;
+}
+
+/* Several choices in one call. */
+typedef struct choices {
+    const double *contexts;
+    size_t context_dim;
+    size_t stride; /* between contexts; 0 when all share one */
+    cb_decision *const *decisions;
+    size_t count;
+    cbi_request *requests;
+} choices;
+
+static cb_status open_requests(const cb_policy *policy, const choices *call) {
+    for (size_t i = 0; i < call->count; i++) {
+        const double *context =
+            call->stride > 0 ? call->contexts + i * call->stride : call->contexts;
+        CBI_TRY(open_request(policy, context, call->context_dim, call->decisions[i],
+                             &call->requests[i]));
+        call->decisions[i]->place_in_call = i;
+    }
+    for (size_t i = 0; i < call->count; i++) {
+        if (call->decisions[i]->place_in_call != i) {
+            return CBI_FAIL(
+                CB_ERROR_ARGUMENT,
+                "decisions[%zu] and decisions[%zu] are the same; each choice needs its own", i,
+                call->decisions[i]->place_in_call);
+        }
+    }
+    return CB_OK;
+}
+
+static cb_status answer_each(const cb_policy *policy, const choices *call) {
+    if (policy->algorithm->choose_batch) {
+        CBI_TRY(policy->algorithm->choose_batch(policy, call->requests, call->count));
+    }
+    for (size_t i = 0; i < call->count; i++) {
+        if (!policy->algorithm->choose_batch) {
+            CBI_TRY(policy->algorithm->choose(policy, &call->requests[i]));
+        }
+        name_candidate(policy, &call->requests[i]);
+    }
+    return CB_OK;
+}
+
+static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
+    cbi_offer left = call->requests[0].offer;
+    if (policy->space->shape.kind == CB_SPACE_BOX) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "choosing the top actions is unsupported in a box");
+    }
+    if (call->count > left.count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "count is %zu, but only %zu arms are on offer",
+                        call->count, left.count);
+    }
+    size_t *arms = cbi_allocate(left.count, sizeof *arms);
+    if (!arms) {
+        return CB_ERROR_MEMORY;
+    }
+    for (size_t i = 0; i < left.count; i++) {
+        arms[i] = cbi_offer_arm(&left, i);
+    }
+    left.arms = arms;
+    cb_status status = CB_OK;
+    for (size_t i = 0; i < call->count && status == CB_OK; i++) {
+        call->requests[i].offer = left;
+        status = answer(policy, &call->requests[i]);
+        if (status == CB_OK) {
+            arms[call->requests[i].candidate] = arms[--left.count];
+        }
+    }
+    free(arms);
+    return status;
+}
+
+static cb_status choose_several(cb_policy *policy, choices call,
+                                cb_status (*answer_all)(const cb_policy *, const choices *)) {
+    if (call.count == 0) {
+        return CB_OK;
+    }
+    if (!call.decisions) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "decisions is NULL");
+    }
+    call.requests = cbi_allocate(call.count, sizeof *call.requests);
+    cb_status status = call.requests ? open_requests(policy, &call) : CB_ERROR_MEMORY;
+    if (status == CB_OK) {
+        uint64_t first = take_draws(policy, call.count);
+        for (size_t i = 0; i < call.count; i++) {
+            set_draw(policy, first + i, &call.requests[i]);
+        }
+        status = answer_all(policy, &call);
+        if (status != CB_OK) {
+            return_draws(policy, first, call.count);
+        }
+    }
+    for (size_t i = 0; i < call.count && status == CB_OK; i++) {
+        commit(policy, &call.requests[i], call.decisions[i]);
+    }
+    free(call.requests);
+    return status;
+}
+
+cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts, size_t context_dim,
+                                 cb_decision *const *decisions, size_t count) {
+    CBI_REQUIRE(policy);
+    CBI_TRY(cbi_check_dim("context_dim", context_dim, policy->space->shape.context_dim));
+    CBI_TRY(cbi_check_size("count", count, 0, CB_MAX_ARMS));
+    CBI_TRY(cbi_check_matrix("contexts", count, context_dim));
+    CBI_TRY(cbi_check_values("contexts", contexts, count * context_dim));
+    return choose_several(
+        policy, (choices){contexts, context_dim, context_dim, decisions, count, NULL}, answer_each);
+}
+
+cb_status cb_policy_choose_top(cb_policy *policy, const double *context, size_t context_dim,
+                               cb_decision *const *decisions, size_t count) {
+    CBI_REQUIRE(policy);
+    CBI_TRY(cbi_check_size("count", count, 1, CB_MAX_ARMS));
+    return choose_several(policy, (choices){context, context_dim, 0, decisions, count, NULL},
+                          answer_in_turn);
+}

@@ -1,0 +1,110 @@
+/* A policy's life, and changes to its arms. */
+#include <stdlib.h>
+
+#include "policy/driver.h"
+#include "policy/learner.h"
+
+cb_status cbi_policy_start(cb_policy *policy, const char *algorithm, cbi_archive *saved) {
+    CBI_TRY(cbi_algorithm_find(algorithm, policy->space->shape.kind, &policy->algorithm));
+    CBI_TRY(
+        cbi_options_check(&policy->options, policy->algorithm->options, policy->algorithm->name));
+    return policy->algorithm->create(policy, saved);
+}
+
+cb_status cb_policy_create(const char *algorithm, const cb_space *space, const cb_options *options,
+                           cb_policy **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_REQUIRE(algorithm);
+    CBI_REQUIRE(space);
+    cb_policy *policy = cbi_allocate(1, sizeof *policy);
+    if (!policy) {
+        return CB_ERROR_MEMORY;
+    }
+    if (options) {
+        policy->options = *options;
+    }
+    policy->draw_seed = cbi_option_integer(options, CBI_OPT_SEED);
+    cb_status status = cbi_space_copy(space, &policy->space);
+    if (status == CB_OK) {
+        status = cbi_policy_start(policy, algorithm, NULL);
+    }
+    if (status != CB_OK) {
+        cb_policy_destroy(policy);
+        return status;
+    }
+    *out = policy;
+    return CB_OK;
+}
+
+void cb_policy_destroy(cb_policy *policy) {
+    if (!policy) {
+        return;
+    }
+    if (policy->algorithm) {
+        policy->algorithm->destroy(policy);
+    }
+    cb_space_destroy(policy->space);
+    free(policy->note);
+    free(policy);
+}
+
+/* The counter goes on, so that reseeding with a seed used before repeats no draw. */
+cb_status cb_policy_reseed(cb_policy *policy, uint64_t seed) {
+    CBI_REQUIRE(policy);
+    policy->draw_seed = seed;
+    return CB_OK;
+}
+
+cb_status cb_policy_set_note(cb_policy *policy, const char *note) {
+    CBI_REQUIRE(policy);
+    CBI_REQUIRE(note);
+    size_t length = strnlen(note, (size_t)CB_MAX_NOTE_LENGTH + 1);
+    CBI_TRY(cbi_check_size("the note's length", length, 0, CB_MAX_NOTE_LENGTH));
+    char *copy = cbi_allocate(length + 1, 1);
+    if (!copy) {
+        return CB_ERROR_MEMORY;
+    }
+    memcpy(copy, note, length + 1);
+    free(policy->note);
+    policy->note = copy;
+    return CB_OK;
+}
+
+static cb_status check_has_arms(const cb_policy *policy) {
+    CBI_REQUIRE(policy);
+    if (policy->space->shape.kind == CB_SPACE_BOX) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "adding or retiring an arm is unsupported in a box");
+    }
+    return CB_OK;
+}
+
+cb_status cb_policy_add_arm(cb_policy *policy, const double *action, size_t action_dim,
+                            size_t *arm) {
+    CBI_TRY(check_has_arms(policy));
+    CBI_TRY(cbi_check_dim("action_dim", action_dim, policy->space->shape.action_dim));
+    CBI_TRY(cbi_check_values("action", action, action_dim));
+    policy->changes++; /* reserving may move the models that cached work points to */
+    CBI_TRY(cbi_bank_reserve_arm(&policy->learner->bank));
+    CBI_TRY(cbi_space_add_arm(policy->space, action));
+    cbi_bank_follow_space(&policy->learner->bank);
+    if (arm) {
+        *arm = cb_space_arm_count(policy->space) - 1;
+    }
+    return CB_OK;
+}
+
+cb_status cb_policy_retire_arm(cb_policy *policy, size_t arm) {
+    CBI_TRY(check_has_arms(policy));
+    CBI_TRY(cbi_policy_check_arm(policy, &(cbi_round){.arm = arm, .fixed_arm = true}));
+    return cbi_space_retire_arm(policy->space, arm);
+}
+
+cb_status cbi_policy_check_arm(const cb_policy *policy, const cbi_round *round) {
+    size_t arm_count = cb_space_arm_count(policy->space);
+    if (round->fixed_arm && round->arm >= arm_count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the policy has %zu arms", round->arm,
+                        arm_count);
+    }
+    return CB_OK;
+}

@@ -1,0 +1,203 @@
+#include "policy/search.h"
+
+#include <math.h>
+
+/* Taking the highest ceiling first costs a sweep of the pool each time. If this many have not
+ * ended the search, the ceilings are too loose for their order to matter. */
+#define ORDERED_STEPS ((size_t)32)
+
+static bool can_anchor(const cbi_bank *bank, size_t count) {
+    return bank->shared && bank->settings.kind != CBI_MODEL_LINEAR && count > CBI_PASS_INPUTS;
+}
+
+size_t cbi_search_workspace(const cbi_bank *bank, const cbi_offer *offer) {
+    size_t length, count = offer->count;
+    size_t values = cbi_scan_workspace(bank, offer, &length) +
+                    2 * cbi_values_for(count, sizeof(size_t)) + cbi_padded(count);
+    size_t slots = 1 + CBI_PASS_INPUTS;
+    if (can_anchor(bank, count)) {
+        values += cbi_anchors_workspace(count, bank->settings.action_dim);
+        slots += cbi_min(count, CBI_MOST_ANCHORS);
+    }
+    return values + slots * 3 * cbi_padded(length);
+}
+
+static double base_of(const cbi_search *search, size_t candidate) {
+    return search->mean_weight * search->scan->means[candidate];
+}
+
+static double score_of(const cbi_search *search, size_t candidate) {
+    return base_of(search, candidate) + search->beta * search->scan->widths[candidate];
+}
+
+static bool is_known(const cbi_search *search, size_t candidate) {
+    return search->beta == 0 || search->scan->exact[candidate];
+}
+
+/* Each candidate has a random rank, so a tie's winner does not depend on the order of visits. */
+static void consider(cbi_search *search, size_t candidate, const cbi_projection *slot) {
+    double score = score_of(search, candidate);
+    if (score == search->best_score && search->best != SIZE_MAX) {
+        search->ties++;
+        if (cbi_random_peek(&search->random, candidate) <
+            cbi_random_peek(&search->random, search->best)) {
+            return;
+        }
+    } else if (score > search->best_score) {
+        search->ties = 1;
+    } else {
+        return;
+    }
+    search->best = candidate;
+    search->best_score = score;
+    search->best_slot = slot;
+}
+
+void cbi_search_begin(cbi_search *search, cbi_scan *scan, double mean_weight, double beta,
+                      cbi_random random, double *workspace) {
+    size_t offered = scan->offer.count;
+    search->scan = scan;
+    search->mean_weight = mean_weight;
+    search->beta = beta;
+    search->random = random;
+    search->best = SIZE_MAX;
+    search->best_score = -INFINITY;
+    search->best_slot = NULL;
+    search->ties = search->count = search->steps = search->pending_count = 0;
+    search->anchor_slots = 0;
+    search->members = cbi_take_items(&workspace, offered, sizeof(size_t));
+    search->places = cbi_take_items(&workspace, offered, sizeof(size_t));
+    search->ceilings = cbi_take(&workspace, offered);
+
+    /* No score is below its mean's part, so the highest of those prunes before any width. */
+    double floor = -INFINITY;
+    for (size_t i = 0; i < offered; i++) {
+        double base = base_of(search, i);
+        floor = base > floor ? base : floor;
+    }
+    for (size_t i = 0; i < offered; i++) {
+        if (is_known(search, i)) {
+            consider(search, i, NULL);
+        } else if (score_of(search, i) >= floor) {
+            search->members[search->count] = i;
+            search->ceilings[search->count++] = score_of(search, i);
+        }
+    }
+    search->anchored = can_anchor(scan->bank, search->count);
+    if (search->anchored) {
+        cbi_anchors_open(&search->anchors, scan, search->members, search->count, &workspace);
+    }
+    search->slot_memory = workspace;
+}
+
+/* The lowest free slot, whose memory is the likeliest to be in cache. */
+static cbi_projection *take_slot(cbi_search *search, uint32_t *busy) {
+    size_t index = (size_t)__builtin_ctz(~*busy), length = search->scan->length;
+    double *memory = search->slot_memory + index * 3 * cbi_padded(length);
+    *busy |= UINT32_C(1) << index;
+    search->slots[index] = cbi_projection_take(&memory, length);
+    return &search->slots[index];
+}
+
+static uint32_t bit_of(const cbi_search *search, const cbi_projection *slot) {
+    return slot ? UINT32_C(1) << (slot - search->slots) : 0;
+}
+
+/* The member with the highest ceiling that reaches `least`; the pool's count if there is none.
+ * `hopes`, unless NULL, are bounds on the widths that lower the ceilings for this pick alone. */
+static size_t find_highest(const cbi_search *search, const double *hopes, double least) {
+    size_t highest = search->count;
+    for (size_t i = 0; i < search->count; i++) {
+        double ceiling = search->ceilings[i];
+        if (hopes && ceiling >= least) {
+            double hope = base_of(search, search->members[i]) + search->beta * hopes[i];
+            ceiling = hope < ceiling ? hope : ceiling;
+        }
+        if (ceiling > least || (ceiling == least && highest == search->count)) {
+            least = ceiling;
+            highest = i;
+        }
+    }
+    return highest;
+}
+
+static size_t find_last(cbi_search *search) {
+    while (search->count > 0 && !(search->ceilings[search->count - 1] >= search->best_score)) {
+        search->count--;
+    }
+    return search->count > 0 ? search->count - 1 : 0;
+}
+
+size_t cbi_search_propose(cbi_search *search, size_t most) {
+    uint32_t busy = search->anchor_slots | bit_of(search, search->best_slot);
+    const double *hopes = NULL;
+    double least = search->best_score;
+    bool ordered = search->steps++ < ORDERED_STEPS;
+    search->anchored &= ordered;
+    for (search->pending_count = 0; search->pending_count < most;) {
+        size_t member = ordered ? find_highest(search, hopes, least) : find_last(search);
+        if (member == search->count) {
+            break;
+        }
+        size_t candidate = search->members[member];
+        cbi_projection *slot = take_slot(search, &busy);
+        cbi_scan_locate(search->scan, candidate, slot);
+        search->ceilings[member] = NAN; /* which no comparison lets through */
+        search->pending[search->pending_count] = candidate;
+        search->projections[search->pending_count++] = slot;
+        least = fmax(least, base_of(search, candidate));
+        if (search->anchored && cbi_anchors_add(&search->anchors, member, candidate, slot)) {
+            /* The next pick is the one that this anchor would leave most in doubt. */
+            search->anchor_slots |= bit_of(search, slot);
+            hopes = NULL;
+        }
+        if (search->anchored && !hopes && search->pending_count < most) {
+            hopes = cbi_anchors_bounds(&search->anchors);
+        }
+    }
+    if (search->pending_count == 0 && search->best_slot) {
+        search->scan->cache->model = cbi_scan_model(search->scan, search->best);
+        search->scan->cache->seen = *search->best_slot;
+    }
+    return search->pending_count;
+}
+
+static void tighten_and_prune(cbi_search *search) {
+    cbi_anchors_settle(&search->anchors);
+    const double *bounds = cbi_anchors_bounds(&search->anchors);
+    size_t kept = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        double bound = base_of(search, search->members[i]) + search->beta * bounds[i];
+        double ceiling = bound < search->ceilings[i] ? bound : search->ceilings[i];
+        search->places[kept] = i;
+        search->members[kept] = search->members[i];
+        search->ceilings[kept] = ceiling;
+        kept += ceiling >= search->best_score;
+    }
+    search->count = kept;
+    cbi_anchors_keep(&search->anchors, search->places, search->members, kept);
+}
+
+void cbi_search_accept(cbi_search *search) {
+    for (size_t i = 0; i < search->pending_count; i++) {
+        cbi_scan_settle(search->scan, search->pending[i], search->projections[i]);
+        consider(search, search->pending[i], search->projections[i]);
+    }
+    if (search->anchored) {
+        tighten_and_prune(search);
+    }
+}
+
+void cbi_search_run(cbi_search *search) {
+    search->scan->cache->model = NULL;
+    size_t most = search->scan->bank->shared ? CBI_PASS_INPUTS : 1;
+    while (cbi_search_propose(search, most) > 0) {
+        cbi_model_project(cbi_scan_model(search->scan, search->pending[0]), search->projections,
+                          search->pending_count);
+        cbi_search_accept(search);
+    }
+}
+
+bool cbi_search_is_tied(const cbi_search *search, size_t candidate) {
+    return is_known(search, candidate) && score_of(search, candidate) == search->best_score;
+}
