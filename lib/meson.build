@@ -33,6 +33,7 @@ subdir('model')
 subdir('tune')
 subdir('policy')
 subdir('env')
+subdir('evaluate')
 
 version_script = meson.current_source_dir() / 'cbandit.map'
 

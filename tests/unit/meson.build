@@ -1,7 +1,17 @@
 unit_tests = [
+  'coverage',
+  'evaluate',
 ]
 
 foreach name : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_support_dep)
   test(name, program, suite: 'unit', timeout: 180)
 endforeach
+
+if have_cpp
+  test(
+    'wrapper',
+    executable('test_wrapper', 'test_wrapper.cpp', dependencies: [cbandit_dep, cmocka_dep]),
+    suite: 'unit',
+  )
+endif

@@ -1,0 +1,6 @@
+library_sources += files(
+  'evaluation.c',
+  'reward_model.c',
+  'sample.c',
+  'target.c',
+)

@@ -1,0 +1,24 @@
+/* Confidence bounds on a mean whose terms are skewed, and mostly zero. */
+#ifndef CBI_EVALUATE_SAMPLE_H
+#define CBI_EVALUATE_SAMPLE_H
+
+#include <stddef.h>
+
+typedef struct cbi_interval {
+    double lower, upper;
+} cbi_interval;
+
+typedef struct cbi_sample {
+    double count, mean;
+    double unit;           /* the largest distance from the mean, so that cubes stay finite */
+    double squares, cubes; /* sums of (term - mean) / unit to these powers */
+    cbi_interval reach;    /* the most extreme terms that one more round could bring */
+} cbi_sample;
+
+/* Of at least one term. `reach` is widened to hold them all. */
+cbi_sample cbi_sample_of(const double *terms, size_t count, cbi_interval reach);
+
+/* Each end fails with a chance of about (1 - confidence) / 2, or less. */
+cbi_interval cbi_sample_interval(const cbi_sample *sample, double confidence);
+
+#endif

@@ -1,0 +1,128 @@
+// cbandit.hpp. Leaks and double frees show in the sanitizer build.
+#include <cbandit.hpp>
+
+#include <array>
+#include <csetjmp>
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+#include <type_traits>
+
+extern "C" {
+#include <cmocka.h>
+}
+
+using namespace cbandit;
+
+static_assert(std::is_nothrow_move_constructible_v<Policy> && !std::is_copy_assignable_v<Policy>);
+static_assert(sizeof(Policy) == sizeof(void *));
+
+template <typename Call> static bool throws(cb_status status, const char *text, Call call) {
+    try {
+        call();
+    } catch (const Error &error) {
+        return error.status() == status && std::strstr(error.what(), text) != nullptr;
+    }
+    return false;
+}
+
+static void failures_throw_the_status_and_the_message(void **) {
+    Policy policy("linucb", Space::arms(2, 3));
+    Decision decision(policy.space());
+    assert_true(throws(CB_ERROR_OPTION, "lambda", [] { Options options("lamda=1"); }));
+    assert_true(throws(CB_ERROR_ARGUMENT, "context_dim", [&] { policy.choose({1}, decision); }));
+    assert_true(throws(CB_ERROR_FORMAT, "saved", [] { Policy::load(Bytes(64)); }));
+    assert_true(throws(CB_ERROR_ARGUMENT, "same size", [] { Space::box(0, {0, 0}, {1}); }));
+    assert_true(throws(CB_ERROR_ARGUMENT, "multiple", [] { Space::points(0, 2, {1, 2, 3}); }));
+}
+
+static void any_contiguous_values_serve_as_a_context(void **) {
+    Decision decision(Space::arms(2, 3));
+    const double plain[] = {0, 2};
+    const std::array<double, 2> array{0, 2};
+    const std::vector<double> vector{0, 2};
+    decision.set_arm({0, 2}, 1);
+    const Bytes expected = decision.save();
+    for (Values context : {Values(plain), Values(array), Values(vector), Values(plain, 2)}) {
+        decision.set_arm(context, 1);
+        assert_true(decision.save() == expected);
+    }
+}
+
+// One reward of 3 at x = 2 with a ridge of 2 gives the weight 6 / (4 + 2).
+static void a_model_survives_moves_copies_and_files(void **) {
+    Options options;
+    options.set_word("adapt", "off");
+    options.set_real("lambda", 2);
+    options.set_integer("seed", 7);
+    Policy first("linucb", Space::arms(1, 2), options);
+    Decision decision(first.space()), late(first.space());
+    decision.set_arm({2}, 1);
+    late.load(decision.save());
+    first.learn(late, 3);
+
+    const char *path = "wrapper.model";
+    first.save_file(path);
+    std::vector<Policy> policies;
+    policies.push_back(first.clone());
+    policies.push_back(Policy::load(first.save()));
+    policies.push_back(Policy::load_file(path));
+    policies.push_back(std::move(first));
+    assert_int_equal(std::remove(path), 0);
+    for (const Policy &policy : policies) {
+        policy.exploit({5}, decision);
+        assert_int_equal(decision.arm(), 1);
+        assert_float_equal(policy.predict(decision).mean, 5, 1e-6);
+    }
+}
+
+static void offers_and_changes_of_arms_reach_the_policy(void **) {
+    Policy policy("ekucb", Space::points(0, 1, {0, 1}));
+    Decision decision(policy.space());
+    assert_int_equal(policy.add_arm({2}), 2);
+    decision.offer_arms({2});
+    policy.choose({}, decision);
+    assert_float_equal(decision.action()[0], 2, 0);
+    decision.offer_actions({7}, 1);
+    policy.choose({}, decision);
+    assert_float_equal(decision.action()[0], 7, 0);
+    policy.retire_arm(0);
+    policy.retire_arm(2);
+    decision.offer_all();
+    policy.choose({}, decision);
+    assert_int_equal(decision.arm(), 1);
+}
+
+static void a_log_trains_and_judges_a_policy(void **) {
+    const Space space = Space::arms(1, 2);
+    Decision decision(space);
+    Log log(space);
+    for (size_t arm : {0U, 1U, 0U, 1U}) {
+        decision.set_arm({1}, arm);
+        decision.set_probability(0.5);
+        log.add(decision, static_cast<double>(arm));
+    }
+    Policy policy("linucb", space, "adapt=off");
+    policy.learn(log);
+    assert_int_equal(policy.rounds(), log.size());
+
+    const Evaluation greedy = Evaluation::of_policy(log, policy, CB_TARGET_GREEDY);
+    assert_float_equal(greedy.estimate(CB_ESTIMATOR_IPS).value, 1, 1e-6);
+    assert_float_equal(greedy.effective_size(), 2, 1e-6);
+    assert_non_null(greedy.warning());
+    const Evaluation uniform = Evaluation::of_uniform(log, space);
+    assert_float_equal(uniform.estimate(CB_ESTIMATOR_IPS).value, 0.5, 1e-6);
+    const Evaluation given = Evaluation::of_probabilities(log, {0.75, 0.25, 0.75, 0.25});
+    assert_float_equal(given.estimate(CB_ESTIMATOR_IPS).value, 0.25, 1e-6);
+}
+
+int main() {
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(failures_throw_the_status_and_the_message),
+        cmocka_unit_test(any_contiguous_values_serve_as_a_context),
+        cmocka_unit_test(a_model_survives_moves_copies_and_files),
+        cmocka_unit_test(offers_and_changes_of_arms_reach_the_policy),
+        cmocka_unit_test(a_log_trains_and_judges_a_policy),
+    };
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
