@@ -9,3 +9,30 @@ endif
 
 example_includes = include_directories('.')
 subdir('support')
+
+quickstart = executable('quickstart', 'quickstart.c', dependencies: cbandit_dep)
+
+# The folder has no meson.build, since the program takes its place in the build tree. The library
+# is linked in, so that the installed tool runs from any prefix.
+cbandit_tool = executable(
+  'cbandit',
+  files(
+    'cbandit/choose.c',
+    'cbandit/compare.c',
+    'cbandit/contest.c',
+    'cbandit/evaluate.c',
+    'cbandit/inspect.c',
+    'cbandit/log_columns.c',
+    'cbandit/log_file.c',
+    'cbandit/main.c',
+    'cbandit/model.c',
+    'cbandit/play.c',
+    'cbandit/report.c',
+    'cbandit/settings.c',
+    'cbandit/train.c',
+  ),
+  include_directories: public_includes,
+  dependencies: support_only_dep,
+  link_with: cbandit_libraries.get_static_lib(),
+  install: true,
+)

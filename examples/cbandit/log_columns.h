@@ -1,0 +1,23 @@
+/* The names of a log's own columns, shared by the commands that write and read logs. */
+#ifndef CBANDIT_TOOL_LOG_COLUMNS_H
+#define CBANDIT_TOOL_LOG_COLUMNS_H
+
+#include "support/support.h"
+
+/* A continuous action drawn from a few points has a probability, but no density. */
+#define POINT_PROBABILITY "point_probability"
+
+/* Each ends with NULL, and starts with the name that play writes. */
+extern const char *const action_names[];
+extern const char *const reward_names[];
+extern const char *const probability_names[];
+
+/* What goes before the log's own columns so that none is mistaken for one of the context's: ""
+ * or, as often as needed, "logged_". The second finds it again. */
+char *prefix_to_write(const table *source, const coded_rows *rows);
+char *prefix_written(const table *source);
+
+/* The first of the names that the table has with this prefix; SIZE_MAX if none. */
+size_t find_log_column(const table *source, const char *prefix, const char *const *names);
+
+#endif

@@ -1,0 +1,207 @@
+#include "model.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { NOTE_VERSION = 1 };
+static const char *const note_key = "cbandit_tool";
+
+void model_check_path(const char *path) {
+    /* A model is replaced through a new file beside it. */
+    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+    if (folder && access(folder, W_OK | X_OK) != 0) {
+        die("cannot write %s: %s", path, strerror(errno));
+    }
+}
+
+void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
+                const model_origin *origin, const char *path) {
+    cJSON *note = cJSON_CreateObject();
+    cJSON_AddNumberToObject(note, note_key, NOTE_VERSION);
+    cJSON_AddStringToObject(note, "action", actions->name);
+    if (actions->labels) {
+        json_add_words(note, "labels", actions->labels);
+    }
+    cJSON *list = cJSON_AddArrayToObject(note, "columns");
+    for (size_t i = 0; i < columns->count; i++) {
+        const field *item = &columns->fields[i];
+        cJSON *column = cJSON_CreateObject();
+        cJSON_AddItemToArray(list, column);
+        cJSON_AddStringToObject(column, "name", item->name);
+        if (item->categories) {
+            json_add_words(column, "categories", item->categories);
+        } else {
+            cJSON_AddNumberToObject(column, "fill", item->fill);
+            cJSON_AddBoolToObject(column, "marks_missing", item->marks_missing);
+        }
+    }
+    if (origin) {
+        cJSON_AddStringToObject(note, "reward", origin->reward);
+        cJSON_AddStringToObject(note, "fingerprint", origin->fingerprint);
+        if (origin->probability) {
+            cJSON_AddStringToObject(note, "probability", origin->probability);
+        }
+    }
+    char *text = cJSON_PrintUnformatted(note);
+    must(cb_policy_set_note(policy, text));
+    must(cb_policy_save_file(policy, path));
+    cJSON_free(text);
+    cJSON_Delete(note);
+}
+
+static const cJSON *member(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+/* NULL unless it is a string in UTF-8. */
+static const char *text_of(const cJSON *item) {
+    const char *text = cJSON_GetStringValue(item);
+    return text && g_utf8_validate(text, -1, NULL) ? text : NULL;
+}
+
+/* NULL unless it is a list of distinct texts. */
+static vocabulary *words_of(const cJSON *list) {
+    if (!cJSON_IsArray(list)) {
+        return NULL;
+    }
+    vocabulary *words = vocabulary_create();
+    size_t count = 0;
+    for (const cJSON *item = list->child; item; item = item->next) {
+        if (!text_of(item) || vocabulary_add(words, text_of(item)) != count++) {
+            vocabulary_destroy(words);
+            return NULL;
+        }
+    }
+    return words;
+}
+
+static bool read_columns(encoding *columns, const cJSON *list) {
+    if (!cJSON_IsArray(list)) {
+        return false;
+    }
+    for (const cJSON *column = list->child; column; column = column->next) {
+        field item = {.name = g_strdup(text_of(member(column, "name"))),
+                      .categories = words_of(member(column, "categories")),
+                      .fill = cJSON_GetNumberValue(member(column, "fill")),
+                      .marks_missing = cJSON_IsTrue(member(column, "marks_missing"))};
+        encoding_add(columns, item);
+        if (!item.name || field_width(&item) == 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void read_note(model *self, const char *path) {
+    const cJSON *note = self->note;
+    if (cJSON_GetNumberValue(member(note, note_key)) != NOTE_VERSION) {
+        die("%s describes its columns in the way of a newer release of this tool", path);
+    }
+    self->actions.name = g_strdup(text_of(member(note, "action")));
+    self->actions.labels = words_of(member(note, "labels"));
+    self->origin =
+        (model_origin){text_of(member(note, "reward")), text_of(member(note, "probability")),
+                       text_of(member(note, "fingerprint"))};
+    const cb_space *space = cb_policy_space(self->policy);
+    const vocabulary *labels = self->actions.labels;
+    bool actions_agree = cb_space_kind_of(space) == CB_SPACE_BOX
+                             ? !labels
+                             : labels && vocabulary_size(labels) <= cb_space_arm_count(space);
+    if (!self->actions.name || !actions_agree ||
+        !read_columns(&self->columns, member(note, "columns")) ||
+        self->columns.context_dim != cb_space_context_dim(space)) {
+        die("%s: the columns and labels in the model's note do not fit the model", path);
+    }
+}
+
+/* Arms that the note does not name, such as those that a host added, go by their numbers. */
+static void complete_actions(action_set *actions, const cb_space *space, const char *path) {
+    actions->name = actions->name ? actions->name : g_strdup("action");
+    if (cb_space_kind_of(space) == CB_SPACE_BOX) {
+        actions->low = cb_space_lower(space)[0];
+        actions->high = cb_space_upper(space)[0];
+        return;
+    }
+    actions->labels = actions->labels ? actions->labels : vocabulary_create();
+    for (size_t arm = vocabulary_size(actions->labels); arm < cb_space_arm_count(space); arm++) {
+        g_autofree char *label = g_strdup_printf("%zu", arm);
+        if (vocabulary_add(actions->labels, label) != arm) {
+            die("%s: arm %zu has no label, and its number is another arm's", path, arm);
+        }
+    }
+}
+
+model model_load(const char *path) {
+    model self = {0};
+    must(cb_policy_load_file(path, &self.policy));
+    self.note = cJSON_Parse(cb_policy_note(self.policy));
+    if (member(self.note, note_key)) {
+        read_note(&self, path);
+    } else {
+        cJSON_Delete(g_steal_pointer(&self.note));
+    }
+    complete_actions(&self.actions, cb_policy_space(self.policy), path);
+    return self;
+}
+
+static void borrow_columns(model *self, table *source, const table_rules *rules,
+                           const size_t *reserved, size_t reserved_count) {
+    g_autofree bool *skipped = scratch_array(bool, source->column_count);
+    for (size_t i = 0; i < reserved_count; i++) {
+        skipped[reserved[i]] = true;
+    }
+    for (size_t i = 0; i < rules->ignored.count; i++) {
+        size_t column = 0;
+        failure why;
+        if (!table_require(source, rules->ignored.words[i], "--ignore", &column, &why)) {
+            die("%s", why.text);
+        }
+        skipped[column] = true;
+    }
+    for (size_t column = 0; column < source->column_count; column++) {
+        if (!skipped[column]) {
+            encoding_add(&self->columns,
+                         (field){.name = g_strdup(table_column_name(source, column)), .fill = NAN});
+        }
+    }
+    size_t wanted = cb_space_context_dim(cb_policy_space(self->policy));
+    if (self->columns.count != wanted) {
+        die("the model does not name its columns and takes %zu numbers in order, but %s has %zu "
+            "columns; --ignore leaves one out",
+            wanted, source->name, self->columns.count);
+    }
+    table_note(source, "the model does not name its columns, so they are taken in order");
+}
+
+coded_rows model_code_rows(model *self, table *source, const table_rules *rules,
+                           const size_t *reserved, size_t reserved_count) {
+    if (!self->note) {
+        borrow_columns(self, source, rules, reserved, reserved_count);
+    }
+    coded_rows rows = {0};
+    failure why;
+    if (!encoding_apply(&self->columns, &rows, source, &why)) {
+        die("%s", why.text);
+    }
+    for (size_t i = 0; self->note && i < rows.count; i++) {
+        const char *name = table_column_name(source, rows.columns[i]);
+        bool clash = word_list_has(&rules->ignored, name);
+        for (size_t j = 0; j < reserved_count; j++) {
+            clash = clash || reserved[j] == rows.columns[i];
+        }
+        if (clash) {
+            die("column \"%.60s\" is part of the model's context, and cannot be left out of it",
+                name);
+        }
+    }
+    return rows;
+}
+
+void model_free(model *self) {
+    cb_policy_destroy(self->policy);
+    encoding_free(&self->columns);
+    actions_free(&self->actions);
+    cJSON_Delete(self->note);
+}

@@ -1,0 +1,35 @@
+/* A policy with what the tool needs to use it on another file: the encoding of its columns and
+ * the labels of its arms. They travel as JSON in the policy's note. */
+#ifndef CBANDIT_TOOL_MODEL_H
+#define CBANDIT_TOOL_MODEL_H
+
+#include "support/support.h"
+
+/* The log that a model last learned from. Each is NULL if there was none. */
+typedef struct model_origin {
+    const char *reward, *probability; /* columns */
+    const char *fingerprint;
+} model_origin;
+
+typedef struct model {
+    cb_policy *policy;
+    encoding columns;
+    action_set actions;
+    model_origin origin;
+    cJSON *note; /* NULL if another program saved the policy; its arms then go by number */
+} model;
+
+/* These die on failure. */
+void model_check_path(const char *path);
+void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
+                const model_origin *origin, const char *path);
+model model_load(const char *path);
+
+/* Codes a table by the model's columns. A model that has no names for them takes the table's, in
+ * order, but for the reserved and the ignored. */
+coded_rows model_code_rows(model *self, table *source, const table_rules *rules,
+                           const size_t *reserved, size_t reserved_count);
+
+void model_free(model *self);
+
+#endif

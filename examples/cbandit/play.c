@@ -1,0 +1,275 @@
+/* cbandit play: a table's rows as the rounds of a bandit. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "log_columns.h"
+#include "model.h"
+#include "report.h"
+#include "settings.h"
+
+enum { CURVE_POINTS = 200 };
+
+typedef struct request {
+    const char *table, *policy;
+    word_list settings;
+    uint64_t seed;
+    size_t rounds;
+    bool shuffle, json;
+    const char *curve, *plot, *log, *save;
+    dataset_rules rules;
+} request;
+
+typedef struct baselines {
+    double random, fixed, fixed_action;
+} baselines;
+
+typedef struct log_writer {
+    const dataset *data;
+    csv_file csv;
+    size_t rounds, certain, estimated;
+} log_writer;
+
+static void read_request(request *self, int argc, char **argv) {
+    const flag reading[] = {DATASET_FLAGS(self->rules), {0}};
+    const flag writing[] = {
+        JSON_FLAG(self->json),
+        {"curve", "FILE", "Write the learning curve as CSV", .text = &self->curve},
+        {"plot", "FILE.svg", "Plot the learning curve", .text = &self->plot},
+        {"log", "FILE", "Write each round as CSV, for train and evaluate", .text = &self->log},
+        {"save", "FILE", "Save the model", .text = &self->save},
+        {0},
+    };
+    const flag flags[] = {
+        {"policy", "NAME", "An algorithm, or random", .text = &self->policy},
+        {"set", "NAME=VALUE", "Set an option; may be repeated", .list = &self->settings},
+        {"seed", "N", "Seed of the policy and the shuffle", .seed = &self->seed},
+        {"rounds", "N", "Stop after this many rows", .count = &self->rounds},
+        {"shuffle", NULL, "Play the rows in a random order", .on = &self->shuffle},
+        {.help = "Reading the table:", .more = reading},
+        {.help = "Output:", .more = writing},
+        {0},
+    };
+    parse_command_line(
+        argc, argv,
+        &(command_line){"Plays each row of a CSV table once. The policy sees the other columns, "
+                        "picks a label or a number, and hears only that action's reward: 1 for "
+                        "the right label, or minus the distance to a numeric target.",
+                        flags, "TABLE", 1, 1, &self->table, print_policy_help});
+    if (is_random(self->policy) && (self->save || self->settings.count > 0)) {
+        die("random play has no options to set and no model to save");
+    }
+    const char *outputs[] = {self->curve, self->plot, self->log, self->save};
+    check_files(outputs, G_N_ELEMENTS(outputs), &self->table, 1);
+    model_check_path(self->save);
+    if (self->plot) {
+        plot_check(self->plot);
+    }
+}
+
+/* The first round tells what kind of probability the policy gives. */
+static void write_log_header(log_writer *self, cb_probability_kind kind) {
+    const dataset *data = self->data;
+    for (size_t i = 0; i < data->columns.count; i++) {
+        csv_text(&self->csv, data->columns.fields[i].name);
+    }
+    const char *continuous = kind == CB_PROBABILITY_DENSITY ? "action_density" : POINT_PROBABILITY;
+    const char *own[] = {action_names[0], reward_names[0],
+                         data->actions.labels ? probability_names[0] : continuous};
+    g_autofree char *prefix = prefix_to_write(data->source, &data->rows);
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
+        g_autofree char *name = g_strconcat(prefix, own[i], NULL);
+        csv_text(&self->csv, name);
+    }
+    csv_end_row(&self->csv);
+}
+
+static void write_log_row(void *user, const played_round *round) {
+    log_writer *self = user;
+    const dataset *data = self->data;
+    if (self->rounds++ == 0) {
+        write_log_header(self, round->probability_kind);
+    }
+    for (size_t i = 0; i < data->columns.count; i++) {
+        if (data->columns.fields[i].categories) {
+            csv_text(&self->csv, table_cell(data->source, round->row, data->rows.columns[i]));
+        } else {
+            csv_exact(&self->csv, data->rows.values[i][round->row]);
+        }
+    }
+    if (data->actions.labels) {
+        csv_text(&self->csv, vocabulary_word(data->actions.labels, round->arm));
+    } else {
+        csv_exact(&self->csv, round->action);
+    }
+    csv_exact(&self->csv, round->reward);
+    csv_exact(&self->csv, round->probability);
+    csv_end_row(&self->csv);
+    self->certain += round->probability == 1 && round->probability_kind != CB_PROBABILITY_DENSITY;
+    self->estimated += round->probability_kind == CB_PROBABILITY_ESTIMATED;
+}
+
+static void close_log(log_writer *self, report *result) {
+    csv_close(&self->csv);
+    if (2 * self->certain > self->rounds) {
+        report_note(result,
+                    "most choices were certain, so the log can train a model but not evaluate "
+                    "one; for that use %s--policy random",
+                    self->data->actions.labels ? "--set explore=squarecb or " : "");
+    } else if (self->estimated > 0) {
+        report_note(result, "the log's probabilities are estimates");
+    }
+}
+
+/* In a table sorted by its target, repeating the last answer is nearly always right. */
+static void note_sorted_rows(const dataset *data, report *result) {
+    size_t rises = 0;
+    size_t falls = 0;
+    for (size_t row = 1; row < data->row_count; row++) {
+        rises += data->targets[row] > data->targets[row - 1];
+        falls += data->targets[row] < data->targets[row - 1];
+    }
+    size_t labels = data->actions.labels ? vocabulary_size(data->actions.labels) : 0;
+    if (data->row_count >= 20 + 3 * labels && (!rises || !falls || rises + falls < labels)) {
+        report_note(result, "the rows are sorted by the target, which makes the result "
+                            "misleading; --shuffle mixes them");
+    }
+}
+
+/* The mean reward of the rounds between two marks. */
+static double reward_between(const score *curves, size_t first, size_t last) {
+    double before = first > 0 ? curves->round[first - 1] : 0;
+    double earned = first > 0 ? curves->reward[first - 1] * before : 0;
+    return (curves->reward[last] * curves->round[last] - earned) / (curves->round[last] - before);
+}
+
+/* Over the latest tenth of the marks, or those that there are. */
+static double recent_reward(const score *curves, size_t mark) {
+    size_t window = MAX(curves->count / 10, 1);
+    return reward_between(curves, mark + 1 > window ? mark + 1 - window : 0, mark);
+}
+
+static void write_curve(const char *path, const score *curves) {
+    csv_file csv = csv_create(path, "round,mean_reward,recent_reward,dictionary_size,seconds");
+    for (size_t mark = 0; mark < curves->count; mark++) {
+        csv_number(&csv, curves->round[mark]);
+        csv_number(&csv, curves->reward[mark]);
+        csv_number(&csv, round(recent_reward(curves, mark) * 1e12) / 1e12);
+        csv_number(&csv, curves->dictionary[mark]);
+        csv_number(&csv, curves->seconds[mark]);
+        csv_end_row(&csv);
+    }
+    csv_close(&csv);
+}
+
+static void write_plot(const char *path, const dataset *data, const char *policy_name,
+                       const score *curves, const baselines *base) {
+    double sign = data->actions.labels ? 1 : -1;
+    double mean[CURVE_POINTS];
+    double recent[CURVE_POINTS];
+    for (size_t mark = 0; mark < curves->count; mark++) {
+        mean[mark] = sign * curves->reward[mark];
+        recent[mark] = sign * recent_reward(curves, mark);
+    }
+    const double ends[] = {0, curves->round[curves->count - 1]};
+    const double fixed[] = {sign * base->fixed, sign * base->fixed};
+    const double random[] = {sign * base->random, sign * base->random};
+    g_autofree char *file = g_path_get_basename(data->source->name);
+    g_autofree char *title = g_strdup_printf("%s on %s: %s", policy_name, file, data->actions.name);
+
+    plot *figure = plot_create(NULL, 1);
+    plot_add_panel(figure,
+                   (plot_panel){title, "round", sign > 0 ? "reward" : "loss", .key = KEY_BESIDE});
+    plot_add_line(figure, (plot_line){"mean so far", curves->count, curves->round, .y = mean});
+    plot_add_line(figure, (plot_line){"recent rounds", curves->count, curves->round, .y = recent});
+    plot_add_line(figure, (plot_line){"best fixed action", 2, ends, fixed, .style = STYLE_DASHED});
+    plot_add_line(figure, (plot_line){"random play", 2, ends, random, .style = STYLE_DASHED});
+    plot_save(figure, path);
+}
+
+static void report_score(report *result, const dataset *data, const score *curves,
+                         const baselines *base) {
+    double rounds = curves->round[curves->count - 1];
+    double recent = recent_reward(curves, curves->count - 1);
+    double microseconds = 1e6 * curves->total_seconds / rounds;
+    report_line(result, "Rounds", "%.0f", rounds);
+    report_line(result, "Time a round", "%.2f microseconds", microseconds);
+    report_line(result, "Mean reward", "%.4f", curves->mean_reward);
+    report_line(result, "  in the last tenth", "%.4f", recent);
+    report_line(result, "  of random play", "%.4f", base->random);
+    if (data->actions.labels) {
+        const char *label = vocabulary_word(data->actions.labels, (size_t)base->fixed_action);
+        report_line(result, "  of best fixed arm", "%.4f (%s)", base->fixed, label);
+        json_add_text(result->json, "best_fixed_action", label);
+    } else {
+        report_line(result, "  of best constant", "%.4f (%g)", base->fixed, base->fixed_action);
+        report_line(result, "Mean loss",
+                    "%.4f (|action - target|, with the target scaled to [0, 1])",
+                    fabs(curves->mean_reward));
+        report_number(result, "best_fixed_action", base->fixed_action);
+        report_number(result, "mean_loss", fabs(curves->mean_reward));
+    }
+    report_number(result, "rounds", rounds);
+    report_number(result, "mean_reward", curves->mean_reward);
+    report_number(result, "recent_reward", recent);
+    report_number(result, "random_reward", base->random);
+    report_number(result, "best_fixed_reward", base->fixed);
+    report_number(result, "microseconds_per_round", microseconds);
+}
+
+static score play(const request *asked, const dataset *data, cb_policy *policy, report *result) {
+    log_writer writer = {.data = data};
+    if (asked->log) {
+        writer.csv = csv_create(asked->log, NULL);
+    }
+    const game rules = {.data = data,
+                        .rounds = asked->rounds,
+                        .shuffle_seed = asked->shuffle ? shuffle_seed_of(asked->seed) : 0,
+                        .random_seed = asked->seed,
+                        .marks = CURVE_POINTS,
+                        .label = "playing",
+                        .on_round = asked->log ? write_log_row : NULL,
+                        .user = &writer};
+    score curves = play_game(policy, &rules);
+    if (asked->log) {
+        close_log(&writer, result);
+    }
+    return curves;
+}
+
+int play_command(int argc, char **argv) {
+    request asked = {.policy = "auto"};
+    read_request(&asked, argc, argv);
+    g_autofree char *settings = checked_settings(&asked.settings);
+    dataset *data = dataset_open(asked.table, &asked.rules);
+    report result = report_create();
+    report_table_notes(&result, data->source);
+    if (!asked.shuffle) {
+        note_sorted_rows(data, &result);
+    }
+    cb_policy *policy = seeded_policy(asked.policy, data->space, asked.seed, settings);
+    score curves = play(&asked, data, policy, &result);
+
+    baselines base = {.random = dataset_random_reward(data)};
+    base.fixed = dataset_fixed_reward(data, &base.fixed_action);
+    if (asked.save) {
+        model_save(policy, &data->columns, &data->actions, NULL, asked.save);
+    }
+    if (asked.curve) {
+        write_curve(asked.curve, &curves);
+    }
+    if (asked.plot) {
+        write_plot(asked.plot, data, policy ? cb_policy_algorithm(policy) : "random", &curves,
+                   &base);
+    }
+    report_table(&result, "Table", data->source, &data->columns);
+    report_actions(&result, "Target", &data->actions);
+    report_policy(&result, policy);
+    report_score(&result, data, &curves, &base);
+    report_print(&result, asked.json);
+
+    score_free(&curves);
+    cb_policy_destroy(policy);
+    dataset_destroy(data);
+    return EXIT_SUCCESS;
+}

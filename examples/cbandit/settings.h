@@ -1,0 +1,51 @@
+/* Flags that several commands share, and the library's options behind --set. */
+#ifndef CBANDIT_TOOL_SETTINGS_H
+#define CBANDIT_TOOL_SETTINGS_H
+
+#include "support/support.h"
+
+/* Each expands to entries of a list of flags. */
+/* clang-format off */
+#define FILE_FLAGS(rules) \
+    {"header", "LINE", "The line that names the columns, if it is not found", \
+     .count = &(rules).header_line}, \
+    {"decimal", "MARK", "point or comma, where the file leaves it in doubt", \
+     .text = &(rules).decimal}
+
+#define COLUMN_FLAGS(rules) \
+    {"ignore", "COLUMN", "Leave a column out; may be repeated", .list = &(rules).ignored}, \
+    {"text", "COLUMN", "Read a column as categories; may be repeated", .list = &(rules).text}, \
+    {"number", "COLUMN", "Read a column as numbers; may be repeated", .list = &(rules).numbers}
+
+#define DATASET_FLAGS(rules) \
+    {"target", "COLUMN", "What to predict (default: the column named label or target, else the " \
+     "last)", .text = &(rules).target}, \
+    {"actions", "KIND", "Read the target as discrete labels or as a continuous number", \
+     .text = &(rules).actions}, \
+    COLUMN_FLAGS((rules).table), FILE_FLAGS((rules).table)
+
+#define JSON_FLAG(switch_) {"json", NULL, "Print the result as JSON", .on = &(switch_)}
+/* clang-format on */
+
+/* The name that stands for uniform play. */
+bool is_random(const char *policy_name);
+
+/* The values of --set as one text for cb_options_parse. Dies if that refuses them. */
+char *checked_settings(const word_list *settings);
+
+/* NULL for uniform play. A seed among the settings wins. */
+cb_policy *seeded_policy(const char *name, const cb_space *space, uint64_t seed,
+                         const char *settings);
+
+/* Never 0, which would keep the file's order. */
+uint64_t shuffle_seed_of(uint64_t seed);
+
+/* The end of --help: the algorithms and their options, and for the second the environments too. */
+void print_policy_help(void);
+void print_comparison_help(void);
+
+/* check_outputs for files written beside a report, which has standard output to itself. */
+void check_files(const char *const *outputs, size_t output_count, const char *const *inputs,
+                 size_t input_count);
+
+#endif
