@@ -9,6 +9,7 @@ test_support_dep = declare_dependency(
     'test_support',
     files(
       'support/check.c',
+      'support/oracle.c',
     ),
     dependencies: [cbandit_private_dep, cmocka_dep],
   ),
