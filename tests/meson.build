@@ -17,3 +17,6 @@ test_support_dep = declare_dependency(
 )
 
 subdir('unit')
+if have_examples
+  subdir('bench')
+endif

@@ -1,0 +1,83 @@
+/* A long drifting stream with default settings. */
+#include <math.h>
+#include <stdio.h>
+
+#include "algebra/vector.h"
+#include "model/kinds.h"
+#include "policy/learner.h"
+#include "speed.h"
+
+enum { PARTS = 10, PROBES = 200 };
+
+/* The widths of a model, beside those of fresh LAPACK factors of the same two matrices: K_ZZ from
+ * the atoms, and V as the model has summed it. Returns the largest gap, over the prior's width^2.
+ */
+static double compare_with_fresh(const cbi_model *model, player *stream) {
+    const cbi_model_settings *settings = model->settings;
+    const cbi_bank *bank = &stream->policy->learner->bank;
+    size_t size = model->size;
+    cbi_array memory = {0};
+    must(cbi_array_reserve(&memory, 4 * cbi_matrix_workspace(size, size) +
+                                        cbi_model_workspace(size) + cbi_sample_width(settings)));
+    double *workspace = memory.data, worst = 0;
+    cbi_matrix kernel = cbi_matrix_take(&workspace, size, size),
+               design = cbi_matrix_take(&workspace, size, size);
+    cbi_matrix root = cbi_matrix_take(&workspace, size, size);
+    cbi_projection seen = cbi_projection_take(&workspace, size);
+    double *sample = cbi_take(&workspace, cbi_sample_width(settings));
+
+    for (size_t i = 0; i < size; i++) {
+        cbi_atoms_get(&model->atoms, i, sample);
+        cbi_atoms_row(&model->atoms, settings, sample, cbi_matrix_row(kernel, i), seen.whitened);
+    }
+    cbi_model_whitened_factor(model, root, workspace);
+    cbi_dense_lower_invert(root);
+    cbi_dense_add_square(design, 1, root, CBI_PLAIN);
+    if (!cbi_dense_cholesky(kernel) || !cbi_dense_cholesky(design)) {
+        die("a model's matrices are no longer positive definite");
+    }
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        player_next_context(stream);
+        cbi_bank_make_sample(bank, stream->context, NULL, 0, 1, sample);
+        cbi_model_see(model, sample + CBI_SAMPLE_POINT, &seen);
+        cbi_matrix row = {seen.row, 1, size, size};
+        cbi_dense_lower_solve(row, CBI_RIGHT, kernel, CBI_TRANSPOSED);
+        double fresh = (seen.prior - cbi_squared_norm(seen.row, size)) / settings->lambda;
+        cbi_dense_lower_solve(row, CBI_RIGHT, design, CBI_TRANSPOSED);
+        fresh += cbi_squared_norm(seen.row, size);
+        worst = fmax(worst, fabs(pow(cbi_model_width(model, &seen), 2) - fresh) * settings->lambda /
+                                seen.prior);
+    }
+    cbi_array_release(&memory);
+    return worst;
+}
+
+/* The contexts move by their own range every 100,000 rounds. */
+void measure_soak(size_t rounds) {
+    smooth_problem problem = {.context_dim = 4, .choices = 5, .unrelated = true, .drift = 1e-5};
+    player stream = player_create(smooth_env(&problem), "auto", "");
+    double seconds[PARTS], memory[PARTS], rewards[PARTS];
+    size_t part = rounds / PARTS + 1;
+    for (size_t i = 0; i < PARTS; i++) {
+        double start = wall_seconds();
+        rewards[i] = player_play(&stream, part);
+        seconds[i] = (wall_seconds() - start) / (double)part;
+        memory[i] = (double)cb_policy_memory(stream.policy);
+        progress("drifting stream", i + 1, PARTS);
+    }
+    report("drifting stream: time, last tenth over second", seconds[PARTS - 1] / seconds[1],
+           AT_MOST, 1.2, "%.1f against %.1f us; reward %.3f against %.3f", 1e6 * seconds[PARTS - 1],
+           1e6 * seconds[1], rewards[PARTS - 1], rewards[1]);
+    report("drifting stream: memory, the same", memory[PARTS - 1] / memory[1], AT_MOST, 1.05,
+           "%.1f MB, %zu atoms, after %zu rounds", 1e-6 * memory[PARTS - 1],
+           cb_policy_dictionary_size(stream.policy), rounds);
+
+    const cbi_bank *bank = &stream.policy->learner->bank;
+    double worst = 1e-16;
+    for (size_t i = 0; i < bank->model_count; i++) {
+        worst = fmax(worst, compare_with_fresh(&bank->models[i], &stream));
+    }
+    report("drifting stream: digits shared with fresh factors", -log10(worst), AT_LEAST, 8,
+           "squared widths differ by %.1e", worst);
+    player_destroy(&stream);
+}
