@@ -11,6 +11,9 @@ example_includes = include_directories('.')
 subdir('support')
 
 quickstart = executable('quickstart', 'quickstart.c', dependencies: cbandit_dep)
+if have_cpp
+  executable('quickstart_cpp', 'quickstart.cpp', dependencies: cbandit_dep)
+endif
 
 # The folder has no meson.build, since the program takes its place in the build tree. The library
 # is linked in, so that the installed tool runs from any prefix.

@@ -1,0 +1,3 @@
+project('host', 'c')
+
+executable('host', 'host.c', dependencies: dependency('cbandit'))
