@@ -1,0 +1,14 @@
+# run.sh builds these, in a folder of its own: they link only with clang.
+fuzz_settings = {'build_by_default': false, 'dependencies': cbandit_private_dep}
+
+executable('seeds', 'seeds.c', 'common.c', kwargs: fuzz_settings)
+
+foreach name : ['options', 'model', 'decision']
+  executable(
+    'fuzz_' + name,
+    'fuzz_' + name + '.c',
+    'common.c',
+    link_args: '-fsanitize=fuzzer',
+    kwargs: fuzz_settings,
+  )
+endforeach
