@@ -37,6 +37,7 @@ endif
 subdir('include')
 subdir('lib')
 subdir('pkgconfig')
+have_examples = false
 if examples_feature.allowed()
   subdir('examples')
 endif

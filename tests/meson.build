@@ -19,11 +19,12 @@ test_support_dep = declare_dependency(
 subdir('unit')
 if have_examples
   subdir('bench')
+endif
 subdir('abi')
 subdir('fuzz')
 
 # These tests install the build, and use it from outside with the machine's own compilers.
-if is_variable('cbandit_tool') and have_cpp and not (meson.is_cross_build() or meson.is_subproject())
+if have_examples and have_cpp and not (meson.is_cross_build() or meson.is_subproject())
   outside_test = {
     'workdir': meson.project_source_root(),
     'depends': [cbandit_libraries.get_shared_lib(), cbandit_tool],
