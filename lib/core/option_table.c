@@ -23,6 +23,8 @@ static const cbi_option_entry table[CBI_OPT_COUNT] = {
         "algorithm on the numbers as given."},
     [CBI_OPT_REFIT] = {"refit", WORDS("auto, manual", "auto", "manual"), .default_text = "auto",
         "Whether the refits of adapt=on run inside cb_policy_learn, or only in cb_policy_refit."},
+    [CBI_OPT_RELEVANCE] = {"relevance", SWITCH, .fallback.integer = CBI_ON, "on",
+        "Whether adapt=on learns how much each context column matters. Off weighs all alike."},
     [CBI_OPT_HISTORY] = {"history", INTEGER(0, 100000000), .fallback.integer = UINT64_MAX,
         "bounded; with adapt=off, no cap",
         "Past rounds kept: for refits, or with adapt=off by each model to grow its dictionary."},

@@ -11,6 +11,7 @@ typedef enum cbi_option {
     CBI_OPT_SEED,
     CBI_OPT_ADAPT,
     CBI_OPT_REFIT,
+    CBI_OPT_RELEVANCE,
     CBI_OPT_HISTORY,
     CBI_OPT_FORGET,
     CBI_OPT_SHARING,

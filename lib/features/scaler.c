@@ -12,9 +12,8 @@
 
 enum { CENTRE, GAP, INVERSE_KNEE, CEILING, GAIN, OFFSET, REACH, PARAMETER_COUNT };
 
-/* A fit reads SAMPLE_ROWS, and goes on up to SEARCH_ROWS until FEW of them differ from the centre.
- */
-enum { SAMPLE_ROWS = 256, SEARCH_ROWS = 4096, FEW = 16 };
+/* A fit goes on past its sample, up to SEARCH_ROWS, until FEW rows differ from the centre. */
+enum { SEARCH_ROWS = 4096, FEW = 16 };
 
 /* The 95th percentile of the deviations over their median: 1.9 when uniform, 2.9 when normal. */
 static const double HEAVY_TAIL = 4.47;
@@ -141,7 +140,7 @@ static void standardise(double *column, walk rows, size_t visited, double typica
 }
 
 static void fit_column(double *column, walk start, double *workspace) {
-    size_t sample = cbi_min(start.row_count, SAMPLE_ROWS);
+    size_t sample = cbi_min(start.row_count, CBI_SCALER_SAMPLE);
     walk rows = start;
     for (size_t i = 0; i < sample; i++) {
         workspace[i] = next_value(&rows);
@@ -187,6 +186,12 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
         start.column = rows + j;
         fit_column(scaler->columns.data + j * PARAMETER_COUNT, start, workspace);
     }
+}
+
+void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *values, size_t count,
+                           double *workspace) {
+    walk start = {.column = values, .row_count = count, .stride = 1, .step = golden_step(count)};
+    fit_column(scaler->columns.data + column * PARAMETER_COUNT, start, workspace);
 }
 
 size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled) {

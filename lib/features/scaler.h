@@ -4,6 +4,9 @@
 
 #include "core/archive.h"
 
+/* Rows that a fit reads of a column that varies, evenly spread over those given. */
+enum { CBI_SCALER_SAMPLE = 256 };
+
 typedef struct cbi_scaler {
     size_t dim;
     cbi_array columns; /* each column's parameters */
@@ -18,6 +21,10 @@ void cbi_scaler_release(cbi_scaler *scaler);
  * a fit over its rounds. */
 void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double *rows,
                     size_t row_count, size_t stride, double *workspace);
+
+/* The same for one column, from a list of at least one value. */
+void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *values, size_t count,
+                           double *workspace);
 
 /* Writes dim bounded values, of about zero mean and unit variance. Returns how many of the row's
  * values lie far from all that the fit saw, which tells of drift or of a column waking up. */

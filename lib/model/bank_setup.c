@@ -43,6 +43,8 @@ static void read_settings(cbi_model_settings *settings, const cbi_recipe *recipe
         plan->action_dim > 0 ? plan->kind : CBI_KERNEL_GAUSSIAN, plan->action_bandwidth);
     settings->lambda = cbi_option_real(options, CBI_OPT_LAMBDA);
     settings->samples_atoms = nystrom && !recipe->places_atoms;
+    bool asks_for_kors = options->chosen & (CBI_TAKES(MU) | CBI_TAKES(GAMMA) | CBI_TAKES(EPSILON));
+    settings->seeks_surprise = settings->samples_atoms && settings->adapts && !asks_for_kors;
     settings->mu = cbi_option_real_or(options, CBI_OPT_MU, settings->lambda);
     settings->gamma = cbi_option_real(options, CBI_OPT_GAMMA);
     settings->epsilon = cbi_option_real(options, CBI_OPT_EPSILON);

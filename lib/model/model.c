@@ -207,7 +207,7 @@ void cbi_model_transfer(cbi_archive *archive, cbi_model *model) {
         cbi_ridge_transfer(archive, &model->ridge, model->size);
     }
     if (settings->samples_atoms) {
-        cbi_sampler_transfer(archive, &model->sampler, model->size);
+        cbi_sampler_transfer(archive, &model->sampler, model->size, !settings->seeks_surprise);
     }
     if (settings->history > 0) {
         cbi_history_transfer(archive, &model->history, settings->history);

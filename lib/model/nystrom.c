@@ -120,7 +120,8 @@ void cbi_nystrom_remove_atom(cbi_model *model, size_t index, double *workspace) 
 
 bool cbi_nystrom_sample(cbi_model *model, const double *sample, const cbi_projection *seen,
                         cbi_random *random, double *workspace) {
-    cbi_verdict verdict = cbi_sampler_judge(model, seen, random, workspace);
+    cbi_verdict verdict =
+        cbi_sampler_judge(model, seen, sample[CBI_SAMPLE_REWARD], random, workspace);
     if (verdict.probability == 0) {
         return false;
     }

@@ -1,7 +1,11 @@
 /* Kernel online row sampling, KORS (Calandriello et al., 2017). A point enters with probability
  * min(gamma tau, 1), where tau = (1 + epsilon) r / (r + mu) and
  *     r = k(s,s) - k_Z'(K_ZZ + mu diag(p))^-1 k_Z,
- * which is the published form with the weights S = diag(p^-1/2) moved inside. */
+ * which is the published form with the weights S = diag(p^-1/2) moved inside.
+ *
+ * Under adapt=on, unless the user sets an option of KORS, a point enters instead if it is a
+ * surprise: the atoms cannot express it, and the model mispredicted its reward. Atoms then gather
+ * where the reward changes, and none are spent where it is already known. */
 #include "model/sampler.h"
 
 #include <float.h>
@@ -19,6 +23,13 @@
 
 /* A replacement reads the history. A wholly novel point pays for this many of its samples. */
 #define SAMPLES_PER_CREDIT 128.0
+
+/* The first atoms need no surprise, only a share of their prior that the others cannot express. */
+#define FREE_ATOMS 32
+#define LEAST_RESIDUAL_SHARE 1e-4
+
+/* Of rho^2 error^2, where the signal has variance 1 and errors count in deviations of the noise. */
+#define LEAST_SURPRISE 0.05
 
 cb_status cbi_sampler_reserve(cbi_sampler *sampler, size_t size) {
     CBI_TRY(cbi_triangle_reserve(&sampler->factor, size));
@@ -76,6 +87,14 @@ static double admit(const cbi_model *model, const cbi_projection *seen, double u
     return probability;
 }
 
+static bool is_surprise(const cbi_model *model, const cbi_projection *seen, double reward) {
+    double residual = cbi_nystrom_residual(model, seen);
+    double error = reward - cbi_model_mean(model, seen->row);
+    double least = fmin(LEAST_SURPRISE, model->settings->lambda / 4);
+    return residual > LEAST_RESIDUAL_SHARE * seen->prior &&
+           (model->size < FREE_ATOMS || residual * error * error > least);
+}
+
 static void note_use(cbi_model *model, const cbi_projection *seen) {
     double *uses = model->sampler.uses.data;
     double kept = 1 - 1 / (USE_MEMORY * (double)model->size), least = INFINITY;
@@ -106,8 +125,8 @@ static size_t find_weakest(const cbi_model *model, double residual) {
     return weakest;
 }
 
-cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, cbi_random *random,
-                              double *workspace) {
+cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, double reward,
+                              cbi_random *random, double *workspace) {
     cbi_sampler *sampler = &model->sampler;
     cbi_verdict verdict = {0, model->size};
     double uniform = cbi_random_uniform(random);
@@ -115,7 +134,8 @@ cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, cbi_
     if (full) {
         note_use(model, seen);
     }
-    if (!cbi_nystrom_is_novel(model, seen)) {
+    bool by_surprise = model->settings->seeks_surprise;
+    if (!cbi_nystrom_is_novel(model, seen) || (by_surprise && !is_surprise(model, seen, reward))) {
         return verdict;
     }
     if (full) {
@@ -130,7 +150,7 @@ cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, cbi_
             return verdict;
         }
     }
-    verdict.probability = admit(model, seen, uniform, workspace);
+    verdict.probability = by_surprise ? 1 : admit(model, seen, uniform, workspace);
     if (verdict.probability > 0) {
         sampler->credit = 0;
     }
@@ -141,11 +161,13 @@ void cbi_sampler_append(cbi_model *model, const cbi_projection *seen, const doub
                         double probability, double *workspace) {
     cbi_sampler *sampler = &model->sampler;
     size_t size = model->size;
-    double *projected = cbi_take(&workspace, size);
-    double remainder =
-        fmax(remainder_after(model, seen, size, projected), cbi_nystrom_residual(model, seen));
-    cbi_triangle_extend(&sampler->factor, projected,
-                        sqrt(remainder + model->settings->mu * probability), NULL, workspace);
+    if (!model->settings->seeks_surprise) {
+        double *projected = cbi_take(&workspace, size);
+        double remainder =
+            fmax(remainder_after(model, seen, size, projected), cbi_nystrom_residual(model, seen));
+        cbi_triangle_extend(&sampler->factor, projected,
+                            sqrt(remainder + model->settings->mu * probability), NULL, workspace);
+    }
     sampler->probabilities.data[size] = probability;
     sampler->uses.data[size] = USE_MEMORY; /* an average atom's, until it has shown its own */
     sampler->precisions.data[size] = 0;
@@ -157,7 +179,9 @@ void cbi_sampler_append(cbi_model *model, const cbi_projection *seen, const doub
 void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, double *workspace) {
     cbi_sampler *sampler = &model->sampler;
     size_t size = model->size;
-    cbi_triangle_remove(&sampler->factor, index, workspace, workspace + cbi_padded(size));
+    if (!model->settings->seeks_surprise) {
+        cbi_triangle_remove(&sampler->factor, index, workspace, workspace + cbi_padded(size));
+    }
     for (size_t i = 0; i < size; i++) {
         double lowest = 1 / cbi_atoms_prior(&model->atoms, model->settings, i);
         sampler->precisions.data[i] =
@@ -170,13 +194,36 @@ void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, d
     }
 }
 
+/* Without an atom, the fitted function moves by weight^2 / precision in squared norm. */
+void cbi_sampler_thin(const cbi_model *model, double *probabilities) {
+    const cbi_model_settings *settings = model->settings;
+    const double *weights = model->ridge.weights.data;
+    for (size_t i = 0; i < model->size; i++) {
+        probabilities[i] = settings->samples_atoms ? model->sampler.probabilities.data[i] : 1;
+    }
+    bool thins = settings->seeks_surprise && model->size >= settings->max_atoms;
+    for (size_t dropped = 0; thins && dropped < model->size / 4; dropped++) {
+        size_t weakest = 0;
+        double least = INFINITY;
+        for (size_t i = 0; i < model->size; i++) {
+            double worth = weights[i] * weights[i] / model->sampler.precisions.data[i];
+            if (probabilities[i] > 0 && worth < least) {
+                least = worth;
+                weakest = i;
+            }
+        }
+        probabilities[weakest] = 0;
+    }
+}
+
 size_t cbi_sampler_memory(const cbi_sampler *sampler) {
     return cbi_array_memory(&sampler->factor.cells) + cbi_array_memory(&sampler->probabilities) +
            cbi_array_memory(&sampler->precisions) + cbi_array_memory(&sampler->uses);
 }
 
-void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size) {
-    cbi_triangle_transfer(archive, &sampler->factor, size);
+void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size,
+                          bool has_factor) {
+    cbi_triangle_transfer(archive, &sampler->factor, has_factor ? size : 0);
     cbi_archive_array(archive, &sampler->probabilities, size);
     cbi_archive_array(archive, &sampler->precisions, size);
     cbi_archive_array(archive, &sampler->uses, size);

@@ -10,7 +10,7 @@ struct cbi_projection;
 
 /* All zero is an empty sampler. The arrays hold a value an atom. */
 typedef struct cbi_sampler {
-    cbi_triangle factor;     /* M'M = (K_ZZ + mu diag(p))^-1 */
+    cbi_triangle factor;     /* M'M = (K_ZZ + mu diag(p))^-1, for KORS alone */
     cbi_array probabilities; /* p, with which each atom entered */
 
     /* Used only under a cap. */
@@ -34,7 +34,7 @@ double cbi_sampler_score(const struct cbi_model *model, const struct cbi_project
 
 /* Takes one draw, and notes the point's use of the atoms. */
 cbi_verdict cbi_sampler_judge(struct cbi_model *model, const struct cbi_projection *seen,
-                              cbi_random *random, double *workspace);
+                              double reward, cbi_random *random, double *workspace);
 
 /* Follow the model's atoms, before its size changes. `coordinate` is the row that W gained, and
  * `dropped` the one that it lost. The workspace holds two rows. */
@@ -43,7 +43,11 @@ void cbi_sampler_append(struct cbi_model *model, const struct cbi_projection *se
 void cbi_sampler_remove(struct cbi_model *model, size_t index, const double *dropped,
                         double *workspace);
 
+/* Before a rebuild: the probability with which each atom entered, or 0 for one that should not be
+ * carried over. A full dictionary of surprises gives up the quarter that its fit needs least. */
+void cbi_sampler_thin(const struct cbi_model *model, double *probabilities);
+
 size_t cbi_sampler_memory(const cbi_sampler *sampler);
-void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size);
+void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size, bool has_factor);
 
 #endif

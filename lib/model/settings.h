@@ -23,7 +23,8 @@ typedef struct cbi_model_settings {
     cbi_fourier fourier; /* empty for raw features */
 
     /* Nystrom models. */
-    bool samples_atoms; /* by KORS; otherwise the owner places them */
+    bool samples_atoms;  /* otherwise the owner places them */
+    bool seeks_surprise; /* and admits them by that, not by KORS */
     double mu, gamma, epsilon;
     size_t max_atoms;
     size_t history; /* samples that each model keeps */

@@ -25,7 +25,8 @@ static cb_status check_options(const cb_policy *policy) {
         return cbi_unsupported(policy, "randomised play in a box");
     }
     if (cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF) {
-        CBI_TRY(cbi_options_forbid(options, CBI_TAKES(REFIT), "with adapt=off"));
+        CBI_TRY(
+            cbi_options_forbid(options, CBI_TAKES(REFIT) | CBI_TAKES(RELEVANCE), "with adapt=off"));
     }
     if (explore_of(policy) != CBI_EXPLORE_SQUARECB) {
         CBI_TRY(cbi_options_forbid(options, CBI_TAKES(SQUARECB_SCALE), "without explore=squarecb"));

@@ -13,8 +13,9 @@ typedef struct cbi_learner {
 
 /* Options of every learner; of one whose rule is the user's choice; of a KORS dictionary. */
 #define CBI_LEARNER_OPTIONS                                                                        \
-    (CBI_TAKES(SEED) | CBI_TAKES(ADAPT) | CBI_TAKES(REFIT) | CBI_TAKES(SHARING) |                  \
-     CBI_TAKES(LAMBDA) | CBI_TAKES(KERNEL) | CBI_TAKES(BANDWIDTH) | CBI_TAKES(ACTION_BANDWIDTH))
+    (CBI_TAKES(SEED) | CBI_TAKES(ADAPT) | CBI_TAKES(REFIT) | CBI_TAKES(RELEVANCE) |                \
+     CBI_TAKES(SHARING) | CBI_TAKES(LAMBDA) | CBI_TAKES(KERNEL) | CBI_TAKES(BANDWIDTH) |           \
+     CBI_TAKES(ACTION_BANDWIDTH))
 #define CBI_RULE_OPTIONS                                                                           \
     (CBI_TAKES(EXPLORE) | CBI_TAKES(BETA) | CBI_TAKES(RADIUS) | CBI_TAKES(REWARD_NORM) |           \
      CBI_TAKES(NOISE) | CBI_TAKES(CONFIDENCE) | CBI_TAKES(SQUARECB_SCALE) | CBI_TAKES(DRAWS))

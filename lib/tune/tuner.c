@@ -1,43 +1,76 @@
-/* Scales columns and rewards, and rebuilds the models at doubling intervals. */
+/* When to refit, and what a tuner keeps. refit.c does the work.
+ *
+ * A refit costs time in proportion to the rounds kept, and the rounds between two refits are a
+ * fixed share of those, so the cost a round is constant. */
 #include "tune/tuner.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/kinds.h"
+#include "tune/probe.h"
+#include "tune/refit.h"
 
-enum { ROW_REWARD, ROW_MODEL, ROW_POINT };
+/* Rounds kept by default: more for many models, fewer for wide rows or a cubic rebuild. */
+enum { USUAL_ROUNDS = 8192, ROUNDS_PER_MODEL = 256, EXACT_ROUNDS = 2048, FEWEST_ROUNDS = 64 };
+enum { MOST_KEPT_VALUES = 1 << 22 };
+
+/* Atoms of a model by default. They must span the columns, with some to spare. */
+enum { ARM_ATOMS = 128, SHARED_ATOMS = 256, SPARE_ATOMS = 32, MOST_ATOMS = 512 };
+
+/* A linear model's round is so cheap that refits would otherwise be most of its cost. */
+static const double GROWTH = 1.5;
+static const double LINEAR_GROWTH = 3;
+
+static const double MOST_STEPS = 8;
+
+/* A refit comes early once this many more values than usual have been far from all before. */
+static const double ALARM = 32;
 
 struct cbi_tuner {
-    cbi_bank *bank;
-    const cb_options *options;
-    cbi_history rounds;
-    size_t limit;
-    uint64_t seen, next_refit;
-    cbi_array workspace;
+    cbi_refitter refitter;
+    uint64_t rounds, last_refit, next_refit;
+    double alarm; /* negative once it has been raised in vain, until the next rebuild */
 };
 
-static void transfer(cbi_archive *archive, cbi_tuner *tuner) {
-    cbi_archive_u64(archive, &tuner->seen);
-    cbi_archive_u64(archive, &tuner->next_refit);
-    cbi_history_transfer(archive, &tuner->rounds, tuner->limit);
+static size_t default_limit(const cbi_bank *bank) {
+    const cbi_model_settings *settings = &bank->settings;
+    if (settings->history > 0) {
+        return settings->history;
+    }
+    size_t wanted =
+        settings->kind == CBI_MODEL_EXACT
+            ? EXACT_ROUNDS
+            : cbi_max(USUAL_ROUNDS, ROUNDS_PER_MODEL * bank->model_count / bank->layers);
+    size_t affordable = MOST_KEPT_VALUES / (CBI_KEPT_POINT + cbi_point_dim(settings));
+    double remembered = bank->forget < 1 ? ceil(log(0.01) / log(bank->forget)) : INFINITY;
+    return cbi_max((size_t)fmin((double)cbi_min(wanted, affordable), remembered), FEWEST_ROUNDS);
 }
 
-static void set_defaults(cbi_bank *bank, const cb_options *options) {
+static void choose_defaults(cbi_bank *bank, const cb_options *options) {
     cbi_model_settings *settings = &bank->settings;
-    cbi_kernel *kernel = &settings->context_kernel;
-    kernel->kind =
-        (cbi_kernel_kind)cbi_option_integer_or(options, CBI_OPT_KERNEL, CBI_KERNEL_MATERN32);
-    kernel->bandwidth =
-        cbi_option_real_or(options, CBI_OPT_BANDWIDTH, sqrt((double)settings->context_dim + 1));
-    kernel->bias = settings->kind == CBI_MODEL_LINEAR ? 1 : 0.1;
-    kernel->trend = settings->kind == CBI_MODEL_LINEAR ? 0.1 : 0;
-    settings->lambda = cbi_option_real_or(options, CBI_OPT_LAMBDA, 0.1);
-    settings->mu = cbi_option_real_or(options, CBI_OPT_MU, settings->lambda);
-    bank->beta = cbi_option_real_or(options, CBI_OPT_BETA, 2 * sqrt(settings->lambda));
-    if (settings->kind == CBI_MODEL_NYSTROM) {
-        settings->max_atoms = (size_t)cbi_option_integer_or(options, CBI_OPT_MAX_DICTIONARY, 256);
+    if (settings->kind != CBI_MODEL_LINEAR && !cbi_option_is_set(options, CBI_OPT_KERNEL)) {
+        settings->context_kernel.kind = settings->action_kernel.kind = CBI_KERNEL_MATERN32;
     }
+    if (settings->kind == CBI_MODEL_NYSTROM) {
+        size_t spanning = cbi_min(cbi_point_dim(settings) + SPARE_ATOMS, MOST_ATOMS);
+        size_t atoms = cbi_max(bank->shared ? SHARED_ATOMS : ARM_ATOMS, spanning);
+        settings->max_atoms = (size_t)cbi_option_integer_or(options, CBI_OPT_MAX_DICTIONARY, atoms);
+    }
+}
+
+static void transfer(cbi_archive *archive, cbi_tuner *tuner) {
+    cbi_refitter *refitter = &tuner->refitter;
+    const cbi_bank *bank = refitter->bank;
+    size_t longest = bank->settings.kind == CBI_MODEL_EXACT ? CB_MAX_MODEL_SIZE - 1 : CB_MAX_VALUES;
+    cbi_archive_u64(archive, &tuner->rounds);
+    cbi_archive_u64(archive, &tuner->last_refit);
+    cbi_archive_u64(archive, &tuner->next_refit);
+    cbi_archive_check(archive, tuner->last_refit <= tuner->rounds, "the round of the last refit");
+    cbi_archive_real(archive, &tuner->alarm, -1, ALARM, "the tuner's alarm");
+    cbi_archive_flag(archive, &refitter->knows_unit);
+    cbi_belief_transfer(archive, &refitter->belief, bank->settings.context_dim);
+    cbi_archive_size(archive, &refitter->window.limit, longest, "history");
+    cbi_window_transfer(archive, &refitter->window, bank->model_count);
 }
 
 cb_status cbi_tuner_create(cbi_bank *bank, const cb_options *options, cbi_archive *saved,
@@ -46,15 +79,28 @@ cb_status cbi_tuner_create(cbi_bank *bank, const cb_options *options, cbi_archiv
     if (!tuner) {
         return CB_ERROR_MEMORY;
     }
-    *tuner = (cbi_tuner){bank, options, .rounds.width = ROW_POINT + cbi_point_dim(&bank->settings),
-                         .next_refit = 2};
-    tuner->limit = (size_t)cbi_option_integer_or(options, CBI_OPT_HISTORY, 16384);
-    if (!saved) {
-        set_defaults(bank, options);
-        return CB_OK;
+    size_t limit = (size_t)cbi_option_integer_or(options, CBI_OPT_HISTORY, default_limit(bank));
+    if (limit < 2) {
+        return CBI_FAIL(
+            CB_ERROR_OPTION,
+            "option history is %zu; adapt=on needs at least 2 rounds to scale the columns", limit);
     }
-    transfer(saved, tuner);
-    return saved->status;
+    cbi_refitter *refitter = &tuner->refitter;
+    refitter->bank = bank;
+    refitter->options = options;
+    refitter->window.rounds.width = CBI_KEPT_POINT + cbi_point_dim(&bank->settings);
+    refitter->window.limit =
+        bank->settings.kind == CBI_MODEL_EXACT ? cbi_min(limit, CB_MAX_MODEL_SIZE - 1) : limit;
+    refitter->window.forget = bank->forget;
+    tuner->next_refit = 2;
+    CBI_TRY(cbi_refit_init(refitter));
+    if (saved) {
+        transfer(saved, tuner);
+        return saved->status;
+    }
+    choose_defaults(bank, options);
+    cbi_refit_start(refitter);
+    return CB_OK;
 }
 
 void cbi_tuner_save(const cbi_tuner *tuner, cbi_archive *archive) {
@@ -63,122 +109,105 @@ void cbi_tuner_save(const cbi_tuner *tuner, cbi_archive *archive) {
 
 void cbi_tuner_destroy(cbi_tuner *tuner) {
     if (tuner) {
-        cbi_history_release(&tuner->rounds);
-        cbi_array_release(&tuner->workspace);
+        cbi_refit_release(&tuner->refitter);
         free(tuner);
     }
 }
 
-static cb_status reserve_refit(cbi_tuner *tuner) {
-    cbi_bank *bank = tuner->bank;
-    size_t count = tuner->rounds.count + 1;
-    bool exact = bank->settings.kind == CBI_MODEL_EXACT;
-    size_t size =
-        exact ? count : cbi_max(cbi_bank_largest_size(bank) + 1, bank->settings.feature_count);
-    for (size_t i = 0; i < bank->model_count; i++) {
-        CBI_TRY(cbi_model_reserve(&bank->models[i],
-                                  exact ? count : cbi_model_next_size(&bank->models[i]), count));
-    }
-    CBI_TRY(cbi_array_reserve(&bank->workspace, cbi_model_block_workspace(&bank->settings, size)));
-    return cbi_array_reserve(&tuner->workspace,
-                             (count + size + 1) * cbi_padded(cbi_sample_width(&bank->settings)));
+static double growth_of(const cbi_tuner *tuner) {
+    return cbi_probe_is_linear(&tuner->refitter.bank->settings) ? LINEAR_GROWTH : GROWTH;
 }
 
-static void rebuild(cbi_tuner *tuner, size_t index) {
-    cbi_bank *bank = tuner->bank;
-    cbi_model *model = &bank->models[index];
-    size_t width = cbi_sample_width(&bank->settings),
-           atom_count = bank->settings.kind == CBI_MODEL_NYSTROM ? model->size : 0;
-    cbi_matrix samples = {tuner->workspace.data, 0, width, width};
-    for (size_t i = 0; i < atom_count; i++) {
-        cbi_atoms_get_original(&model->atoms, &bank->settings, i, bank->sample.data);
-        cbi_bank_make_sample(bank, bank->sample.data, NULL, 0,
-                             bank->settings.samples_atoms ? model->sampler.probabilities.data[i]
-                                                          : 1,
-                             cbi_matrix_row(samples, i));
+/* The alarm after a round. A new value lies beyond the n that a scaler saw about once in n. */
+static double next_alarm(const cbi_tuner *tuner, const cbi_observation *observation) {
+    const cbi_refitter *refitter = &tuner->refitter;
+    if (tuner->alarm < 0 || tuner->alarm >= ALARM) {
+        return tuner->alarm;
     }
-    cbi_model_clear(model);
-    for (size_t i = 0; i < atom_count; i++) {
-        cbi_nystrom_add_atom(model, cbi_matrix_row(samples, i),
-                             cbi_matrix_row(samples, i)[CBI_SAMPLE_WEIGHT], bank->workspace.data);
+    double seen =
+        tuner->last_refit < CBI_SCALER_SAMPLE ? (double)tuner->last_refit + 1 : CBI_SCALER_SAMPLE;
+    double usual = 0.1 + (double)refitter->bank->settings.context_dim / seen;
+    bool odd_reward =
+        fabs(observation->reward - refitter->belief.mean) > 10 * refitter->belief.unit;
+    double alarm =
+        tuner->alarm + (double)observation->unusual + (odd_reward && refitter->knows_unit) - usual;
+    return alarm < 0 ? 0 : alarm > ALARM ? ALARM : alarm;
+}
+
+/* The round at which the next refit is due, given one more round. */
+static uint64_t next_due(const cbi_tuner *tuner, const cbi_observation *observation, double alarm) {
+    const cbi_refitter *refitter = &tuner->refitter;
+    const cbi_history *kept = &refitter->window.rounds;
+    uint64_t due = tuner->next_refit;
+    if (!refitter->knows_unit && kept->count > 0 &&
+        fabs(observation->reward - cbi_history_row(kept, kept->count - 1)[CBI_KEPT_REWARD]) >=
+            1 / CB_MAX_MAGNITUDE) {
+        return 0;
     }
-    for (size_t i = 0; i < tuner->rounds.count; i++) {
-        const double *row = cbi_history_row(&tuner->rounds, i);
-        if (row[ROW_MODEL] == (double)index) {
-            double weight =
-                pow(bank->forget, (double)(tuner->rounds.count - 1 - i) - (double)bank->phase);
-            cbi_bank_make_sample(bank, row + ROW_POINT, NULL, row[ROW_REWARD], weight,
-                                 cbi_matrix_row(samples, samples.rows++));
-        }
-    }
-    cbi_model_fit(model, samples, bank->workspace.data);
+    uint64_t earliest = tuner->last_refit + kept->count / 16;
+    return alarm >= ALARM && earliest < due ? earliest : due;
+}
+
+/* One step for each refit that the schedule would have run since the last. */
+static size_t count_steps(const cbi_tuner *tuner) {
+    double grown = (double)tuner->rounds / fmax((double)tuner->last_refit, 8);
+    return (size_t)fmin(fmax(log(grown) / log(growth_of(tuner)), 1), MOST_STEPS);
 }
 
 static void refit(cbi_tuner *tuner) {
-    cbi_frame *frame = &tuner->bank->frame;
-    cbi_matrix rounds = cbi_history_from(&tuner->rounds, 0);
-    if (rounds.rows == 0) {
-        return;
+    cbi_refitter *refitter = &tuner->refitter;
+    if (cbi_refit(refitter, count_steps(tuner), tuner->rounds)) {
+        tuner->alarm = 0;
+    } else if (tuner->alarm >= ALARM) {
+        tuner->alarm = -1;
     }
-    double mean = 0, variance = 0;
-    for (size_t i = 0; i < rounds.rows; i++) {
-        mean += cbi_matrix_row(rounds, i)[ROW_REWARD] / (double)rounds.rows;
-    }
-    for (size_t i = 0; i < rounds.rows; i++) {
-        variance += pow(cbi_matrix_row(rounds, i)[ROW_REWARD] - mean, 2) / (double)rounds.rows;
-    }
-    frame->reward_offset = mean;
-    frame->reward_scale = variance > 1e-100 ? sqrt(variance) : 1;
-    cbi_scaler_fit(&frame->context, 0, frame->context_dim, rounds.values + ROW_POINT, rounds.rows,
-                   rounds.stride, tuner->workspace.data);
-    cbi_scaler_fit(&frame->action, 0, frame->action_dim,
-                   rounds.values + ROW_POINT + frame->context_dim, rounds.rows, rounds.stride,
-                   tuner->workspace.data);
-    for (size_t i = 0; i < tuner->bank->model_count; i++) {
-        rebuild(tuner, i);
-    }
-    cbi_bank_rescale_actions(tuner->bank);
-    tuner->next_refit = 2 * tuner->seen > tuner->limit ? UINT64_MAX : 2 * tuner->seen;
+    /* Under forgetting the window spans 4.6 time constants, and a refit follows about each one. */
+    double count = (double)refitter->window.rounds.count;
+    double wait = fmin((growth_of(tuner) - 1) * count,
+                       fmax(1 / fmax(1 - refitter->window.forget, 1e-18), FEWEST_ROUNDS));
+    tuner->last_refit = tuner->rounds;
+    tuner->next_refit = tuner->rounds + (uint64_t)ceil(fmax(wait, 2));
 }
 
 static bool refits_itself(const cbi_tuner *tuner) {
-    return cbi_option_integer(tuner->options, CBI_OPT_REFIT) == CBI_REFIT_AUTO;
+    return cbi_option_integer(tuner->refitter.options, CBI_OPT_REFIT) == CBI_REFIT_AUTO;
 }
 
 cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation) {
-    CBI_TRY(cbi_history_reserve(&tuner->rounds, 1));
-    return refits_itself(tuner) && observation->round + 1 >= tuner->next_refit
-               ? reserve_refit(tuner)
-               : CB_OK;
+    CBI_TRY(cbi_history_reserve(&tuner->refitter.window.rounds, 1));
+    bool due =
+        observation->round + 1 >= next_due(tuner, observation, next_alarm(tuner, observation));
+    return due && refits_itself(tuner) ? cbi_refit_reserve(&tuner->refitter) : CB_OK;
 }
 
 void cbi_tuner_observe(cbi_tuner *tuner, const cbi_observation *observation) {
-    double *row = cbi_history_append(&tuner->rounds);
-    row[ROW_REWARD] = observation->reward;
-    row[ROW_MODEL] = observation->model == SIZE_MAX ? -1 : (double)observation->model;
-    cbi_copy(row + ROW_POINT, observation->point, tuner->rounds.width - ROW_POINT);
-    cbi_history_keep(&tuner->rounds, tuner->limit);
-    tuner->seen = observation->round + 1;
-    if (refits_itself(tuner) && cbi_tuner_is_due(tuner)) {
+    tuner->alarm = next_alarm(tuner, observation);
+    tuner->next_refit = next_due(tuner, observation, tuner->alarm);
+    cbi_window_add(&tuner->refitter.window, observation->point, observation->reward,
+                   observation->model);
+    tuner->rounds = observation->round + 1;
+    if (cbi_tuner_is_due(tuner) && refits_itself(tuner)) {
         refit(tuner);
     }
 }
 
 bool cbi_tuner_is_due(const cbi_tuner *tuner) {
-    return tuner->seen >= tuner->next_refit;
+    return tuner->rounds >= tuner->next_refit;
 }
 
 cb_status cbi_tuner_refit(cbi_tuner *tuner) {
-    CBI_TRY(reserve_refit(tuner));
+    CBI_TRY(cbi_refit_reserve(&tuner->refitter));
     refit(tuner);
     return CB_OK;
 }
 
 size_t cbi_tuner_history_limit(const cbi_tuner *tuner) {
-    return tuner->limit;
+    return tuner->refitter.window.limit;
 }
 
 size_t cbi_tuner_memory(const cbi_tuner *tuner) {
-    return sizeof *tuner + cbi_array_memory(&tuner->rounds.rows) +
-           cbi_array_memory(&tuner->workspace);
+    const cbi_refitter *refitter = &tuner->refitter;
+    return sizeof *tuner + cbi_window_memory(&refitter->window) +
+           cbi_array_memory(&refitter->belief.weights) + cbi_frame_memory(&refitter->trial) +
+           cbi_array_memory(&refitter->workspace);
 }

@@ -1,6 +1,7 @@
 unit_tests = [
   'coverage',
   'evaluate',
+  'scaler',
 ]
 
 foreach name : unit_tests
