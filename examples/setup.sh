@@ -11,9 +11,11 @@ packages_for() {
 # A package also counts when another one provides it, as gnuplot-qt does gnuplot-nox.
 missing_packages() {
     # shellcheck disable=SC2016 # the fields are dpkg's
-    present=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' |
-        grep '^installed ' | tr -s ', ' '\n')
-    packages_for "$@" | grep -vxF "$present" || true
+    dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' | tr ',' ' ' |
+        awk -v wanted="$(packages_for "$@" | xargs)" '
+            $1 == "installed" { for (i = 2; i <= NF; i++) present[$i] }
+            END { count = split(wanted, names, " ")
+                  for (i = 1; i <= count; i++) if (!(names[i] in present)) print names[i] }'
 }
 
 # install_packages JOB...: installs what is missing on Debian and its kin; elsewhere, names it.
