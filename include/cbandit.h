@@ -2,6 +2,7 @@
 #ifndef CBANDIT_H
 #define CBANDIT_H
 
+#include <cbandit/bgd.h>
 #include <cbandit/decision.h>
 #include <cbandit/env.h>
 #include <cbandit/evaluate.h>

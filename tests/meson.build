@@ -8,6 +8,7 @@ test_support_dep = declare_dependency(
   link_with: static_library(
     'test_support',
     files(
+      'support/box.c',
       'support/check.c',
       'support/oracle.c',
     ),

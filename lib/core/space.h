@@ -40,6 +40,14 @@ cb_status cbi_space_add_arm(cb_space *space, const double *action);
 cb_status cbi_space_retire_arm(cb_space *space, size_t arm);
 
 bool cbi_space_is_bounded(const cb_space *space);
+
+/* The nearest value that a side of a box allows and a round can hold; for NaN, the lowest. */
+static inline double cbi_space_clip(const cb_space *box, size_t side, double value) {
+    double low = box->lower[side] > -CB_MAX_MAGNITUDE ? box->lower[side] : -CB_MAX_MAGNITUDE;
+    double high = box->upper[side] < CB_MAX_MAGNITUDE ? box->upper[side] : CB_MAX_MAGNITUDE;
+    return value > high ? high : value >= low ? value : low;
+}
+
 size_t cbi_space_memory(const cb_space *space);
 
 /* Reading creates *space, which the caller destroys even after a failure. */

@@ -209,6 +209,12 @@ bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column) {
     return scaler->columns.data[column * PARAMETER_COUNT + GAIN] > 0;
 }
 
+void cbi_scaler_mute(cbi_scaler *scaler, size_t column) {
+    double *parameters = scaler->columns.data + column * PARAMETER_COUNT;
+    cbi_zero(parameters, PARAMETER_COUNT);
+    parameters[REACH] = DBL_MAX;
+}
+
 void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from) {
     cbi_copy(to->columns.data, from->columns.data, from->dim * PARAMETER_COUNT);
 }

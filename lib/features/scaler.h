@@ -33,6 +33,9 @@ size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *sca
 /* False for a column that the last fit found constant, which is mapped to zero. */
 bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column);
 
+/* Until its next fit, the column is mapped to zero and none of its values is far. */
+void cbi_scaler_mute(cbi_scaler *scaler, size_t column);
+
 /* Between scalers of the same dim. */
 void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from);
 

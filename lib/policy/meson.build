@@ -1,5 +1,8 @@
 library_sources += files(
   'anchors.c',
+  'bgd.c',
+  'bgd_setup.c',
+  'bgd_step.c',
   'choose.c',
   'ekucb.c',
   'inspect.c',
@@ -7,6 +10,9 @@ library_sources += files(
   'learn.c',
   'learner.c',
   'linucb.c',
+  'nbgd.c',
+  'nbgd_learn.c',
+  'nbgd_refit.c',
   'policy.c',
   'registry.c',
   'rule_bound.c',
@@ -16,4 +22,5 @@ library_sources += files(
   'save.c',
   'scan.c',
   'search.c',
+  'surprise.c',
 )

@@ -3,11 +3,10 @@
 #include "policy/algorithm.h"
 
 extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_ekucb;
+extern const cbi_algorithm cbi_bgd, cbi_nbgd;
 
 static const cbi_algorithm *const algorithms[] = {
-    &cbi_linucb,
-    &cbi_kucb,
-    &cbi_ekucb,
+    &cbi_linucb, &cbi_kucb, &cbi_ekucb, &cbi_bgd, &cbi_nbgd,
 };
 
 #define ALGORITHM_COUNT (sizeof algorithms / sizeof algorithms[0])

@@ -1,6 +1,11 @@
 unit_tests = [
+  'bgd',
   'coverage',
+  'env',
   'evaluate',
+  'gradient_cases',
+  'nbgd',
+  'nbgd_quality',
   'scaler',
 ]
 

@@ -1,0 +1,199 @@
+/* Bandit gradient descent, from Corcoran, Pareek, Yang and Ravikumar, "Nonparametric Contextual
+ * Bandit Optimization via Random Approximation". With u uniform on the unit sphere of W's space,
+ * play (W + delta u) phi(x), see the loss f, and step
+ *
+ *     W -= eta * mean((f - baseline) u)
+ *
+ * over directions x repeats rounds. The baseline is the mean loss of the previous step.
+ *
+ * A choice's draw names its direction, and the record keeps that name. A step is made of whichever
+ * rounds are learned next, so rewards may come in any order. */
+#include "policy/bgd.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "algebra/vector.h"
+
+/* Weights this many perturbations long leave four digits of one, and have diverged. Stopping here
+ * keeps the host's losses finite, so that it hears of the cause. */
+static const double DIVERGED = 1e12;
+
+static uint64_t key_of_draw(const cb_policy *policy, uint64_t draw) {
+    const cbi_bgd_model *model = policy->state;
+    return cbi_random_open(policy->draw_seed, CBI_STREAM_DIRECTION, draw / model->repeats).state;
+}
+
+/* Fills in normals, and returns the factor that takes them to the unit sphere. */
+static double draw_direction(const cbi_bgd_model *model, uint64_t key, double *direction) {
+    const cbi_vector_ops *ops = cbi_vector();
+    ops->normals(direction, model->values, (cbi_random){key});
+    for (size_t row = 0; row < model->values; row += model->stride) {
+        cbi_zero(direction + row + model->size, model->stride - model->size);
+    }
+    return 1 / sqrt(ops->dot(direction, direction, model->values) + 1e-200);
+}
+
+static bool holds_direction(const cbi_bgd_model *model, uint64_t key) {
+    return model->direction_scale > 0 && model->direction_key == key;
+}
+
+static void hold_direction(cbi_bgd_model *model, uint64_t key) {
+    if (!holds_direction(model, key)) {
+        model->direction_scale = draw_direction(model, key, model->direction.data);
+        model->direction_key = key;
+    }
+}
+
+/* Returns the reciprocal of their norm, or 0 if they are all but zero. */
+static double compute_features(const cb_policy *policy, const double *context, double *features) {
+    const cbi_bgd_model *model = policy->state;
+    size_t dim = policy->space->shape.context_dim;
+    if (model->is_fourier) {
+        cbi_fourier_apply(&model->fourier, context, features);
+    } else {
+        cbi_copy(features, context, dim);
+        cbi_zero(features + dim, model->stride - dim);
+        if (model->adapts) {
+            features[dim] = 1;
+        }
+    }
+    double squares = cbi_vector()->dot(features, features, model->size);
+    return squares > 1e-200 ? 1 / sqrt(squares) : 0;
+}
+
+cb_status cbi_bgd_choose(const cb_policy *policy, cbi_request *request) {
+    const cbi_vector_ops *ops = cbi_vector();
+    const cbi_bgd_model *model = policy->state;
+    const cb_space *box = policy->space;
+    CBI_TRY(cbi_array_reserve(request->scratch, model->stride + model->values));
+    double *features = request->scratch->data;
+    double shrink = compute_features(policy, request->context, features);
+
+    const double *direction = model->direction.data;
+    double scale = model->direction_scale;
+    if (request->explore) {
+        uint64_t key = key_of_draw(policy, request->draw);
+        if (!holds_direction(model, key)) {
+            direction = features + model->stride;
+            scale = draw_direction(model, key, features + model->stride);
+        }
+        request->round.record_kind = CBI_RECORD_BGD;
+        request->round.record[CBI_BGD_DIRECTION_KEY] = key;
+        request->round.record[CBI_BGD_FEATURES_KEY] = model->features_key;
+    } else {
+        request->round.probability = 1;
+        request->round.probability_kind = CB_PROBABILITY_EXACT;
+    }
+
+    double *cosines = request->action + box->shape.action_dim;
+    for (size_t j = 0, row = 0; j < box->shape.action_dim; j++, row += model->stride) {
+        double value = ops->dot(model->weights.data + row, features, model->size);
+        if (request->explore) {
+            double along = scale * ops->dot(direction + row, features, model->size);
+            value += model->perturbation * along;
+            cosines[j] = shrink * along;
+        }
+        value = model->adapts ? box->start[j] + box->scale[j] / 2 * value : value;
+        request->action[j] = cbi_space_clip(box, j, value);
+    }
+    return CB_OK;
+}
+
+double cbi_bgd_step_size(const cb_policy *policy) {
+    const cbi_bgd_model *model = policy->state;
+    if (!model->follows_theory) {
+        return model->step_size;
+    }
+    uint64_t step = policy->rounds / model->step_rounds;
+    return model->step_size / fmax((double)step, 1);
+}
+
+static cb_status check_record(const cbi_round *round, const double *cosines, size_t sides) {
+    if (round->record_kind != CBI_RECORD_BGD) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a round without bgd's record of its direction is unsupported by bgd; "
+                        "learn from what its cb_policy_choose gave, or use nbgd for logged rounds");
+    }
+    bool sound = cbi_squared_norm(cosines, sides) <= 1 + 1e-6;
+    for (size_t i = CBI_BGD_RECORD_WORDS; i < CBI_RECORD_WORDS; i++) {
+        sound = sound && round->record[i] == 0;
+    }
+    return sound ? CB_OK
+                 : CBI_FAIL(CB_ERROR_ARGUMENT, "the decision's record is not one that bgd makes");
+}
+
+/* Adds factor * u to the step. A direction among another policy's features means nothing here, so
+ * it gives way to the mean of our own directions that would have made the same cosines. */
+static void gather(cb_policy *policy, const cbi_lesson *lesson, const double *cosines,
+                   double factor) {
+    const cbi_vector_ops *ops = cbi_vector();
+    cbi_bgd_model *model = policy->state;
+    double *direction = model->direction.data;
+    if (lesson->round->record[CBI_BGD_FEATURES_KEY] == model->features_key) {
+        hold_direction(model, lesson->round->record[CBI_BGD_DIRECTION_KEY]);
+        ops->add_scaled(model->step.data, factor * model->direction_scale, direction,
+                        model->values);
+        return;
+    }
+    model->direction_scale = 0;
+    double shrink = compute_features(policy, lesson->context, direction);
+    for (size_t j = 0; j < policy->space->shape.action_dim; j++) {
+        ops->add_scaled(model->step.data + j * model->stride, factor * cosines[j] * shrink,
+                        direction, model->size);
+    }
+}
+
+static void take_step(cbi_bgd_model *model) {
+    const cbi_vector_ops *ops = cbi_vector();
+    double *weights = model->weights.data;
+    ops->add_scaled(weights, 1, model->step.data, model->values);
+    model->norm = sqrt(ops->dot(weights, weights, model->values));
+    if (model->norm > model->max_norm) {
+        double shrink = model->max_norm / model->norm;
+        for (size_t i = 0; i < model->values; i++) {
+            weights[i] *= shrink;
+        }
+        model->norm = model->max_norm;
+    }
+    model->baseline = model->loss_sum / (double)model->step_rounds;
+    model->loss_sum = 0;
+    model->step_bound = 0;
+    cbi_zero(model->step.data, model->values);
+}
+
+cb_status cbi_bgd_learn(cb_policy *policy, const cbi_lesson *lesson) {
+    cbi_bgd_model *model = policy->state;
+    const cbi_shape *shape = &policy->space->shape;
+    const double *cosines = lesson->context + shape->context_dim + shape->action_dim;
+    CBI_TRY(check_record(lesson->round, cosines, shape->action_dim));
+
+    /* Each round answers for its own part, so that the one refused is the one at fault. */
+    double loss = -lesson->reward, step_size = cbi_bgd_step_size(policy);
+    double factor = -step_size * (loss - model->baseline) / (double)model->step_rounds;
+    double reach = model->norm + model->step_bound + fabs(factor);
+    if (isinf(model->max_norm) && reach > DIVERGED * fmax(model->perturbation, 1)) {
+        return CBI_FAIL(CB_ERROR_NUMERIC,
+                        "bgd would diverge: step_size is %g, and a loss of %g could take the "
+                        "weights to a norm of %g; lower the step size, set max_norm, or use nbgd",
+                        step_size, loss, reach);
+    }
+
+    /* The first step only sets the baseline. */
+    if (policy->rounds >= model->step_rounds) {
+        gather(policy, lesson, cosines, factor);
+        model->step_bound += fabs(factor);
+    }
+    model->loss_sum += loss;
+    if ((policy->rounds + 1) % model->step_rounds == 0) {
+        take_step(model);
+    }
+
+    /* Where rewards come late, each needs a direction of its own and this would be wasted. */
+    uint64_t draws = atomic_load_explicit(&policy->draws, memory_order_relaxed);
+    if (draws > 0 &&
+        key_of_draw(policy, draws - 1) == lesson->round->record[CBI_BGD_DIRECTION_KEY]) {
+        hold_direction(model, key_of_draw(policy, draws));
+    }
+    return CB_OK;
+}
