@@ -14,6 +14,9 @@ void model_check_path(const char *path) {
     if (folder && access(folder, W_OK | X_OK) != 0) {
         die("cannot write %s: %s", path, strerror(errno));
     }
+    if (path && access(path, F_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        die("cannot write %s: it is not a regular file", path);
+    }
 }
 
 void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,

@@ -178,8 +178,8 @@ static void write_plot(const char *path, const dataset *data, const char *policy
     g_autofree char *title = g_strdup_printf("%s on %s: %s", policy_name, file, data->actions.name);
 
     plot *figure = plot_create(NULL, 1);
-    plot_add_panel(figure,
-                   (plot_panel){title, "round", sign > 0 ? "reward" : "loss", .key = KEY_BESIDE});
+    plot_add_panel(figure, (plot_panel){title, "round", sign > 0 ? "reward" : "loss",
+                                        .y_max = sign > 0 ? 1.02 : 0, .key = KEY_BESIDE});
     plot_add_line(figure, (plot_line){"mean so far", curves->count, curves->round, .y = mean});
     plot_add_line(figure, (plot_line){"recent rounds", curves->count, curves->round, .y = recent});
     plot_add_line(figure, (plot_line){"best fixed action", 2, ends, fixed, .style = STYLE_DASHED});

@@ -141,7 +141,7 @@ size_t actions_find(const action_set *self, const char *label) {
         return arm;
     }
     g_autofree char *bare = g_strndup(label, bare_length(label));
-    return vocabulary_find(self->labels, bare);
+    return vocabulary_match(self->labels, bare);
 }
 
 bool actions_code(const action_set *self, table *source, size_t column, double *values,

@@ -37,7 +37,7 @@ static size_t code_categories(const table *source, size_t column, const vocabula
                               double *values) {
     size_t others = 0;
     for (size_t row = 0; row < source->row_count; row++) {
-        size_t index = vocabulary_find(categories, category_of(source, row, column));
+        size_t index = vocabulary_match(categories, category_of(source, row, column));
         values[row] = index == SIZE_MAX ? NAN : (double)index;
         others += index == SIZE_MAX;
     }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/output.h"
 #include "support/program.h"
 
 enum { KEY_HELP = 'h', KEY_VERSION = 'V', KEY_FIRST_FLAG = 256 };
@@ -85,9 +86,11 @@ static error_t take(int key, char *value, struct argp_state *state) {
         if (line->more_help) {
             line->more_help();
         }
+        output_close(stdout, "-");
         exit(EXIT_SUCCESS);
     } else if (key == KEY_VERSION) {
         printf("cbandit %s\n", cb_version());
+        output_close(stdout, "-");
         exit(EXIT_SUCCESS);
     } else if (key == ARGP_KEY_ARG && self->operand_count < line->most) {
         line->operands[self->operand_count++] = value;

@@ -181,18 +181,7 @@ unsigned table_line(const table *self, size_t row) {
 }
 
 size_t table_find(const table *self, const char *name) {
-    size_t found = vocabulary_find(self->names, name);
-    if (found != SIZE_MAX) {
-        return found;
-    }
-    size_t matches = 0;
-    for (size_t column = 0; column < self->column_count; column++) {
-        if (g_ascii_strcasecmp(name, table_column_name(self, column)) == 0) {
-            found = column;
-            matches++;
-        }
-    }
-    return matches == 1 ? found : SIZE_MAX;
+    return vocabulary_match(self->names, name);
 }
 
 bool table_require(const table *self, const char *name, const char *purpose, size_t *column,

@@ -50,6 +50,21 @@ size_t vocabulary_find(const vocabulary *words, const char *word) {
     return found ? found->index : SIZE_MAX;
 }
 
+size_t vocabulary_match(const vocabulary *words, const char *word) {
+    size_t found = vocabulary_find(words, word);
+    if (found != SIZE_MAX) {
+        return found;
+    }
+    size_t matches = 0;
+    for (size_t i = 0; i < vocabulary_size(words); i++) {
+        if (g_ascii_strcasecmp(word, vocabulary_word(words, i)) == 0) {
+            found = i;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : SIZE_MAX;
+}
+
 size_t vocabulary_size(const vocabulary *words) {
     return words->entries->len;
 }
