@@ -27,6 +27,7 @@ cbandit_tool = executable(
     'cbandit/inspect.c',
     'cbandit/log_columns.c',
     'cbandit/log_file.c',
+    'cbandit/log_writer.c',
     'cbandit/main.c',
     'cbandit/model.c',
     'cbandit/play.c',

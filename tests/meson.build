@@ -20,6 +20,7 @@ test_support_dep = declare_dependency(
 subdir('unit')
 if have_examples
   subdir('bench')
+  subdir('tool')
 endif
 subdir('abi')
 subdir('fuzz')

@@ -57,7 +57,7 @@ static void check_request(const request *asked, const model *judged, const log_f
             source->name);
     }
     if (continuous && log->probability_kind != CB_PROBABILITY_DENSITY) {
-        die("%s: each action was one of a few points, so the log has no densities and cannot "
+        die("%s: the policy that wrote this log gave no densities, so the log cannot "
             "judge another policy; play --policy random writes a log that can",
             source->name);
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "log_columns.h"
+#include "log_writer.h"
 #include "model.h"
 #include "report.h"
 #include "settings.h"
@@ -23,12 +23,6 @@ typedef struct request {
 typedef struct baselines {
     double random, fixed, fixed_action;
 } baselines;
-
-typedef struct log_writer {
-    const dataset *data;
-    csv_file csv;
-    size_t rounds, certain, estimated;
-} log_writer;
 
 static void read_request(request *self, int argc, char **argv) {
     const flag reading[] = {DATASET_FLAGS(self->rules), {0}};
@@ -64,60 +58,6 @@ static void read_request(request *self, int argc, char **argv) {
     model_check_path(self->save);
     if (self->plot) {
         plot_check(self->plot);
-    }
-}
-
-/* The first round tells what kind of probability the policy gives. */
-static void write_log_header(log_writer *self, cb_probability_kind kind) {
-    const dataset *data = self->data;
-    for (size_t i = 0; i < data->columns.count; i++) {
-        csv_text(&self->csv, data->columns.fields[i].name);
-    }
-    const char *continuous = kind == CB_PROBABILITY_DENSITY ? "action_density" : POINT_PROBABILITY;
-    const char *own[] = {action_names[0], reward_names[0],
-                         data->actions.labels ? probability_names[0] : continuous};
-    g_autofree char *prefix = prefix_to_write(data->source, &data->rows);
-    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
-        g_autofree char *name = g_strconcat(prefix, own[i], NULL);
-        csv_text(&self->csv, name);
-    }
-    csv_end_row(&self->csv);
-}
-
-static void write_log_row(void *user, const played_round *round) {
-    log_writer *self = user;
-    const dataset *data = self->data;
-    if (self->rounds++ == 0) {
-        write_log_header(self, round->probability_kind);
-    }
-    for (size_t i = 0; i < data->columns.count; i++) {
-        if (data->columns.fields[i].categories) {
-            csv_text(&self->csv, table_cell(data->source, round->row, data->rows.columns[i]));
-        } else {
-            csv_exact(&self->csv, data->rows.values[i][round->row]);
-        }
-    }
-    if (data->actions.labels) {
-        csv_text(&self->csv, vocabulary_word(data->actions.labels, round->arm));
-    } else {
-        csv_exact(&self->csv, round->action);
-    }
-    csv_exact(&self->csv, round->reward);
-    csv_exact(&self->csv, round->probability);
-    csv_end_row(&self->csv);
-    self->certain += round->probability == 1 && round->probability_kind != CB_PROBABILITY_DENSITY;
-    self->estimated += round->probability_kind == CB_PROBABILITY_ESTIMATED;
-}
-
-static void close_log(log_writer *self, report *result) {
-    csv_close(&self->csv);
-    if (2 * self->certain > self->rounds) {
-        report_note(result,
-                    "most choices were certain, so the log can train a model but not evaluate "
-                    "one; for that use %s--policy random",
-                    self->data->actions.labels ? "--set explore=squarecb or " : "");
-    } else if (self->estimated > 0) {
-        report_note(result, "the log's probabilities are estimates");
     }
 }
 
@@ -228,11 +168,11 @@ static score play(const request *asked, const dataset *data, cb_policy *policy, 
                         .random_seed = asked->seed,
                         .marks = CURVE_POINTS,
                         .label = "playing",
-                        .on_round = asked->log ? write_log_row : NULL,
+                        .on_round = asked->log ? log_writer_add : NULL,
                         .user = &writer};
     score curves = play_game(policy, &rules);
     if (asked->log) {
-        close_log(&writer, result);
+        log_writer_close(&writer, result);
     }
     return curves;
 }

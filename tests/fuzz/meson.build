@@ -12,3 +12,13 @@ foreach name : ['options', 'model', 'decision']
     kwargs: fuzz_settings,
   )
 endforeach
+
+if have_examples
+  executable(
+    'fuzz_table',
+    'fuzz_table.c',
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [cbandit_private_dep, support_only_dep],
+    build_by_default: false,
+  )
+endif
