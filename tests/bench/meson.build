@@ -11,3 +11,12 @@ executable(
   dependencies: bench_deps,
   override_options: ['optimization=3'],
 )
+
+quality = executable(
+  'quality',
+  'quality.c',
+  'quality_peer.c',
+  'quality_stream.c',
+  c_args: '-DPEER_DRIVER="@0@"'.format(meson.current_source_dir() / 'vowpal_wabbit.py'),
+  dependencies: bench_deps,
+)

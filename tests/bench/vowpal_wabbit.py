@@ -1,0 +1,32 @@
+"""Run Vowpal Wabbit for the quality benchmark; its packages ship no program of their own.
+
+Each argument after the data file is one set of options. For each, a line with the mean loss and
+the seconds a round is printed. The time covers parsing, choosing and learning, but not start-up.
+It is wall time, since Vowpal Wabbit parses on a second thread.
+"""
+
+import importlib
+import sys
+import time
+
+NOT_INSTALLED = 3
+
+
+def main(data: str, settings: list[str]) -> int:
+    try:
+        native = importlib.import_module("pylibvw")
+    except ImportError:
+        return NOT_INSTALLED
+    for options in settings:
+        learner = native.vw(["--quiet", "--data", data, *options.split()])
+        began = time.perf_counter()
+        learner.run_parser()
+        elapsed = time.perf_counter() - began
+        rounds = learner.get_weighted_examples()
+        print(learner.get_sum_loss() / rounds, elapsed / rounds)
+        learner.finish()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1], sys.argv[2:]))
