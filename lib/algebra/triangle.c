@@ -38,6 +38,14 @@ void cbi_triangle_reset(cbi_triangle *triangle, size_t size, double diagonal) {
     }
 }
 
+void cbi_triangle_copy(cbi_triangle *to, const cbi_triangle *from) {
+    if (to->size > from->size) {
+        clear(to, from->size);
+    }
+    to->size = from->size;
+    cbi_copy(to->cells.data, from->cells.data, cbi_cell_count(from->size));
+}
+
 void cbi_triangle_apply(const cbi_triangle *triangle, const double *x, double *out) {
     cbi_vector()->triangle_apply(triangle->cells.data, triangle->size, &x, &out, 1);
 }

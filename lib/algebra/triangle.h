@@ -27,6 +27,9 @@ static inline double cbi_triangle_at(const cbi_triangle *triangle, size_t row, s
 /* T = diagonal * I, of a size that is reserved. */
 void cbi_triangle_reset(cbi_triangle *triangle, size_t size, double diagonal);
 
+/* Into a triangle with room. */
+void cbi_triangle_copy(cbi_triangle *to, const cbi_triangle *from);
+
 /* out = T x; and T'x, where the padding of x is finite. */
 void cbi_triangle_apply(const cbi_triangle *triangle, const double *x, double *out);
 void cbi_triangle_apply_transposed(const cbi_triangle *triangle, const double *x, double *out);

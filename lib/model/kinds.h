@@ -15,6 +15,12 @@ void cbi_exact_learn(cbi_model *model, const double *sample, const cbi_projectio
                      double *workspace);
 void cbi_exact_fit(cbi_model *model, cbi_matrix samples, double *workspace);
 
+/* Smaller pivots let rounding into the factor. */
+#define CBI_LEAST_NOVELTY 1e-6
+
+/* A point whose kernel with itself is below this would make W overflow. */
+#define CBI_LEAST_PRIOR 1e-100
+
 /* rho^2 = k(s,s) - |W x|^2, the part of a point that the atoms cannot express. */
 double cbi_nystrom_residual(const cbi_model *model, const cbi_projection *seen);
 

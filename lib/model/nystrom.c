@@ -8,19 +8,13 @@
 #include "algebra/vector.h"
 #include "model/kinds.h"
 
-/* Smaller pivots let rounding into the factor. */
-#define LEAST_NOVELTY 1e-6
-
-/* A point whose kernel with itself is below this would make W overflow. */
-#define LEAST_PRIOR 1e-100
-
 double cbi_nystrom_residual(const cbi_model *model, const cbi_projection *seen) {
     return seen->prior - cbi_vector()->dot(seen->whitened, seen->whitened, model->size);
 }
 
 bool cbi_nystrom_is_novel(const cbi_model *model, const cbi_projection *seen) {
-    return seen->prior > LEAST_PRIOR &&
-           cbi_nystrom_residual(model, seen) > LEAST_NOVELTY * seen->prior;
+    return seen->prior > CBI_LEAST_PRIOR &&
+           cbi_nystrom_residual(model, seen) > CBI_LEAST_NOVELTY * seen->prior;
 }
 
 /* Sums over the history, where c is a sample's new coordinate. */

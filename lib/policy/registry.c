@@ -2,11 +2,13 @@
 #include "core/names.h"
 #include "policy/algorithm.h"
 
-extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_ekucb;
+extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_cgpucb, cbi_ekucb, cbi_bkb, cbi_bbkb,
+    cbi_supkucb, cbi_supekucb;
 extern const cbi_algorithm cbi_bgd, cbi_nbgd;
 
 static const cbi_algorithm *const algorithms[] = {
-    &cbi_linucb, &cbi_kucb, &cbi_ekucb, &cbi_bgd, &cbi_nbgd,
+    &cbi_linucb, &cbi_kucb,    &cbi_cgpucb,   &cbi_ekucb, &cbi_bkb,
+    &cbi_bbkb,   &cbi_supkucb, &cbi_supekucb, &cbi_bgd,   &cbi_nbgd,
 };
 
 #define ALGORITHM_COUNT (sizeof algorithms / sizeof algorithms[0])

@@ -1,0 +1,54 @@
+/* What a Nystrom model needs beside it for its dictionary to be drawn afresh after each batch: the
+ * width that each of its samples had at the batch's start.
+ *
+ * If something else rebuilds the model, the batch starts again from what it then is. */
+#ifndef CBI_MODEL_LEDGER_H
+#define CBI_MODEL_LEDGER_H
+
+#include "model/draft.h"
+
+/* All zero is the ledger of an empty model. */
+typedef struct cbi_ledger {
+    cbi_history marks; /* one for each of the model's samples */
+    uint64_t edition;  /* of the atoms that they describe */
+
+    size_t waiting;     /* the last samples, which belong to this batch */
+    cbi_triangle start; /* T before them, if there are any */
+    cbi_array frozen;   /* the weights, while one of them is learned */
+
+    /* The plan. */
+    size_t sample_count;
+    bool appends;
+    cbi_model draft;
+    cbi_array draft_marks;
+} cbi_ledger;
+
+/* A point's width^2 at the start of the batch, from its projection now. `spare` holds a row. */
+double cbi_ledger_start_variance(const cbi_ledger *ledger, const cbi_model *model,
+                                 const cbi_projection *seen, double *spare);
+
+/* Before and after the model learns a sample within the batch, so that its mean stays. */
+cb_status cbi_ledger_freeze(cbi_ledger *ledger, const cbi_model *model);
+void cbi_ledger_note(cbi_ledger *ledger, cbi_model *model, double variance);
+
+/* Each sample in turn, oldest first, takes a uniform and is drawn if that is below q width^2. */
+typedef struct cbi_draw {
+    double oversampling; /* q */
+    cbi_random random;
+
+    /* NULL, or the sample that ends the batch: the model has room for it, and has not learned it.
+     */
+    const double *last_sample;
+    double last_variance;
+} cbi_draw;
+
+/* Ending a batch in two steps. The first does all that can fail, and the model stays as it is. */
+cb_status cbi_ledger_plan(cbi_ledger *ledger, cbi_model *model, cbi_draw *draw,
+                          cbi_draft_space *space);
+void cbi_ledger_commit(cbi_ledger *ledger, cbi_model *model, const cbi_draft_space *space);
+
+void cbi_ledger_release(cbi_ledger *ledger);
+size_t cbi_ledger_memory(const cbi_ledger *ledger);
+void cbi_ledger_transfer(cbi_archive *archive, cbi_ledger *ledger, const cbi_model *model);
+
+#endif

@@ -1,0 +1,16 @@
+/* Budgeted kernel bandit (Calandriello et al., 2019), with contexts: ekucb's posterior on a
+ * dictionary that is drawn afresh after every round. Each past point is kept with probability
+ * min(q width^2, 1), by its width before the round. */
+#include "policy/redraw.h"
+
+static cb_status create(cb_policy *policy, cbi_archive *saved) {
+    return cbi_redraw_create(policy, 1, saved);
+}
+
+const cbi_algorithm cbi_bkb = {
+    .name = "bkb",
+    .spaces = CBI_DISCRETE_SPACES | CBI_PLAYS(BOX),
+    .options = CBI_REDRAW_OPTIONS,
+    .create = create,
+    CBI_REDRAW_OPERATIONS,
+};

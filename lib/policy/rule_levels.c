@@ -1,0 +1,134 @@
+/* The choices of staged elimination, whose steps elimination.h numbers. */
+#include <math.h>
+
+#include "policy/elimination.h"
+
+/* A request on its way down the levels. */
+typedef struct descent {
+    const cbi_bank *bank;
+    cbi_request *request;
+    cbi_offer left;     /* the survivors */
+    size_t *arms;       /* theirs */
+    size_t *candidates; /* their places in the request's offer */
+    cbi_scan scan;
+    cbi_search search;
+    double *workspace; /* what the scan leaves */
+} descent;
+
+/* Reserves the scratch, and sets *extra to that many values after what a search needs. */
+static cb_status begin(descent *state, size_t extra_count, double **extra) {
+    cbi_request *request = state->request;
+    size_t searching = cbi_search_workspace(state->bank, &request->offer);
+    CBI_TRY(cbi_array_reserve(request->scratch, searching + extra_count));
+    *extra = request->scratch->data + searching;
+    state->left = request->offer;
+    return CB_OK;
+}
+
+static void open_level(descent *state, size_t layer) {
+    state->workspace = state->request->scratch->data;
+    cbi_scan_open(&state->scan, state->bank, layer, state->request->context, &state->left,
+                  &state->workspace);
+}
+
+static cb_status search(descent *state, double mean_weight, double beta) {
+    cbi_search_begin(&state->search, &state->scan, mean_weight, beta, state->request->random,
+                     state->workspace);
+    cbi_search_run(&state->search);
+    return state->search.best == SIZE_MAX ? cbi_fail_without_scores() : CB_OK;
+}
+
+/* Plays what the last search found. */
+static void answer(const descent *state, size_t level) {
+    cbi_request *request = state->request;
+    double share = 1 / (double)state->search.ties;
+    request->candidate = state->candidates[state->search.best];
+    request->round.probability = share;
+    request->round.probability_kind = CB_PROBABILITY_EXACT;
+    request->round.record_kind = CBI_RECORD_LEVEL;
+    request->round.record[0] = level;
+    request->cached = true;
+    for (size_t i = 0; request->distribution && i < state->left.count; i++) {
+        request->distribution[state->candidates[i]] =
+            cbi_search_is_tied(&state->search, i) ? share : 0;
+    }
+}
+
+/* A width lies between 0 and the widest, so it is computed only where that leaves doubt. */
+static bool reaches(descent *state, size_t survivor, double eta, double widest, double bar) {
+    cbi_scan *scan = &state->scan;
+    double mean = scan->means[survivor];
+    if (mean >= bar || !(mean + eta * widest >= bar)) {
+        return mean >= bar;
+    }
+    if (!scan->exact[survivor]) {
+        double *workspace = state->workspace;
+        cbi_projection own = cbi_projection_take(&workspace, scan->length), *projection = &own;
+        cbi_scan_resolve(scan, &survivor, &projection, 1);
+    }
+    return mean + eta * scan->widths[survivor] >= bar;
+}
+
+/* After a search for the best bound, which always stays. */
+static void eliminate(descent *state, double eta, double widest, double margin) {
+    double bar = state->search.best_score - margin;
+    size_t kept = 0;
+    for (size_t i = 0; i < state->left.count; i++) {
+        if (i == state->search.best || reaches(state, i, eta, widest, bar)) {
+            state->arms[kept] = state->arms[i];
+            state->candidates[kept++] = state->candidates[i];
+        }
+    }
+    state->left.count = kept;
+}
+
+cb_status cbi_choose_by_elimination(const cbi_bank *bank, cbi_stages stages, cbi_request *request) {
+    descent state = {.bank = bank, .request = request};
+    size_t count = request->offer.count;
+    double *lists;
+    CBI_TRY(begin(&state, 2 * cbi_values_for(count, sizeof(size_t)), &lists));
+    state.left.arms = state.arms = cbi_take_items(&lists, count, sizeof(size_t));
+    state.candidates = cbi_take_items(&lists, count, sizeof(size_t));
+    for (size_t i = 0; i < count; i++) {
+        state.arms[i] = cbi_offer_arm(&request->offer, i);
+        state.candidates[i] = i;
+    }
+    for (size_t level = 1;; level++) {
+        double threshold = ldexp(stages.unit, -(int)level);
+        open_level(&state, level - 1);
+        CBI_TRY(search(&state, 0, 1));
+        double widest = state.search.best_score;
+        bool sure = stages.eta * widest <= stages.unit * stages.floor;
+        if (!sure && (stages.eta * widest > threshold || level == bank->layers)) {
+            answer(&state, level);
+            return CB_OK;
+        }
+        CBI_TRY(search(&state, 1, stages.eta));
+        if (sure) {
+            answer(&state, 0);
+            return CB_OK;
+        }
+        eliminate(&state, stages.eta, widest, 2 * threshold);
+    }
+}
+
+cb_status cbi_choose_by_narrowest_level(const cbi_bank *bank, cbi_request *request) {
+    descent state = {.bank = bank, .request = request};
+    size_t count = request->offer.count;
+    double *lists;
+    CBI_TRY(begin(&state, 2 * cbi_padded(count), &lists));
+    double *means = cbi_take(&lists, count), *widths = cbi_take(&lists, count);
+    for (size_t layer = 0; layer < bank->layers; layer++) {
+        open_level(&state, layer);
+        cbi_scan_resolve_all(&state.scan, NULL, state.workspace);
+        for (size_t i = 0; i < count; i++) {
+            if (layer == 0 || state.scan.widths[i] < widths[i]) {
+                means[i] = state.scan.means[i];
+                widths[i] = state.scan.widths[i];
+            }
+        }
+    }
+    cbi_copy(state.scan.means, means, count);
+    CBI_TRY(search(&state, 1, 0));
+    return cbi_answer_from_search(&state.search, request);
+}
