@@ -76,7 +76,6 @@ INLINE void store_four_sums(double *to, const lanes *values) {
 #include <sleef.h>
 #define lanes_exp SLEEF(exp, u10)
 #define lanes_log SLEEF(log, u35)
-#define lanes_cos SLEEF(cos, u35)
 #else
 INLINE lanes each_lane(double (*function)(double), lanes value) {
     for (size_t i = 0; i < LANES; i++) {
@@ -86,7 +85,6 @@ INLINE lanes each_lane(double (*function)(double), lanes value) {
 }
 #define lanes_exp(value) each_lane(exp, value)
 #define lanes_log(value) each_lane(log, value)
-#define lanes_cos(value) each_lane(cos, value)
 #endif
 
 #endif

@@ -92,23 +92,48 @@ static void kernel_profile(double *values, size_t count, cbi_kernel_kind kind, d
     }
 }
 
+/* 1 - 2 sin^2(r), where r = angle / 2 - k pi lies within pi / 2. The error is 2e-15 plus the
+ * angle's own rounding, and the result is always within [-1, 1]. Features need no more, and SLEEF's
+ * relative accuracy takes half as long again. The sine's Taylor series is summed in pairs, since
+ * one long chain would leave the processor idle. */
+INLINE lanes cosine(lanes angle) {
+    const double rounder = 0x1.8p52;
+    lanes turns = (angle * (0.5 / CBI_PI) + rounder) - rounder;
+    lanes r = 0.5 * (angle - turns * (2 * CBI_PI));
+    lanes r2 = -lanes_max(-r * r, splat(-3)), r4 = r2 * r2, r8 = r4 * r4;
+    lanes low = (1 - r2 * (1 / 6.0)) + r4 * (1 / 120.0 - r2 * (1 / 5040.0));
+    lanes middle = (1 / 362880.0 - r2 * (1 / 39916800.0)) +
+                   r4 * (1 / 6227020800.0 - r2 * (1 / 1307674368000.0));
+    lanes high = 1 / 355687428096000.0 - r2 * (1 / 121645100408832000.0);
+    lanes series = low + r8 * (middle + r8 * high);
+    return 1 - (r2 + r2) * (series * series);
+}
+
 static void cosines(double *values, const double *phases, size_t count, double scale) {
     for (size_t i = 0; i < cbi_padded(count); i += LANES) {
-        store(values + i, scale * lanes_cos(load(values + i) + load(phases + i)));
+        store(values + i, scale * cosine(load(values + i) + load(phases + i)));
     }
 }
 
+/* Each stage runs over a whole batch. Taken a vector at a time, the load would stall on the scalar
+ * stores before it, and the calls would wait for each other. */
 static void normals(double *out, size_t count, cbi_random random) {
-    for (size_t i = 0; i < count; i += 2 * CBI_GROUP) {
-        double shares[CBI_GROUP], angles[CBI_GROUP];
-        for (size_t j = 0; j < CBI_GROUP; j++) {
-            cbi_normal_inputs(cbi_random_bits(&random), &shares[j], &angles[j]);
+    enum { PAIRS = 64 };
+    double radii[PAIRS], angles[PAIRS];
+    for (size_t first = 0; first < count; first += 2 * PAIRS, out += 2 * PAIRS) {
+        size_t left = count - first, pairs = cbi_min(cbi_padded((left + 1) / 2), PAIRS);
+        for (size_t j = 0; j < pairs; j++) {
+            cbi_normal_inputs(cbi_random_bits(&random), &radii[j], &angles[j]);
         }
-        for (size_t j = 0; j < CBI_GROUP; j += LANES) {
-            lanes radius = lanes_sqrt(-2 * lanes_log(load(shares + j)));
-            store(out + i + j, radius * lanes_cos(load(angles + j)));
-            if (i + CBI_GROUP < count) {
-                store(out + i + CBI_GROUP + j, radius * lanes_cos(load(angles + j) - CBI_PI / 2));
+        for (size_t j = 0; j < pairs; j += LANES) {
+            store(radii + j, lanes_log(load(radii + j)));
+        }
+        for (size_t j = 0; j < pairs; j += LANES) {
+            size_t group = j / CBI_GROUP * 2 * CBI_GROUP, place = group + j % CBI_GROUP;
+            lanes radius = lanes_sqrt(-2 * load(radii + j));
+            store(out + place, radius * cosine(load(angles + j)));
+            if (group + CBI_GROUP < left) {
+                store(out + place + CBI_GROUP, radius * cosine(load(angles + j) - CBI_PI / 2));
             }
         }
     }

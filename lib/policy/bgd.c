@@ -45,18 +45,19 @@ static void hold_direction(cbi_bgd_model *model, uint64_t key) {
     }
 }
 
-/* Returns the reciprocal of their norm, or 0 if they are all but zero. */
+/* Returns the reciprocal of their norm, or 0 if they are all but zero. Fourier features have
+ * nearly the same norm everywhere, which saves a pass. */
 static double compute_features(const cb_policy *policy, const double *context, double *features) {
     const cbi_bgd_model *model = policy->state;
-    size_t dim = policy->space->shape.context_dim;
     if (model->is_fourier) {
         cbi_fourier_apply(&model->fourier, context, features);
-    } else {
-        cbi_copy(features, context, dim);
-        cbi_zero(features + dim, model->stride - dim);
-        if (model->adapts) {
-            features[dim] = 1;
-        }
+        return model->fourier_shrink;
+    }
+    size_t dim = policy->space->shape.context_dim;
+    cbi_copy(features, context, dim);
+    cbi_zero(features + dim, model->stride - dim);
+    if (model->adapts) {
+        features[dim] = 1;
     }
     double squares = cbi_vector()->dot(features, features, model->size);
     return squares > 1e-200 ? 1 / sqrt(squares) : 0;
@@ -115,7 +116,8 @@ static cb_status check_record(const cbi_round *round, const double *cosines, siz
                         "a round without bgd's record of its direction is unsupported by bgd; "
                         "learn from what its cb_policy_choose gave, or use nbgd for logged rounds");
     }
-    bool sound = cbi_squared_norm(cosines, sides) <= 1 + 1e-6;
+    /* Fourier features reach at most sqrt(2) times their usual norm. */
+    bool sound = cbi_squared_norm(cosines, sides) <= 2 + 1e-6;
     for (size_t i = CBI_BGD_RECORD_WORDS; i < CBI_RECORD_WORDS; i++) {
         sound = sound && round->record[i] == 0;
     }
@@ -191,7 +193,7 @@ cb_status cbi_bgd_learn(cb_policy *policy, const cbi_lesson *lesson) {
 
     /* Where rewards come late, each needs a direction of its own and this would be wasted. */
     uint64_t draws = atomic_load_explicit(&policy->draws, memory_order_relaxed);
-    if (draws > 0 &&
+    if (draws > 0 && draws % model->repeats == 0 &&
         key_of_draw(policy, draws - 1) == lesson->round->record[CBI_BGD_DIRECTION_KEY]) {
         hold_direction(model, key_of_draw(policy, draws));
     }

@@ -14,6 +14,7 @@ typedef struct cbi_bgd_model {
     bool adapts, is_fourier, follows_theory;
     size_t size, stride, values; /* features; padded; and times the sides */
     cbi_fourier fourier;
+    double fourier_shrink; /* the reciprocal of their usual norm */
     uint64_t features_key; /* the same in policies that have the same features */
 
     uint64_t repeats, step_rounds;

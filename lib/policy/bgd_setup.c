@@ -46,6 +46,7 @@ static cb_status create_features(cb_policy *policy, cbi_archive *saved) {
     model->values = shape->action_dim * model->stride;
     model->features_key = model->size;
     if (model->is_fourier) {
+        model->fourier_shrink = sqrt(2 / (double)plan.count) / plan.scale;
         uint64_t key = mix_real(cbi_random_mix(plan.seed), (double)plan.count);
         model->features_key = mix_real(mix_real(key, plan.bandwidth), plan.kind);
         return cbi_fourier_init(&model->fourier, &plan, saved);
