@@ -40,3 +40,4 @@ cbandit_tool = executable(
   link_with: cbandit_libraries.get_static_lib(),
   install: true,
 )
+subdir('papers')
