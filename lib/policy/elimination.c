@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The thresholds suppose rewards in [0, 1], whose deviation is at most a half. Under adapt=on the
- * models count in deviations. */
-#define SCALED_REWARD_RANGE 2.0
+/* An action goes only when it trails by twice the widest w, so under adapt=on half of a UCB
+ * rule's beta leaves the margin that the tuner asks for. */
+#define SHARE_OF_LEARNED_BETA 0.5
 
 /* Enough for any horizon of 64 bits. */
 enum { MOST_LEVELS = 32 };
@@ -71,9 +71,11 @@ size_t cbi_elimination_memory(const cb_policy *policy) {
 /* The user's beta; else the tuner's, unless a confidence is set; else sqrt(2 log(2TN / delta)). */
 static double eta_of(const cb_policy *policy, size_t candidate_count) {
     const cb_options *options = &policy->options;
-    if (cbi_option_is_set(options, CBI_OPT_BETA) ||
-        (policy->learner->tuner && !cbi_option_is_set(options, CBI_OPT_CONFIDENCE))) {
+    if (cbi_option_is_set(options, CBI_OPT_BETA)) {
         return policy->learner->bank.beta;
+    }
+    if (policy->learner->tuner && !cbi_option_is_set(options, CBI_OPT_CONFIDENCE)) {
+        return SHARE_OF_LEARNED_BETA * policy->learner->bank.beta;
     }
     double delta = 1 - cbi_option_real(options, CBI_OPT_CONFIDENCE);
     return sqrt(2 * log(2 * horizon_of(policy) * (double)candidate_count / delta));
@@ -88,13 +90,19 @@ void cbi_elimination_option_in_use(const cb_policy *policy, cbi_option option,
     }
 }
 
+/* The thresholds suppose rewards of size 1. Under adapt=on the models count in deviations of the
+ * noise, and the prior gives a reward the variance 1 + 1 / lambda. */
+static double unit_of(const cbi_model_settings *settings) {
+    return settings->adapts ? sqrt(1 + 1 / settings->lambda) : 1;
+}
+
 cb_status cbi_elimination_choose(const cb_policy *policy, cbi_request *request) {
     const cbi_bank *bank = &policy->learner->bank;
     if (!request->explore) {
         return cbi_choose_by_narrowest_level(bank, request);
     }
     cbi_stages stages = {.eta = eta_of(policy, request->offer.count),
-                         .unit = bank->settings.adapts ? SCALED_REWARD_RANGE : 1,
+                         .unit = unit_of(&bank->settings),
                          .floor = 1 / sqrt(horizon_of(policy))};
     return cbi_choose_by_elimination(bank, stages, request);
 }
