@@ -83,9 +83,14 @@ static bool named_like_an_id(const char *name) {
         "(?i:(^|[^a-z])(id|index|key)$|^(id[^a-z]|unnamed|row$))|[a-z]I[dD]$", name, 0, 0);
 }
 
+/* GLib's own hash reads only the low half, which large ids may share. */
+static guint hash_id(const void *key) {
+    return (guint)((*(const guint64 *)key * 0x9E3779B97F4A7C15U) >> 32);
+}
+
 /* Whole numbers that never repeat, and either leave no gaps or go by an id's name. */
 static bool numbers_are_ids(const char *name, const double *values, size_t count) {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_id, g_int64_equal);
     g_autofree gint64 *keys = scratch_array(gint64, count);
     double least = INFINITY;
     double most = -INFINITY;
