@@ -64,15 +64,24 @@ bool cbi_cloud_holds_at(const cbi_cloud *cloud, size_t index, const double *poin
     return true;
 }
 
+static void move_point(cbi_cloud *cloud, size_t to, size_t from) {
+    for (size_t j = 0; j < cloud->dim; j++) {
+        *coordinate(cloud, to, j) = *coordinate(cloud, from, j);
+    }
+    cloud->norms.data[to] = cloud->norms.data[from];
+}
+
+void cbi_cloud_keep(cbi_cloud *cloud, const size_t *places, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        move_point(cloud, i, places[i]);
+    }
+    cloud->count = count;
+}
+
 void cbi_cloud_remove(cbi_cloud *cloud, size_t index) {
     cloud->count--;
     for (size_t i = index; i < cloud->count; i++) {
-        double *to = coordinate(cloud, i, 0);
-        const double *from = coordinate(cloud, i + 1, 0);
-        for (size_t j = 0; j < cloud->dim * CBI_GROUP; j += CBI_GROUP) {
-            to[j] = from[j];
-        }
-        cloud->norms.data[i] = cloud->norms.data[i + 1];
+        move_point(cloud, i, i + 1);
     }
 }
 

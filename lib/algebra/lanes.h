@@ -43,6 +43,21 @@ INLINE lanes load(const double *from) {
     return value;
 }
 
+/* For a value used several times. GCC would otherwise load it anew for each use. */
+INLINE lanes load_once(const double *from) {
+    lanes value = load(from);
+#if !defined(CBI_NEON)
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* Starts to read a value into cache. Through an integer, since it may lie past the array. */
+INLINE void fetch(const double *values, size_t index) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)values + index * sizeof *values));
+}
+
 INLINE void store(double *to, lanes value) {
     memcpy(to, &value, sizeof value);
 }
@@ -51,10 +66,11 @@ INLINE lanes splat(double value) {
     return value - (lanes){0};
 }
 
+/* In pairs, as store_four_sums adds them. */
 INLINE double sum(lanes value) {
-    double total = value[0];
-    for (size_t i = 1; i < LANES; i++) {
-        total += value[i];
+    double total = value[0] + value[1];
+    for (size_t i = 2; i < LANES; i += 2) {
+        total += value[i] + value[i + 1];
     }
     return total;
 }

@@ -9,17 +9,27 @@
 
 #define GROUP_VECTORS (CBI_GROUP / LANES)
 
+INLINE lanes fold(const lanes *totals) {
+    lanes total = totals[0];
+    for (size_t v = 1; v < GROUP_VECTORS; v++) {
+        total += totals[v];
+    }
+    return total;
+}
+
+/* Alternate groups have their own totals, so that neither waits for the other. */
 static double dot(const double *x, const double *y, size_t count) {
-    lanes totals[GROUP_VECTORS] = {0};
-    for (size_t i = 0; i < count; i += CBI_GROUP) {
-        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+    lanes totals[2 * GROUP_VECTORS] = {0};
+    size_t i = 0;
+    for (; i + CBI_GROUP < count; i += 2 * CBI_GROUP) {
+        for (size_t v = 0; v < 2 * GROUP_VECTORS; v++) {
             totals[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
         }
     }
-    for (size_t v = 1; v < GROUP_VECTORS; v++) {
-        totals[0] += totals[v];
+    for (size_t v = 0; i < count && v < GROUP_VECTORS; v++) {
+        totals[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
     }
-    return sum(totals[0]);
+    return sum(fold(totals) + fold(totals + GROUP_VECTORS));
 }
 
 static void add_scaled(double *y, double factor, const double *x, size_t count) {
@@ -34,10 +44,37 @@ static void multiply(double *out, const double *x, const double *y, size_t count
     }
 }
 
+INLINE void dot_rows(lanes *folded, const double *rows, size_t row_count, size_t stride,
+                     const double *x, size_t count) {
+    lanes totals[4][GROUP_VECTORS] = {0};
+    for (size_t i = 0; i < count; i += CBI_GROUP) {
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            lanes value = load_once(x + i + v * LANES);
+            for (size_t r = 0; r < row_count; r++) {
+                totals[r][v] += load(rows + r * stride + i + v * LANES) * value;
+                if (row_count > 1 && v == 0) {
+                    fetch(rows, (r + 4) * stride + i);
+                }
+            }
+        }
+    }
+    for (size_t r = 0; r < row_count; r++) {
+        folded[r] = fold(totals[r]);
+    }
+}
+
+/* Four rows at a time, while the next four are fetched. */
 static void row_dots(double *out, const double *rows, size_t row_count, size_t stride,
                      const double *x, size_t count) {
-    for (size_t row = 0; row < row_count; row++) {
-        out[row] = dot(rows + row * stride, x, count);
+    lanes folded[4];
+    size_t row = 0;
+    for (; row + 4 <= row_count; row += 4) {
+        dot_rows(folded, rows + row * stride, 4, stride, x, count);
+        store_four_sums(out + row, folded);
+    }
+    for (; row < row_count; row++) {
+        dot_rows(folded, rows + row * stride, 1, stride, x, count);
+        out[row] = sum(folded[0]);
     }
 }
 
@@ -139,6 +176,13 @@ static void normals(double *out, size_t count, cbi_random random) {
     }
 }
 
+/* Four tiles on. The processor's own prefetcher stops at each page's end. */
+INLINE void fetch_ahead(const double *tile) {
+    for (size_t line = 0; line < CBI_TILE_CELLS; line += CBI_GROUP) {
+        fetch(tile, 4 * CBI_TILE_CELLS + line);
+    }
+}
+
 /* A pass is bound by reading the triangle, so a second and a third input ride nearly free. */
 INLINE void apply_to(const double *cells, size_t size, const double *const *inputs,
                      double *const *outputs, size_t input_count) {
@@ -146,11 +190,16 @@ INLINE void apply_to(const double *cells, size_t size, const double *const *inpu
         lanes totals[CBI_PASS_INPUTS][CBI_PANEL_ROWS] = {0};
         size_t end = cbi_panel_tiles(row) * CBI_GROUP;
         for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+            fetch_ahead(cells);
             for (size_t v = 0; v < CBI_GROUP; v += LANES) {
+                lanes values[CBI_PASS_INPUTS];
+                for (size_t i = 0; i < input_count; i++) {
+                    values[i] = load_once(inputs[i] + column + v);
+                }
                 for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
-                    lanes cell = load(cells + r * CBI_GROUP + v);
+                    lanes cell = load_once(cells + r * CBI_GROUP + v);
                     for (size_t i = 0; i < input_count; i++) {
-                        totals[i][r] += cell * load(inputs[i] + column + v);
+                        totals[i][r] += cell * values[i];
                     }
                 }
             }
@@ -180,6 +229,7 @@ static void triangle_apply_transposed(const double *cells, size_t size, const do
         const double factors[CBI_PANEL_ROWS] = {x[row], x[row + 1], x[row + 2], x[row + 3]};
         size_t end = cbi_panel_tiles(row) * CBI_GROUP;
         for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+            fetch_ahead(cells);
             for (size_t v = 0; v < CBI_GROUP; v += LANES) {
                 lanes total = load(out + column + v);
                 for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
@@ -192,34 +242,55 @@ static void triangle_apply_transposed(const double *cells, size_t size, const do
 }
 
 /* Carlson's square-root update (1973). With s_i = 1 + sign (f_1^2 + ... + f_i^2) and
- * g_i = f_1 T_1 + ... + f_i T_i, row i becomes
- *     sqrt(s_(i-1) / s_i) T_i - sign f_i g_(i-1) / sqrt(s_(i-1) s_i).
+ * g_i = f_1 T_1 + ... + f_i T_i, row i becomes keep_i T_i - take_i g_(i-1), where
+ *     keep_i = sqrt(s_(i-1) / s_i),  take_i = sign f_i / sqrt(s_(i-1) s_i).
  * The last g is the gain, so one pass does the work of a product and a rank-one update. */
+INLINE double *absorb_panel(double *restrict cells, size_t tiles, const double *keep,
+                            const double *take, const double *f, double *restrict gain) {
+    lanes keeps[CBI_PANEL_ROWS], takes[CBI_PANEL_ROWS], gives[CBI_PANEL_ROWS];
+    for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+        keeps[r] = splat(keep[r]);
+        takes[r] = splat(take[r]);
+        gives[r] = splat(f[r]);
+    }
+    for (size_t column = 0; column < tiles * CBI_GROUP;
+         column += CBI_GROUP, cells += CBI_TILE_CELLS) {
+        fetch_ahead(cells);
+        for (size_t v = 0; v < CBI_GROUP; v += LANES) {
+            lanes running = load(gain + column + v);
+            for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
+                lanes cell = load_once(cells + r * CBI_GROUP + v);
+                store(cells + r * CBI_GROUP + v, keeps[r] * cell - takes[r] * running);
+                running += gives[r] * cell;
+            }
+            store(gain + column + v, running);
+        }
+    }
+    return cells;
+}
+
+/* The roots and quotients of many rows go together, since on a small triangle they would
+ * otherwise take longer than the pass. */
 static double triangle_absorb(double *cells, size_t size, const double *f, double sign,
                               double *gain) {
-    double total = 1, root = 1;
+    enum { ROWS = 64 };
+    double total = 1;
     cbi_zero(gain, cbi_padded(size));
-    for (size_t row = 0; row < size; row += CBI_PANEL_ROWS) {
-        double keep[CBI_PANEL_ROWS], take[CBI_PANEL_ROWS], give[CBI_PANEL_ROWS];
-        for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
-            double before = root;
-            give[r] = f[row + r];
-            total += sign * give[r] * give[r];
-            root = sqrt(total);
-            keep[r] = before / root;
-            take[r] = sign * give[r] / (before * root);
+    for (size_t first = 0; first < size; first += ROWS) {
+        double keep[ROWS], take[ROWS];
+        size_t count = cbi_min(ROWS, cbi_padded(size) - first);
+        for (size_t i = 0; i < count; i++) {
+            keep[i] = total;
+            take[i] = total += sign * f[first + i] * f[first + i];
         }
-        size_t end = cbi_panel_tiles(row) * CBI_GROUP;
-        for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
-            for (size_t v = 0; v < CBI_GROUP; v += LANES) {
-                lanes running = load(gain + column + v);
-                for (size_t r = 0; r < CBI_PANEL_ROWS; r++) {
-                    lanes cell = load(cells + r * CBI_GROUP + v);
-                    store(cells + r * CBI_GROUP + v, keep[r] * cell - take[r] * running);
-                    running += give[r] * cell;
-                }
-                store(gain + column + v, running);
-            }
+        for (size_t i = 0; i < count; i += LANES) {
+            lanes before = load(keep + i), ratio = lanes_sqrt(before / load(take + i));
+            store(keep + i, ratio);
+            store(take + i, sign * load(f + first + i) * ratio / before);
+        }
+        for (size_t i = 0; i < count && first + i < size; i += CBI_PANEL_ROWS) {
+            cells = absorb_panel(cells, cbi_panel_tiles(first + i), keep + i, take + i,
+                                 f + first + i, gain);
         }
     }
     return total;

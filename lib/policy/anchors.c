@@ -4,11 +4,12 @@
 
 #include "algebra/vector.h"
 
-/* An anchor closer to the span than this share of its squared length would magnify rounding. */
-#define LEAST_REMAINDER 1e-6
-
-/* Added to every squared remainder, as a share of the squared length, to cover that rounding. */
+/* Each action's squared length is raised by this share, as if its feature had a small part of its
+ * own. That widens every bound by more than rounding can narrow it, however close the anchors. */
 #define SLACK 1e-11
+
+/* An anchor closer to the span than this share of its squared length would add only slack. */
+#define LEAST_REMAINDER (10 * SLACK)
 
 static size_t capacity_for(size_t candidate_count) {
     return cbi_min(candidate_count, CBI_MOST_ANCHORS);
@@ -19,13 +20,6 @@ size_t cbi_anchors_workspace(size_t candidate_count, size_t action_dim) {
     return 2 * cbi_matrix_workspace(capacity, capacity) +
            cbi_cloud_workspace(candidate_count, action_dim) +
            cbi_matrix_workspace(capacity + 3, candidate_count);
-}
-
-static void gather_actions(cbi_anchors *anchors, const size_t *members, size_t count) {
-    anchors->actions.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        cbi_cloud_append(&anchors->actions, cbi_scan_action(anchors->scan, members[i]));
-    }
 }
 
 void cbi_anchors_open(cbi_anchors *anchors, const cbi_scan *scan, const size_t *members,
@@ -42,8 +36,8 @@ void cbi_anchors_open(cbi_anchors *anchors, const cbi_scan *scan, const size_t *
     anchors->remainders = cbi_take(workspace, count);
     anchors->spreads = cbi_take(workspace, count);
     anchors->spare = cbi_take(workspace, count);
-    gather_actions(anchors, members, count);
     for (size_t i = 0; i < count; i++) {
+        cbi_cloud_append(&anchors->actions, cbi_scan_action(scan, members[i]));
         anchors->remainders[i] =
             (1 + SLACK) * cbi_kernel_self(&settings->action_kernel, anchors->actions.norms.data[i]);
         anchors->spreads[i] = 0;
@@ -68,7 +62,7 @@ bool cbi_anchors_add(cbi_anchors *anchors, size_t member, size_t candidate,
         own[j] = earlier[member];
         cbi_vector()->add_scaled(column, -own[j], earlier, count);
     }
-    own[n] = sqrt(column[member]);
+    own[n] = sqrt(anchors->remainders[member]);
     double shrink = 1 / own[n], *restrict remainders = anchors->remainders;
     for (size_t i = 0; i < count; i++) {
         column[i] *= shrink;
@@ -139,12 +133,11 @@ static void keep_places(double *list, const size_t *places, size_t count) {
     }
 }
 
-void cbi_anchors_keep(cbi_anchors *anchors, const size_t *places, const size_t *members,
-                      size_t count) {
+void cbi_anchors_keep(cbi_anchors *anchors, const size_t *places, size_t count) {
     keep_places(anchors->remainders, places, count);
     keep_places(anchors->spreads, places, count);
     for (size_t j = 0; j < anchors->count; j++) {
         keep_places(cbi_matrix_row(anchors->coordinates, j), places, count);
     }
-    gather_actions(anchors, members, count);
+    cbi_cloud_keep(&anchors->actions, places, count);
 }

@@ -48,7 +48,6 @@ void cbi_anchors_settle(cbi_anchors *anchors);
 const double *cbi_anchors_bounds(cbi_anchors *anchors);
 
 /* Follows the pool, which has kept the members at these places. */
-void cbi_anchors_keep(cbi_anchors *anchors, const size_t *places, const size_t *members,
-                      size_t count);
+void cbi_anchors_keep(cbi_anchors *anchors, const size_t *places, size_t count);
 
 #endif

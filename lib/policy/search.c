@@ -175,7 +175,7 @@ static void tighten_and_prune(cbi_search *search) {
         kept += ceiling >= search->best_score;
     }
     search->count = kept;
-    cbi_anchors_keep(&search->anchors, search->places, search->members, kept);
+    cbi_anchors_keep(&search->anchors, search->places, kept);
 }
 
 void cbi_search_accept(cbi_search *search) {
