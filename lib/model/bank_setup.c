@@ -11,6 +11,11 @@
 /* The samples of a model whose owner places its atoms, under adapt=on. */
 #define DEFAULT_OWN_HISTORY 4096
 
+/* All that a linear model on raw features has no use for. */
+#define FOURIER_OPTIONS                                                                            \
+    (CBI_TAKES(KERNEL) | CBI_TAKES(BANDWIDTH) | CBI_TAKES(ACTION_BANDWIDTH) |                      \
+     CBI_TAKES(FEATURE_COUNT) | CBI_TAKES(FEATURE_SCALE))
+
 static size_t cap_of(const cb_options *options, cbi_option option, size_t fallback) {
     return (size_t)cbi_option_integer_or(options, option, fallback);
 }
@@ -27,7 +32,8 @@ static cb_status choose_sharing(cbi_bank *bank, const cb_options *options) {
     if (!bank->shared && space->catalogue->arm_count == 0) {
         return CBI_FAIL(CB_ERROR_OPTION, "option sharing=off needs a space with fixed arms");
     }
-    return CB_OK;
+    return cbi_options_forbid(options, bank->shared ? 0 : CBI_TAKES(ACTION_BANDWIDTH),
+                              "where each arm has its own model");
 }
 
 static void read_settings(cbi_model_settings *settings, const cbi_recipe *recipe,
@@ -61,6 +67,12 @@ static cb_status set_up_features(cbi_model_settings *settings, const cb_options 
     if (cbi_option_integer(options, CBI_OPT_FEATURES) == CBI_FEATURES_FOURIER) {
         CBI_TRY(cbi_check_size("feature_count", plan->count, 1, CB_MAX_MODEL_SIZE - 1));
         CBI_TRY(cbi_fourier_init(&settings->fourier, plan, saved));
+    } else {
+        CBI_TRY(cbi_options_forbid(options, FOURIER_OPTIONS, "without features=fourier"));
+    }
+    if (!settings->adapts) {
+        CBI_TRY(
+            cbi_options_forbid(options, CBI_TAKES(HISTORY), "by a linear model with adapt=off"));
     }
     settings->feature_count = cbi_linear_feature_count(settings);
     return cbi_check_size("the number of a linear model's features", settings->feature_count, 0,
