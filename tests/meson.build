@@ -11,6 +11,8 @@ test_support_dep = declare_dependency(
       'support/box.c',
       'support/check.c',
       'support/oracle.c',
+      'support/player.c',
+      'support/subjects.c',
     ),
     dependencies: [cbandit_private_dep, cmocka_dep],
   ),

@@ -33,6 +33,29 @@ void check_between(double value, double low, double high, const char *file, int 
     }
 }
 
+static char current_case[256];
+
+void note_case(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(current_case, sizeof current_case, format, arguments);
+    va_end(arguments);
+}
+
+void run_cases(void **state) {
+    ((const case_body *)*state)->run();
+    current_case[0] = '\0';
+}
+
+int report_case(void **state) {
+    (void)state;
+    if (current_case[0] != '\0') {
+        print_error("The failing case: %s\n", current_case);
+        current_case[0] = '\0';
+    }
+    return 0;
+}
+
 cb_options *make_options(const char *text) {
     cb_options *options = NULL;
     assert_ok(cb_options_create(&options));

@@ -35,6 +35,22 @@ void check_refused(cb_status status, cb_status expected, const char *text, const
 void check_close(double actual, double expected, double tolerance, const char *file, int line);
 void check_between(double value, double low, double high, const char *file, int line);
 
+/* For a test that loops over cases: if it fails, the case that it noted last is printed. */
+#define case_test(function)                                                                        \
+    {                                                                                              \
+#function, run_cases, NULL, report_case, &(case_body) {                                    \
+            function                                                                               \
+        }                                                                                          \
+    }
+
+typedef struct case_body {
+    void (*run)(void);
+} case_body;
+
+void note_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void run_cases(void **state);
+int report_case(void **state);
+
 /* These fail the test rather than return NULL. The caller destroys what they return. */
 cb_options *make_options(const char *text);
 cb_space *make_arms(size_t context_dim, size_t arm_count);

@@ -1,6 +1,7 @@
 #include "support/oracle.h"
 
 #include <lapacke.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -295,4 +296,59 @@ void check_predicts(const cb_policy *policy, cb_decision *decision, const oracle
     check_ok(cb_policy_predict(policy, decision, &mean, &width), file, line);
     check_close(mean, expected.mean, tolerance, file, line);
     check_close(width, expected.width, tolerance, file, line);
+}
+
+cb_policy *make_plain_policy(const char *algorithm, const oracle_settings *settings,
+                             cb_space *space, const char *more_options) {
+    if (strcmp(algorithm, "linucb") == 0 && !strstr(more_options, "features=fourier")) {
+        return make_policy(algorithm, space, "adapt=off lambda=%.17g %s", settings->lambda,
+                           more_options);
+    }
+    char actions[64] = "";
+    if (settings->action_dim > 0) {
+        (void)snprintf(actions, sizeof actions, "action_bandwidth=%.17g",
+                       settings->action_bandwidth);
+    }
+    return make_policy(algorithm, space, "adapt=off kernel=%s bandwidth=%.17g lambda=%.17g %s %s",
+                       settings->kernel, settings->bandwidth, settings->lambda, actions,
+                       more_options);
+}
+
+cb_space *make_space_for(const oracle_settings *settings, size_t arm_count) {
+    if (settings->action_dim == 0) {
+        return make_arms(settings->context_dim, arm_count);
+    }
+    cbi_random random = make_random(arm_count);
+    double *points = zeros(arm_count * settings->action_dim);
+    fill_uniform(&random, points, arm_count * settings->action_dim);
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_points(settings->context_dim, settings->action_dim, points, arm_count,
+                                     &space));
+    free(points);
+    return space;
+}
+
+/* The point itself; for unrelated arms, the context in the arm's block. */
+static void raw_features(const void *settings, const oracle_point *point, double *features) {
+    const oracle_settings *shape = settings;
+    size_t first = shape->action_dim > 0 ? 0 : point->arm * shape->context_dim;
+    memcpy(features + first, point->context, shape->context_dim * sizeof *features);
+    memcpy(features + first + shape->context_dim, point->action,
+           shape->action_dim * sizeof *features);
+}
+
+oracle_fit *oracle_fit_like(const oracle_settings *settings, const oracle_points *rounds,
+                            const cb_policy *policy) {
+    if (strcmp(cb_policy_algorithm(policy), "linucb") == 0) {
+        size_t blocks = settings->action_dim > 0 ? 1 : cb_space_arm_count(cb_policy_space(policy));
+        return oracle_fit_linear(settings, rounds, raw_features, settings,
+                                 blocks * settings->context_dim + settings->action_dim);
+    }
+    if (strcmp(cb_policy_algorithm(policy), "kucb") == 0) {
+        return oracle_fit_exact(settings, rounds);
+    }
+    oracle_points dictionary = oracle_dictionary_of(settings, policy);
+    oracle_fit *fit = oracle_fit_nystrom(settings, rounds, &dictionary);
+    oracle_points_free(&dictionary);
+    return fit;
 }

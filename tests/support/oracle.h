@@ -77,4 +77,16 @@ double oracle_kors_score(const oracle_settings *settings, const oracle_points *d
 void check_predicts(const cb_policy *policy, cb_decision *decision, const oracle_fit *fit,
                     double tolerance, const char *file, int line);
 
+/* Unrelated arms, or as many random points of the unit cube. */
+cb_space *make_space_for(const oracle_settings *settings, size_t arm_count);
+
+/* A policy with adapt=off and these settings. It destroys the space. */
+cb_policy *make_plain_policy(const char *algorithm, const oracle_settings *settings,
+                             cb_space *space, const char *more_options);
+
+/* The fit that such a policy must equal: linear on raw features for linucb, exact for kucb, and
+ * otherwise on the policy's dictionary. The settings must outlive it. */
+oracle_fit *oracle_fit_like(const oracle_settings *settings, const oracle_points *rounds,
+                            const cb_policy *policy);
+
 #endif

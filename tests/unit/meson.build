@@ -1,16 +1,37 @@
 unit_tests = [
+  'batches',
   'bgd',
   'coverage',
+  'dictionary',
   'env',
   'evaluate',
+  'features',
   'gradient_cases',
   'nbgd',
   'nbgd_quality',
+  'options',
+  'posterior',
+  'pruning',
+  'random',
   'scaler',
+  'spaces',
+  'triangle',
+  'vector',
 ]
 
 foreach name : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_support_dep)
+  test(name, program, suite: 'unit', timeout: 180)
+endforeach
+
+# These count the library's allocations, and make them fail.
+foreach name : ['memory']
+  program = executable(
+    'test_' + name,
+    ['test_' + name + '.c', '../support/heap.c'],
+    link_args: '-Wl,--wrap=aligned_alloc,--wrap=free',
+    dependencies: test_support_dep,
+  )
   test(name, program, suite: 'unit', timeout: 180)
 endforeach
 
