@@ -42,15 +42,23 @@ a_renumbered_enum_fails() {
     gate_fails_with "lost: enum CB_TARGET_GREEDY = 0"
 }
 
-a_new_function_and_a_new_enum_value_pass() {
+additions_and_changes_inside_a_handle_pass() {
     edit 's/CB_ESTIMATOR_IPS = 0,/& CB_ESTIMATOR_NEW = 99,/; s/^( *)cb_log_size;/&\n\1cb_log_new;/'
+    sed -i 's/^struct cb_log {/& double added;/' lib/core/log.h
     echo 'CB_API int cb_log_new(void);' >>include/cbandit/log.h
     echo 'int cb_log_new(void) { return 1; }' >>lib/core/log.c
     quietly tests/abi/check.sh
 }
 
+a_swapped_handle_fails() {
+    edit 's/(cb_log_size\(const )cb_log/\1cb_space/; s/return log \? log->size : 0;/return log != 0;/'
+    gate_fails_with "cb_log_size"
+    grep -q "cb_space" "$scratch/gate" || fail "abidiff did not see the other handle"
+}
+
 prove a_renamed_option_fails
 prove a_renumbered_enum_fails
-prove a_new_function_and_a_new_enum_value_pass
+prove additions_and_changes_inside_a_handle_pass
 prove a_removed_function_fails
 prove a_changed_parameter_type_fails
+prove a_swapped_handle_fails
