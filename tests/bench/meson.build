@@ -20,3 +20,5 @@ quality = executable(
   c_args: '-DPEER_DRIVER="@0@"'.format(meson.current_source_dir() / 'vowpal_wabbit.py'),
   dependencies: bench_deps,
 )
+
+executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
