@@ -41,3 +41,4 @@ cbandit_tool = executable(
   install: true,
 )
 subdir('papers')
+subdir('service')

@@ -8,6 +8,7 @@
 #include <cbandit/evaluate.h>
 #include <cbandit/features.h>
 #include <cbandit/log.h>
+#include <cbandit/merge.h>
 #include <cbandit/options.h>
 #include <cbandit/policy.h>
 #include <cbandit/space.h>

@@ -22,6 +22,7 @@ test_support_dep = declare_dependency(
 subdir('unit')
 if have_examples
   subdir('bench')
+  subdir('service')
   subdir('tool')
 endif
 subdir('abi')

@@ -14,4 +14,5 @@ library_sources += files(
   'posterior.c',
   'ridge.c',
   'sampler.c',
+  'summary.c',
 )

@@ -4,10 +4,6 @@
 
 #include "algebra/vector.h"
 
-/* Beyond this ratio of a diagonal entry of `gram` to its squared pivot, fewer than ten digits of
- * the pivot survive. */
-#define WORST_CANCELLATION 1e6
-
 cb_status cbi_ridge_reserve(cbi_ridge *ridge, size_t size) {
     CBI_TRY(cbi_triangle_reserve(&ridge->factor, size));
     return cbi_array_reserve(&ridge->weights, size);
@@ -55,7 +51,7 @@ size_t cbi_ridge_block_workspace(size_t size) {
 
 cbi_ridge_block cbi_ridge_block_begin(const cbi_ridge *ridge, double **workspace) {
     size_t size = ridge->factor.size;
-    cbi_ridge_block block;
+    cbi_ridge_block block = {.worst_cancellation = 1e6};
     block.factor = cbi_matrix_take(workspace, size, size);
     block.gram = cbi_matrix_take(workspace, size, size);
     block.moment = cbi_take(workspace, 2 * cbi_padded(size)); /* and a spare row for the finish */
@@ -95,7 +91,7 @@ bool cbi_ridge_block_finish(cbi_ridge *ridge, cbi_ridge_block *block) {
     }
     for (size_t i = 0; i < size; i++) {
         const double *row = cbi_matrix_row(block->gram, i);
-        if (spare[i] > WORST_CANCELLATION * row[i] * row[i]) {
+        if (spare[i] > block->worst_cancellation * row[i] * row[i]) {
             return false;
         }
         for (size_t j = 0; j < i; j++) {

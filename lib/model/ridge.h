@@ -34,6 +34,10 @@ typedef struct cbi_ridge_block {
     cbi_matrix factor; /* T */
     cbi_matrix gram;   /* I + sum of weight f f' */
     double *moment;    /* sum of weight (y - weights'x) f */
+
+    /* The finish fails beyond this ratio of a diagonal entry of `gram` to its squared pivot. At
+     * first it is 1e6, which leaves ten digits of the pivot. */
+    double worst_cancellation;
 } cbi_ridge_block;
 
 size_t cbi_ridge_block_workspace(size_t size);

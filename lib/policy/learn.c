@@ -2,7 +2,7 @@
 #include "policy/driver.h"
 #include "policy/learner.h"
 
-static cb_status learn(cb_policy *policy, const cbi_lesson *lesson) {
+cb_status cbi_policy_learn(cb_policy *policy, const cbi_lesson *lesson) {
     if (cbi_goes_by_arm(policy)) {
         CBI_TRY(cbi_policy_check_arm(policy, lesson->round));
     }
@@ -18,8 +18,8 @@ cb_status cb_policy_learn(cb_policy *policy, const cb_decision *decision, double
     CBI_TRY(cbi_check_value("reward", reward));
     bool is_fresh = decision->is_cached && decision->catalogue == policy->space->catalogue &&
                     decision->cached_at == policy->changes;
-    return learn(policy, &(cbi_lesson){&decision->round, decision->values, reward,
-                                       is_fresh ? decision->scratch.data : NULL});
+    return cbi_policy_learn(policy, &(cbi_lesson){&decision->round, decision->values, reward,
+                                                  is_fresh ? decision->scratch.data : NULL});
 }
 
 static cb_status learn_log(cb_policy *policy, const void *argument) {
@@ -29,7 +29,7 @@ static cb_status learn_log(cb_policy *policy, const void *argument) {
     }
     for (size_t i = 0; i < log->size; i++) {
         const cbi_log_entry *entry = &log->entries[i];
-        cb_status status = learn(
+        cb_status status = cbi_policy_learn(
             policy, &(cbi_lesson){&entry->round, cbi_log_values(log, i), entry->reward, NULL});
         if (status != CB_OK) {
             cbi_prefix_error("round %zu of the log", i);

@@ -14,6 +14,7 @@ library_sources += files(
   'learn.c',
   'learner.c',
   'linucb.c',
+  'merge.c',
   'nbgd.c',
   'nbgd_learn.c',
   'nbgd_refit.c',

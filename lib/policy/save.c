@@ -37,7 +37,7 @@ static void transfer(cbi_archive *archive, void *object) {
     cbi_archive_u64(archive, &policy->rounds);
     if (!archive->reading) {
         policy->algorithm->save(policy, archive);
-    } else if (cbi_archive_check(archive, policy->rounds < UINT64_MAX / 4, "count of rounds")) {
+    } else if (cbi_archive_check(archive, policy->rounds < CBI_MOST_ROUNDS, "count of rounds")) {
         atomic_store(&policy->draws, draws);
         cbi_archive_try(archive, cbi_policy_start(policy, algorithm, archive));
     }

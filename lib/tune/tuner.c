@@ -201,6 +201,10 @@ cb_status cbi_tuner_refit(cbi_tuner *tuner) {
     return CB_OK;
 }
 
+const cbi_history *cbi_tuner_rounds(const cbi_tuner *tuner) {
+    return &tuner->refitter.window.rounds;
+}
+
 size_t cbi_tuner_history_limit(const cbi_tuner *tuner) {
     return tuner->refitter.window.limit;
 }

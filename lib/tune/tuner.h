@@ -34,7 +34,8 @@ void cbi_tuner_observe(cbi_tuner *tuner, const cbi_observation *observation);
 bool cbi_tuner_is_due(const cbi_tuner *tuner);
 cb_status cbi_tuner_refit(cbi_tuner *tuner);
 
-/* The most rounds that it keeps. */
+/* The rounds that it keeps, as window.h lays them out; and the most that it will. */
+const cbi_history *cbi_tuner_rounds(const cbi_tuner *tuner);
 size_t cbi_tuner_history_limit(const cbi_tuner *tuner);
 
 size_t cbi_tuner_memory(const cbi_tuner *tuner);

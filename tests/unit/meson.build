@@ -7,6 +7,7 @@ unit_tests = [
   'evaluate',
   'features',
   'gradient_cases',
+  'merge',
   'nbgd',
   'nbgd_quality',
   'options',

@@ -1,0 +1,36 @@
+/* What a linear or Nystrom model has learned from some of its samples, in a form whose size does
+ * not depend on their number. Only for models that neither scale nor forget.
+ *
+ * With psi a sample's features, or its coordinates W k_Z in the atoms' span, the summary holds
+ * sum psi psi' and sum reward psi. Another model takes psi to stand for the sample's part in that
+ * span, and projects it onto its own. */
+#ifndef CBI_MODEL_SUMMARY_H
+#define CBI_MODEL_SUMMARY_H
+
+#include "model/model.h"
+
+typedef struct cbi_summary {
+    size_t size; /* 0 if there is nothing to tell */
+    double mass;
+    cbi_array sums; /* padded rows: the matrix, both halves, and then the vector */
+
+    /* Of a Nystrom model. */
+    cbi_atoms atoms;
+    cbi_array probabilities;
+    cbi_triangle whitener;
+} cbi_summary;
+
+void cbi_summary_init(cbi_summary *summary, const cbi_model_settings *settings);
+void cbi_summary_release(cbi_summary *summary);
+
+/* Of the samples that a model has learned since it was `base`, which is NULL for all of them. */
+cb_status cbi_summary_make(cbi_summary *summary, const cbi_model *model, const cbi_model *base);
+
+/* The model is offered the summary's atoms, and then learns its sums. Its history ends here: the
+ * samples in it stay in the joint span. A failure may leave the model half changed. */
+cb_status cbi_summary_teach(const cbi_summary *summary, cbi_model *model, cbi_random *random);
+
+void cbi_summary_transfer(cbi_archive *archive, cbi_summary *summary,
+                          const cbi_model_settings *settings);
+
+#endif
