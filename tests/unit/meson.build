@@ -1,8 +1,10 @@
 unit_tests = [
   'batches',
   'bgd',
+  'cgpucb',
   'coverage',
   'dictionary',
+  'elimination',
   'env',
   'evaluate',
   'features',
@@ -14,6 +16,7 @@ unit_tests = [
   'posterior',
   'pruning',
   'random',
+  'redraw',
   'scaler',
   'spaces',
   'triangle',
