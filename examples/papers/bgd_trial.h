@@ -2,7 +2,7 @@
 #ifndef PAPERS_BGD_TRIAL_H
 #define PAPERS_BGD_TRIAL_H
 
-#include "support/support.h"
+#include "papers/outputs.h"
 
 #define DOMAIN_COUNT 2
 extern const char *const domains[DOMAIN_COUNT];
@@ -32,15 +32,5 @@ double median_loss(trial plan, size_t seeds);
 /* The test loss of least squares on the best actions themselves, in planar or soccer, with so many
  * Fourier features, or for 0 with the raw state. */
 double supervised_floor(const char *domain, size_t feature_count, size_t seed);
-
-/* What every program here takes from its command line. */
-typedef struct outputs {
-    size_t seeds;
-    const char *csv_path, *plot_path;
-} outputs;
-
-/* Parses the command line into `settings`, which holds the defaults, and checks the paths.
- * `own` is one more flag of the program's, or {0}. */
-void read_settings(int argc, char **argv, const char *summary, outputs *settings, flag own);
 
 #endif
