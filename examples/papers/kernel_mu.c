@@ -67,7 +67,7 @@ int main(int argc, char **argv) {
                               "environment,algorithm,mu,effective_dimension," CURVE_COLUMNS);
     double sparse[ENV_COUNT][QUANTITY_COUNT][MU_COUNT], beside[ENV_COUNT][QUANTITY_COUNT][MU_COUNT];
     for (size_t e = 0; e < ENV_COUNT; e++) {
-        /* In bump's five columns, no two points are within the published 0.1 of each other. */
+        /* In bump's five columns the published 0.1 leaves nearly every point on its own. */
         double bandwidth = strcmp(env_names[e], "bump") == 0 ? 0.5 : 0.1;
         kernel_trial plan = {env_names[e], "kucb",           bandwidth, .lambda = 1,
                              .beta = 0.5,  .rounds = rounds, .marks = 1};

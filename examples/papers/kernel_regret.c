@@ -4,14 +4,14 @@
 
 #include "papers/kernel_trial.h"
 
-enum { ALGORITHM_COUNT = 7, MARKS = 20, TUNING_SEED = 1000, TUNING_SEEDS = 2 };
+enum { ALGORITHM_COUNT = 7, MARKS = 20, TUNING_SEED = 1000, TUNING_SEEDS = 3 };
 
 static const char *const algorithms[ALGORITHM_COUNT] = {"kucb", "cgpucb",  "ekucb",   "bkb",
                                                         "bbkb", "supkucb", "supekucb"};
 
 /* The grid is judged on seeds of its own, and to save time on a quarter of the rounds. */
 static kernel_trial best_of_grid(kernel_trial plan) {
-    static const double lambdas[] = {0.1, 1, 10}, betas[] = {0.1, 0.5};
+    static const double lambdas[] = {0.01, 0.1, 1, 10}, betas[] = {0.1, 0.5};
     size_t beta_count = cb_algorithm_takes(plan.algorithm, "beta") ? G_N_ELEMENTS(betas) : 1;
     kernel_trial best = plan, tried = plan;
     double least_regret = INFINITY;

@@ -36,6 +36,7 @@ static cb_status catch_up(cbi_ledger *ledger, const cbi_model *model) {
         set_mark(cbi_history_append(&ledger->marks), variance_of(model, &seen), CBI_NO_ATOM);
     }
     ledger->edition = model->atoms.edition;
+    ledger->only_derived = true;
     ledger->waiting = 0;
     cbi_array_release(&rows);
     return CB_OK;
@@ -66,6 +67,7 @@ void cbi_ledger_note(cbi_ledger *ledger, cbi_model *model, double variance) {
     cbi_copy(model->ridge.weights.data, ledger->frozen.data, model->size);
     set_mark(cbi_history_append(&ledger->marks), variance, CBI_NO_ATOM);
     cbi_history_keep(&ledger->marks, model->history.count);
+    ledger->only_derived = false;
     ledger->waiting = cbi_min(ledger->waiting + 1, model->history.count);
 }
 
@@ -186,6 +188,7 @@ void cbi_ledger_commit(cbi_ledger *ledger, cbi_model *model, const cbi_draft_spa
     } else {
         adopt_draft(ledger, model);
     }
+    ledger->only_derived = false;
     ledger->waiting = 0;
 }
 
@@ -204,7 +207,7 @@ size_t cbi_ledger_memory(const cbi_ledger *ledger) {
 }
 
 void cbi_ledger_transfer(cbi_archive *archive, cbi_ledger *ledger, const cbi_model *model) {
-    bool has_marks = model->history.count > 0 && is_current(ledger, model);
+    bool has_marks = model->history.count > 0 && is_current(ledger, model) && !ledger->only_derived;
     cbi_archive_flag(archive, &has_marks);
     if (!has_marks) {
         return;

@@ -11,6 +11,7 @@
 typedef struct cbi_ledger {
     cbi_history marks; /* one for each of the model's samples */
     uint64_t edition;  /* of the atoms that they describe */
+    bool only_derived; /* from the model as it is, so they are not saved */
 
     size_t waiting;     /* the last samples, which belong to this batch */
     cbi_triangle start; /* T before them, if there are any */
