@@ -46,3 +46,16 @@ if have_cpp
     suite: 'unit',
   )
 endif
+
+if have_examples
+  test(
+    'nbgd_table',
+    executable(
+      'test_nbgd_table',
+      'test_nbgd_table.c',
+      dependencies: [test_support_dep, support_only_dep],
+    ),
+    args: files('../../examples/data/diabetes.csv'),
+    suite: 'unit',
+  )
+endif
