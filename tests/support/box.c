@@ -63,8 +63,8 @@ double tracking_play(tracking *task, cb_policy *policy, size_t rounds, size_t de
         cb_decision *decision;
         double reward;
     } waiting[128] = {0};
-    size_t slots = delay + 1;
-    assert_in_range(slots, 1, COUNT(waiting));
+    assert_true(delay < COUNT(waiting));
+    size_t slots = delay % COUNT(waiting) + 1;
     for (size_t i = 0; i < slots; i++) {
         waiting[i].decision = make_decision(policy);
     }
