@@ -115,7 +115,8 @@ static void transfer(cbi_archive *archive, cbi_bank *bank) {
 static cb_status reserve_arms(cbi_bank *bank, size_t arm_count) {
     size_t count = (bank->shared ? 1 : arm_count) * bank->layers;
     CBI_TRY(cbi_check_size("the number of models, arms times levels,", count, 0, CB_MAX_ARMS));
-    cbi_model *models = cbi_grow(bank->models, &bank->model_capacity, count, sizeof *models);
+    CBI_TRY(cbi_check_matrix("the linear models, each half its features squared,", count, cbi_cell_count(bank->settings.feature_count)));
+cbi_model *models = cbi_grow(bank->models, &bank->model_capacity, count, sizeof *models);
     if (!models) {
         return CB_ERROR_MEMORY;
     }
