@@ -11,11 +11,6 @@
 /* The samples of a model whose owner places its atoms, under adapt=on. */
 #define DEFAULT_OWN_HISTORY 4096
 
-/* All that a linear model on raw features has no use for. */
-#define FOURIER_OPTIONS                                                                            \
-    (CBI_TAKES(KERNEL) | CBI_TAKES(BANDWIDTH) | CBI_TAKES(ACTION_BANDWIDTH) |                      \
-     CBI_TAKES(FEATURE_COUNT) | CBI_TAKES(FEATURE_SCALE))
-
 static size_t cap_of(const cb_options *options, cbi_option option, size_t fallback) {
     return (size_t)cbi_option_integer_or(options, option, fallback);
 }
@@ -32,8 +27,7 @@ static cb_status choose_sharing(cbi_bank *bank, const cb_options *options) {
     if (!bank->shared && space->catalogue->arm_count == 0) {
         return CBI_FAIL(CB_ERROR_OPTION, "option sharing=off needs a space with fixed arms");
     }
-    return cbi_options_forbid(options, bank->shared ? 0 : CBI_TAKES(ACTION_BANDWIDTH),
-                              "where each arm has its own model");
+    return CB_OK;
 }
 
 static void read_settings(cbi_model_settings *settings, const cbi_recipe *recipe,
@@ -68,7 +62,8 @@ static cb_status set_up_features(cbi_model_settings *settings, const cb_options 
         CBI_TRY(cbi_check_size("feature_count", plan->count, 1, CB_MAX_MODEL_SIZE - 1));
         CBI_TRY(cbi_fourier_init(&settings->fourier, plan, saved));
     } else {
-        CBI_TRY(cbi_options_forbid(options, FOURIER_OPTIONS, "without features=fourier"));
+        CBI_TRY(cbi_options_forbid(options, CBI_TAKES(FEATURE_COUNT) | CBI_TAKES(FEATURE_SCALE),
+                                   "without features=fourier"));
     }
     if (!settings->adapts) {
         CBI_TRY(
@@ -115,8 +110,9 @@ static void transfer(cbi_archive *archive, cbi_bank *bank) {
 static cb_status reserve_arms(cbi_bank *bank, size_t arm_count) {
     size_t count = (bank->shared ? 1 : arm_count) * bank->layers;
     CBI_TRY(cbi_check_size("the number of models, arms times levels,", count, 0, CB_MAX_ARMS));
-    CBI_TRY(cbi_check_matrix("the linear models, each half its features squared,", count, cbi_cell_count(bank->settings.feature_count)));
-cbi_model *models = cbi_grow(bank->models, &bank->model_capacity, count, sizeof *models);
+    CBI_TRY(cbi_check_matrix("the linear models, each half its features squared,", count,
+                             cbi_cell_count(bank->settings.feature_count)));
+    cbi_model *models = cbi_grow(bank->models, &bank->model_capacity, count, sizeof *models);
     if (!models) {
         return CB_ERROR_MEMORY;
     }

@@ -4,6 +4,7 @@ executable(
   'speed',
   'problems.c',
   'speed.c',
+  'speed_bgd.c',
   'speed_health.c',
   'speed_rounds.c',
   'speed_soak.c',

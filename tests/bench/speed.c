@@ -32,9 +32,9 @@ int main(int argc, char **argv) {
         const char *name;
         void (*measure)(void);
     } parts[] = {{"textbook", measure_textbook}, {"streaming", measure_streaming},
-                 {"batches", measure_batches},   {"threads", measure_threads},
-                 {"latency", measure_latency},   {"growth", measure_growth},
-                 {"cliffs", measure_cliffs}};
+                 {"bgd", measure_bgd},           {"batches", measure_batches},
+                 {"threads", measure_threads},   {"latency", measure_latency},
+                 {"growth", measure_growth},     {"cliffs", measure_cliffs}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (wanted(&only, parts[i].name)) {
             parts[i].measure();

@@ -7,6 +7,7 @@
 /* speed_rounds.c: a round beside its baseline. */
 void measure_textbook(void);
 void measure_streaming(void);
+void measure_bgd(void);
 void measure_batches(void);
 void measure_threads(void);
 

@@ -4,6 +4,7 @@
 #include "algebra/tiles.h"
 #include "algebra/vector.h"
 #include "speed.h"
+#include "speed_bgd.h"
 #include "textbook.h"
 
 enum { BATCH = 256, THREAD_CHOICES = 4000 };
@@ -78,6 +79,15 @@ void measure_streaming(void) {
     cbi_array_release(&memory.read);
     cbi_array_release(&memory.rewritten);
     player_destroy(&ours);
+}
+
+void measure_bgd(void) {
+    for (size_t features = 100; features <= 1000; features *= 10) {
+        bgd_times times = time_bgd(features);
+        g_autofree char *work = g_strdup_printf("bgd over a plain loop, d = %zu", features);
+        report(work, times.plain / times.ours, AT_LEAST, 5, "%.2f against %.2f us",
+               1e6 * times.ours, 1e6 * times.plain);
+    }
 }
 
 typedef struct batch {

@@ -59,9 +59,9 @@ void measure_soak(size_t rounds) {
     double seconds[PARTS], memory[PARTS], rewards[PARTS];
     size_t part = rounds / PARTS + 1;
     for (size_t i = 0; i < PARTS; i++) {
-        double start = wall_seconds();
+        double start = cpu_seconds();
         rewards[i] = player_play(&stream, part);
-        seconds[i] = (wall_seconds() - start) / (double)part;
+        seconds[i] = (cpu_seconds() - start) / (double)part;
         memory[i] = (double)cb_policy_memory(stream.policy);
         progress("drifting stream", i + 1, PARTS);
     }
