@@ -63,14 +63,15 @@ double tracking_play(tracking *task, cb_policy *policy, size_t rounds, size_t de
         cb_decision *decision;
         double reward;
     } waiting[128] = {0};
-    assert_true(delay < COUNT(waiting));
-    size_t slots = delay % COUNT(waiting) + 1;
+    size_t slots = delay + 1;
+    assert_in_range(slots, 1, COUNT(waiting));
     for (size_t i = 0; i < slots; i++) {
         waiting[i].decision = make_decision(policy);
     }
     double total = 0;
-    for (size_t round = 0; round < rounds + delay; round++) {
-        size_t slot = round % slots, oldest = (round + 1) % slots;
+    for (size_t round = 0, oldest = 0; round < rounds + delay; round++) {
+        size_t slot = oldest;
+        oldest = slot < delay ? slot + 1 : 0;
         if (round < rounds) {
             total += waiting[slot].reward = tracking_choose(task, policy, waiting[slot].decision);
         }
