@@ -19,17 +19,21 @@ INLINE lanes fold(const lanes *totals) {
 
 /* Alternate groups have their own totals, so that neither waits for the other. */
 static double dot(const double *x, const double *y, size_t count) {
-    lanes totals[2 * GROUP_VECTORS] = {0};
+    lanes even[GROUP_VECTORS] = {0}, odd[GROUP_VECTORS] = {0};
     size_t i = 0;
     for (; i + CBI_GROUP < count; i += 2 * CBI_GROUP) {
-        for (size_t v = 0; v < 2 * GROUP_VECTORS; v++) {
-            totals[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            size_t place = i + v * LANES;
+            even[v] += load(x + place) * load(y + place);
+            odd[v] += load(x + place + CBI_GROUP) * load(y + place + CBI_GROUP);
         }
     }
-    for (size_t v = 0; i < count && v < GROUP_VECTORS; v++) {
-        totals[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
+    if (i < count) {
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            even[v] += load(x + i + v * LANES) * load(y + i + v * LANES);
+        }
     }
-    return sum(fold(totals) + fold(totals + GROUP_VECTORS));
+    return sum(fold(even) + fold(odd));
 }
 
 static void add_scaled(double *y, double factor, const double *x, size_t count) {
