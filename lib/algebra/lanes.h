@@ -15,6 +15,7 @@
 #define SLEEF(function, accuracy) Sleef_##function##d8_##accuracy##avx512f
 #define lanes_sqrt _mm512_sqrt_pd
 #define lanes_max _mm512_max_pd
+#define lanes_any_above(value, limit) _mm512_cmp_pd_mask(value, splat(limit), _CMP_GT_OQ)
 #elif defined(CBI_AVX2)
 #include <immintrin.h>
 #define LANES ((size_t)4)
@@ -23,6 +24,8 @@
 #define SLEEF(function, accuracy) Sleef_##function##d4_##accuracy##avx2
 #define lanes_sqrt _mm256_sqrt_pd
 #define lanes_max _mm256_max_pd
+#define lanes_any_above(value, limit)                                                              \
+    _mm256_movemask_pd(_mm256_cmp_pd(value, splat(limit), _CMP_GT_OQ))
 #elif defined(CBI_NEON)
 #include <arm_neon.h>
 #define LANES ((size_t)2)
@@ -31,6 +34,7 @@
 #define SLEEF(function, accuracy) Sleef_##function##d2_##accuracy##advsimd
 #define lanes_sqrt vsqrtq_f64
 #define lanes_max vmaxq_f64
+#define lanes_any_above(value, limit) (vmaxvq_f64(value) > (limit))
 #endif
 
 #define INLINE static inline __attribute__((always_inline))

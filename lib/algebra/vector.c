@@ -133,15 +133,16 @@ static void kernel_profile(double *values, size_t count, cbi_kernel_kind kind, d
     }
 }
 
-/* 1 - 2 sin^2(r), where r = angle / 2 - k pi lies within pi / 2. The error is 2e-15 plus the
- * angle's own rounding, and the result is always within [-1, 1]. Features need no more, and SLEEF's
- * relative accuracy takes half as long again. The sine's Taylor series is summed in pairs, since
- * one long chain would leave the processor idle. */
+/* 1 - 2 sin^2(r), where r = angle / 2 - k pi lies within pi / 2; fused products keep r exact. The
+ * error is 2e-15 up to LARGEST_ANGLE. Features need no more, and SLEEF's relative accuracy takes
+ * half as long again. The sine's Taylor series is summed in pairs, since one long chain would leave
+ * the processor idle. */
+#define LARGEST_ANGLE 1e12
 INLINE lanes cosine(lanes angle) {
-    const double rounder = 0x1.8p52;
+    const double rounder = 0x1.8p52, rest_of_pi = 1.2246467991473532e-16;
     lanes turns = (angle * (0.5 / CBI_PI) + rounder) - rounder;
-    lanes r = 0.5 * (angle - turns * (2 * CBI_PI));
-    lanes r2 = -lanes_max(-r * r, splat(-3)), r4 = r2 * r2, r8 = r4 * r4;
+    lanes twice = (angle - turns * (2 * CBI_PI)) - turns * (2 * rest_of_pi);
+    lanes r2 = 0.25 * twice * twice, r4 = r2 * r2, r8 = r4 * r4;
     lanes low = (1 - r2 * (1 / 6.0)) + r4 * (1 / 120.0 - r2 * (1 / 5040.0));
     lanes middle = (1 / 362880.0 - r2 * (1 / 39916800.0)) +
                    r4 * (1 / 6227020800.0 - r2 * (1 / 1307674368000.0));
@@ -150,9 +151,19 @@ INLINE lanes cosine(lanes angle) {
     return 1 - (r2 + r2) * (series * series);
 }
 
+static __attribute__((noinline)) lanes far_cosine(lanes angle) {
+    lanes result = cosine(angle);
+    for (size_t i = 0; i < LANES; i++) {
+        result[i] = fabs(angle[i]) > LARGEST_ANGLE ? cos(angle[i]) : result[i];
+    }
+    return result;
+}
+
 static void cosines(double *values, const double *phases, size_t count, double scale) {
     for (size_t i = 0; i < cbi_padded(count); i += LANES) {
-        store(values + i, scale * cosine(load(values + i) + load(phases + i)));
+        lanes angle = load(values + i) + load(phases + i);
+        bool far = lanes_any_above(lanes_max(angle, -angle), LARGEST_ANGLE);
+        store(values + i, scale * (__builtin_expect(far, 0) ? far_cosine(angle) : cosine(angle)));
     }
 }
 
