@@ -2,6 +2,8 @@
 #ifndef CBI_MODEL_SETTINGS_H
 #define CBI_MODEL_SETTINGS_H
 
+#include <math.h>
+
 #include "features/fourier.h"
 
 typedef enum cbi_model_kind { CBI_MODEL_LINEAR, CBI_MODEL_EXACT, CBI_MODEL_NYSTROM } cbi_model_kind;
@@ -45,6 +47,12 @@ static inline size_t cbi_point_dim(const cbi_model_settings *settings) {
 
 static inline size_t cbi_sample_width(const cbi_model_settings *settings) {
     return CBI_SAMPLE_POINT + (settings->adapts ? 2 : 1) * cbi_point_dim(settings);
+}
+
+/* The size of a reward, for rules whose constants suppose it to be 1. Under adapt=on the models
+ * count in deviations of the noise, and the prior gives a reward the variance 1 + 1 / lambda. */
+static inline double cbi_reward_unit(const cbi_model_settings *settings) {
+    return settings->adapts ? sqrt(1 + 1 / settings->lambda) : 1;
 }
 
 /* k(s, s) */

@@ -90,19 +90,13 @@ void cbi_elimination_option_in_use(const cb_policy *policy, cbi_option option,
     }
 }
 
-/* The thresholds suppose rewards of size 1. Under adapt=on the models count in deviations of the
- * noise, and the prior gives a reward the variance 1 + 1 / lambda. */
-static double unit_of(const cbi_model_settings *settings) {
-    return settings->adapts ? sqrt(1 + 1 / settings->lambda) : 1;
-}
-
 cb_status cbi_elimination_choose(const cb_policy *policy, cbi_request *request) {
     const cbi_bank *bank = &policy->learner->bank;
     if (!request->explore) {
         return cbi_choose_by_narrowest_level(bank, request);
     }
     cbi_stages stages = {.eta = eta_of(policy, request->offer.count),
-                         .unit = unit_of(&bank->settings),
+                         .unit = cbi_reward_unit(&bank->settings),
                          .floor = 1 / sqrt(horizon_of(policy))};
     return cbi_choose_by_elimination(bank, stages, request);
 }

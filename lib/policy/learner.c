@@ -158,7 +158,7 @@ cb_status cbi_learner_choose(const cb_policy *policy, cbi_request *request) {
     }
     double greed = cbi_option_real(&policy->options, CBI_OPT_SQUARECB_SCALE) *
                    sqrt((double)policy->rounds + 1);
-    return cbi_choose_by_squarecb(bank, greed, request);
+    return cbi_choose_by_squarecb(bank, greed / cbi_reward_unit(&bank->settings), request);
 }
 
 cb_status cbi_learner_choose_batch(const cb_policy *policy, cbi_request *requests, size_t count) {
