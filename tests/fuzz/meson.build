@@ -3,7 +3,7 @@ fuzz_settings = {'build_by_default': false, 'dependencies': cbandit_private_dep}
 
 executable('seeds', 'seeds.c', 'common.c', kwargs: fuzz_settings)
 
-foreach name : ['options', 'model', 'decision']
+foreach name : ['options', 'model', 'decision', 'update']
   executable(
     'fuzz_' + name,
     'fuzz_' + name + '.c',

@@ -7,7 +7,7 @@ CDPATH='' cd -- "$(dirname -- "$0")/../.."
 . examples/setup.sh
 
 if [ $# -lt 2 ] || [ ! -f "tests/fuzz/fuzz_$1.c" ] || [ -z "$2" ] || [ -n "$(echo "$2" | tr -d 0-9)" ]; then
-    echo "Usage: $0 options|model|decision|table SECONDS [LIBFUZZER-FLAG...]" >&2
+    echo "Usage: $0 options|model|decision|update|table SECONDS [LIBFUZZER-FLAG...]" >&2
     exit 2
 fi
 target=$1
@@ -23,7 +23,7 @@ ninja -C build-fuzz tests/fuzz/seeds "tests/fuzz/fuzz_$target"
 export OPENBLAS_NUM_THREADS=1
 cd build-fuzz
 rm -rf seeds
-mkdir -p seeds/options seeds/model seeds/decision seeds/table "corpus/$target"
+mkdir -p seeds/options seeds/model seeds/decision seeds/update seeds/table "corpus/$target"
 (cd seeds && ../tests/fuzz/seeds)
 for table in ../examples/data/*.csv; do
     head -n 12 "$table" >"seeds/table/${table##*/}"

@@ -1,4 +1,4 @@
-/* Writes the fuzzers' first inputs into options/, model/ and decision/ of the working folder: what
+/* Writes the fuzzers' first inputs into a folder a target, under the working one: what
  * each algorithm really saves, in each space and under each of these options that it takes. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +43,11 @@ static void write_seeds(size_t algorithm, size_t kind, const char *setting, size
         void *model = saved_policy(policy, &size);
         write_seed("model", number, model, size);
         free(model);
+
+        static unsigned char update[1 << 16];
+        if (cb_policy_save_update(policy, NULL, update, sizeof update, &size) == CB_OK) {
+            write_seed("update", number, update, size);
+        }
 
         expect(cb_decision_save(decision, bytes, sizeof bytes, &size) == CB_OK, "a saved decision");
         write_seed("decision", number, bytes, size);
