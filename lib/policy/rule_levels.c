@@ -118,7 +118,8 @@ cb_status cbi_choose_by_narrowest_level(const cbi_bank *bank, cbi_request *reque
     double *lists;
     CBI_TRY(begin(&state, 2 * cbi_padded(count), &lists));
     double *means = cbi_take(&lists, count), *widths = cbi_take(&lists, count);
-    for (size_t layer = 0; layer < bank->layers; layer++) {
+    size_t layer = 0;
+    do {
         open_level(&state, layer);
         cbi_scan_resolve_all(&state.scan, NULL, state.workspace);
         for (size_t i = 0; i < count; i++) {
@@ -127,7 +128,7 @@ cb_status cbi_choose_by_narrowest_level(const cbi_bank *bank, cbi_request *reque
                 widths[i] = state.scan.widths[i];
             }
         }
-    }
+    } while (++layer < bank->layers);
     cbi_copy(state.scan.means, means, count);
     CBI_TRY(search(&state, 1, 0));
     return cbi_answer_from_search(&state.search, request);
