@@ -7,11 +7,18 @@ static double *coordinate(const cbi_cloud *cloud, size_t index, size_t j) {
 }
 
 double cbi_squared_norm(const double *point, size_t dim) {
-    double total = 0;
-    for (size_t j = 0; j < dim; j++) {
-        total += point[j] * point[j];
+    /* Four sums, so that each addition need not wait for the last. */
+    double totals[4] = {0};
+    size_t j = 0;
+    for (; j + 4 <= dim; j += 4) {
+        for (size_t i = 0; i < 4; i++) {
+            totals[i] += point[j + i] * point[j + i];
+        }
     }
-    return total;
+    for (; j < dim; j++) {
+        totals[0] += point[j] * point[j];
+    }
+    return (totals[0] + totals[2]) + (totals[1] + totals[3]);
 }
 
 cb_status cbi_cloud_reserve(cbi_cloud *cloud, size_t count) {

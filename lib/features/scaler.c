@@ -1,5 +1,5 @@
 /* A column's value x becomes gain * warp((x - centre) / knee) + offset, where the centre is the
- * median, warp(u) = u for |u| <= 1, and beyond that it is sign(u) min(1 + log|u|, ceiling).
+ * median, warp(u) = u for |u| <= 1, and beyond that it is sign(u) (1 + log min(|u|, ceiling)).
  *
  * The knee comes from the deviations of the rows that differ from the centre, so a column that is
  * mostly zero has a scale too. With light tails it lies beyond nearly all of them, and a linear
@@ -17,10 +17,11 @@ enum { SEARCH_ROWS = 4096, FEW = 16 };
 
 /* The 95th percentile of the deviations over their median: 1.9 when uniform, 2.9 when normal. */
 static const double HEAVY_TAIL = 4.47;
-static const double HEAVY_TAIL_IF_SPARSE = 1.53;
+static const double HEAVY_TAIL_IF_SPARSE = 3.31;
 
-static const double LIGHT_CEILING = 1.5;
-static const double HEAVY_CEILING = 8;
+/* In knees. */
+static const double LIGHT_CEILING = 1.6;
+static const double HEAVY_CEILING = 1000;
 
 /* Standardised, a flag raised once in 1000 rows would be 32, and outweigh every other column. */
 static const double LARGEST_FLAG = 2;
@@ -86,14 +87,38 @@ static double value_of_rank(double *values, size_t count, size_t rank) {
     }
 }
 
-static inline double warp(const double *column, double deviation) {
-    double size = fabs(deviation) - column[GAP];
-    size = (size > 0 ? size : 0) * column[INVERSE_KNEE];
-    if (size > 1) {
-        size = 1 + log(size);
-        size = size < column[CEILING] ? size : column[CEILING];
-    }
-    return copysign(size, deviation);
+static inline uint64_t bits_of(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline double value_of(uint64_t bits) {
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* For u = 2^e m >= 1 with m in [1, 2): 3e/4 + (m - 1)(5 - m)/4. Like the logarithm it is smooth,
+ * starts with slope 1 and gains a constant at each doubling; unlike libm's it can be vectorised. */
+static inline double rough_log(double u) {
+    const uint64_t fraction = (UINT64_C(1) << 52) - 1;
+    double m = value_of((bits_of(u) & fraction) | bits_of(1));
+    double e = value_of((bits_of(u) >> 52) | bits_of(0x1p52)) - (0x1p52 + 1023);
+    return 0.75 * e + 0.25 * (m - 1) * (5 - m);
+}
+
+/* Maxima are taken as (a + |a|) / 2, which the compiler cannot turn back into branches. */
+static inline double warp_by(double deviation, double gap, double inverse_knee, double ceiling) {
+    double beyond_gap = fabs(deviation) - gap;
+    double size = 0.5 * (beyond_gap + fabs(beyond_gap)) * inverse_knee;
+    size = size < ceiling ? size : ceiling;
+    double beyond_knee = 0.5 * ((size - 1) + fabs(size - 1));
+    return copysign(size - beyond_knee + rough_log(1 + beyond_knee), deviation);
+}
+
+static double warp(const double *column, double deviation) {
+    return warp_by(deviation, column[GAP], column[INVERSE_KNEE], column[CEILING]);
 }
 
 /* Sets the warp from `count` sizes of deviation, found in `visited` rows. Returns their median. */
@@ -163,11 +188,26 @@ static void fit_column(double *column, walk start, double *workspace) {
     }
 }
 
+/* Each parameter's values for all columns lie together. */
+static double *parameter(const cbi_scaler *scaler, size_t which) {
+    return scaler->columns.data + which * scaler->dim;
+}
+
+static void set_column(cbi_scaler *scaler, size_t index, const double *column) {
+    for (size_t which = 0; which < PARAMETER_COUNT; which++) {
+        parameter(scaler, which)[index] = column[which];
+    }
+}
+
+void cbi_scaler_mute(cbi_scaler *scaler, size_t column) {
+    set_column(scaler, column, (const double[PARAMETER_COUNT]){[REACH] = DBL_MAX});
+}
+
 cb_status cbi_scaler_init(cbi_scaler *scaler, size_t dim) {
     *scaler = (cbi_scaler){.dim = dim};
     CBI_TRY(cbi_array_reserve(&scaler->columns, dim * PARAMETER_COUNT));
     for (size_t j = 0; j < dim; j++) {
-        scaler->columns.data[j * PARAMETER_COUNT + REACH] = DBL_MAX;
+        cbi_scaler_mute(scaler, j);
     }
     return CB_OK;
 }
@@ -183,36 +223,42 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
     }
     walk start = {.row_count = row_count, .stride = stride, .step = golden_step(row_count)};
     for (size_t j = first; j < first + count; j++) {
+        double column[PARAMETER_COUNT];
         start.column = rows + j;
-        fit_column(scaler->columns.data + j * PARAMETER_COUNT, start, workspace);
+        fit_column(column, start, workspace);
+        set_column(scaler, j, column);
     }
 }
 
 void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *values, size_t count,
                            double *workspace) {
+    double fitted[PARAMETER_COUNT];
     walk start = {.column = values, .row_count = count, .stride = 1, .step = golden_step(count)};
-    fit_column(scaler->columns.data + column * PARAMETER_COUNT, start, workspace);
+    fit_column(fitted, start, workspace);
+    set_column(scaler, column, fitted);
 }
 
-size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled) {
-    size_t far = 0;
-    for (size_t j = 0; j < scaler->dim; j++) {
-        const double *column = scaler->columns.data + j * PARAMETER_COUNT;
-        double deviation = row[j] - column[CENTRE];
-        far += fabs(deviation) > column[REACH];
-        scaled[j] = column[GAIN] * warp(column, deviation) + column[OFFSET];
+size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *restrict scaled) {
+    const double *centres = parameter(scaler, CENTRE);
+    const double *gaps = parameter(scaler, GAP);
+    const double *inverse_knees = parameter(scaler, INVERSE_KNEE);
+    const double *ceilings = parameter(scaler, CEILING);
+    const double *gains = parameter(scaler, GAIN);
+    const double *offsets = parameter(scaler, OFFSET);
+    const double *reaches = parameter(scaler, REACH);
+    size_t dim = scaler->dim;
+    uint64_t far = 0;
+    for (size_t j = 0; j < dim; j++) {
+        double deviation = row[j] - centres[j];
+        far += bits_of(reaches[j] - fabs(deviation)) >> 63;
+        scaled[j] =
+            gains[j] * warp_by(deviation, gaps[j], inverse_knees[j], ceilings[j]) + offsets[j];
     }
-    return far;
+    return (size_t)far;
 }
 
 bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column) {
-    return scaler->columns.data[column * PARAMETER_COUNT + GAIN] > 0;
-}
-
-void cbi_scaler_mute(cbi_scaler *scaler, size_t column) {
-    double *parameters = scaler->columns.data + column * PARAMETER_COUNT;
-    cbi_zero(parameters, PARAMETER_COUNT);
-    parameters[REACH] = DBL_MAX;
+    return parameter(scaler, GAIN)[column] > 0;
 }
 
 void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from) {
@@ -224,14 +270,14 @@ size_t cbi_scaler_memory(const cbi_scaler *scaler) {
 }
 
 void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler) {
+    const double lowest[PARAMETER_COUNT] = {[CENTRE] = -1e100, [OFFSET] = -1e4};
+    const double highest[PARAMETER_COUNT] = {
+        [CENTRE] = 1e100, [GAP] = 1e100,  [INVERSE_KNEE] = 1e205, [CEILING] = HEAVY_CEILING,
+        [GAIN] = 1e3,     [OFFSET] = 1e4, [REACH] = DBL_MAX};
     for (size_t j = 0; j < scaler->dim; j++) {
-        double *column = scaler->columns.data + j * PARAMETER_COUNT;
-        cbi_archive_real(archive, column + CENTRE, -1e100, 1e100, "a column's centre");
-        cbi_archive_real(archive, column + GAP, 0, 1e100, "a column's gap");
-        cbi_archive_real(archive, column + INVERSE_KNEE, 0, DBL_MAX, "a column's knee");
-        cbi_archive_real(archive, column + CEILING, 0, HEAVY_CEILING, "a column's ceiling");
-        cbi_archive_real(archive, column + GAIN, 0, 1e3, "a column's gain");
-        cbi_archive_real(archive, column + OFFSET, -1e4, 1e4, "a column's offset");
-        cbi_archive_real(archive, column + REACH, 0, DBL_MAX, "a column's reach");
+        for (size_t which = 0; which < PARAMETER_COUNT; which++) {
+            cbi_archive_real(archive, parameter(scaler, which) + j, lowest[which], highest[which],
+                             "a column's scale");
+        }
     }
 }

@@ -28,7 +28,7 @@ void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *valu
 
 /* Writes dim bounded values, of about zero mean and unit variance. Returns how many of the row's
  * values lie far from all that the fit saw, which tells of drift or of a column waking up. */
-size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *scaled);
+size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *restrict scaled);
 
 /* False for a column that the last fit found constant, which is mapped to zero. */
 bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column);

@@ -84,9 +84,6 @@ static void transfer_learned(cbi_archive *archive, cbi_bank *bank) {
     cbi_archive_real(archive, &settings->mu, 1e-12, 1e12, "mu");
     cbi_archive_real(archive, &settings->gamma, 1e-12, 1e18, "gamma");
     cbi_archive_real(archive, &bank->beta, 0, 1e12, "beta");
-    cbi_archive_flag(archive, &settings->doubts_residual);
-    cbi_archive_check(archive, !settings->doubts_residual || settings->kind == CBI_MODEL_NYSTROM,
-                      "kind of model");
     if (settings->fourier.count > 0) {
         cbi_archive_real(archive, &settings->fourier.scale, 0, 1e30, "feature_scale");
     }

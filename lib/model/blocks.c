@@ -6,29 +6,23 @@
 #define SPENT_SAMPLE 1e-16
 #define SPENT_MODEL 1e-60
 
-static void absorb_one_by_one(cbi_model *model, cbi_matrix samples, bool doubts,
-                              double *workspace) {
+static void absorb_one_by_one(cbi_model *model, cbi_matrix samples, double *workspace) {
     cbi_projection seen = cbi_projection_take(&workspace, model->size);
     for (size_t i = 0; i < samples.rows; i++) {
         const double *sample = cbi_matrix_row(samples, i);
-        double weight = sample[CBI_SAMPLE_WEIGHT];
+
         cbi_model_locate(model, sample + CBI_SAMPLE_POINT, &seen);
         cbi_triangle_apply(&model->ridge.factor, seen.row, seen.posterior);
-        if (doubts) {
-            cbi_triangle_apply(&model->whitener, seen.row, seen.whitened);
-            weight *= cbi_doubt(model->settings, cbi_nystrom_residual(model, &seen));
-        }
-        cbi_ridge_update(&model->ridge, seen.row, seen.posterior, sample[CBI_SAMPLE_REWARD], weight,
-                         workspace);
+        cbi_ridge_update(&model->ridge, seen.row, seen.posterior, sample[CBI_SAMPLE_REWARD],
+                         sample[CBI_SAMPLE_WEIGHT], workspace);
     }
 }
 
-static bool absorb_in_blocks(cbi_model *model, cbi_matrix samples, bool doubts, double *workspace) {
+static bool absorb_in_blocks(cbi_model *model, cbi_matrix samples, double *workspace) {
     cbi_ridge_block block = cbi_ridge_block_begin(&model->ridge, &workspace);
     cbi_matrix rows = cbi_matrix_take(&workspace, CBI_BLOCK_ROWS, model->size);
     double *errors = cbi_take(&workspace, CBI_BLOCK_ROWS),
            *weights = cbi_take(&workspace, CBI_BLOCK_ROWS);
-    double *priors = cbi_take(&workspace, CBI_BLOCK_ROWS);
     for (size_t first = 0; first < samples.rows; first += CBI_BLOCK_ROWS) {
         rows.rows = cbi_min(CBI_BLOCK_ROWS, samples.rows - first);
         for (size_t i = 0; i < rows.rows; i++) {
@@ -37,26 +31,19 @@ static bool absorb_in_blocks(cbi_model *model, cbi_matrix samples, bool doubts, 
             cbi_model_locate(model, sample + CBI_SAMPLE_POINT, &seen);
             errors[i] = sample[CBI_SAMPLE_REWARD] - cbi_model_mean(model, seen.row);
             weights[i] = sample[CBI_SAMPLE_WEIGHT];
-            priors[i] = seen.prior;
             cbi_zero(seen.row + model->size, rows.stride - model->size);
         }
         cbi_ridge_block_project(&block, rows);
-        for (size_t i = 0; doubts && i < rows.rows; i++) {
-            /* With no samples yet, T = W / sqrt(lambda). */
-            const double *f = cbi_matrix_row(rows, i);
-            double explained = model->settings->lambda * cbi_vector()->dot(f, f, model->size);
-            weights[i] *= cbi_doubt(model->settings, priors[i] - explained);
-        }
         cbi_ridge_block_add(&block, rows, errors, weights);
     }
     return cbi_ridge_block_finish(&model->ridge, &block);
 }
 
-void cbi_model_absorb(cbi_model *model, cbi_matrix samples, bool doubts, double *workspace) {
+void cbi_model_absorb(cbi_model *model, cbi_matrix samples, double *workspace) {
     /* A block ends with O(size^3) work, which few rows do not repay. */
     bool many = samples.rows >= cbi_max(model->size / 2, 16);
-    if (model->size > 0 && !(many && absorb_in_blocks(model, samples, doubts, workspace))) {
-        absorb_one_by_one(model, samples, doubts, workspace);
+    if (model->size > 0 && !(many && absorb_in_blocks(model, samples, workspace))) {
+        absorb_one_by_one(model, samples, workspace);
     }
 }
 

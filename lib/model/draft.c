@@ -25,7 +25,7 @@ typedef struct builder {
     cbi_draft_space *space;
     size_t most; /* atoms */
     cbi_atoms points;
-    double *priors, *residuals, *weights, *spare; /* a value a sample */
+    double *priors, *residuals, *spare; /* a value a sample */
 } builder;
 
 static double *atom_of(const builder *build, size_t sample) {
@@ -53,14 +53,13 @@ static cb_status list_samples(builder *build) {
     const cbi_model_settings *settings = build->draft->settings;
     size_t count = build->samples.rows, drawn = 0;
     CBI_TRY(cbi_array_reserve(&build->space->lists,
-                              4 * cbi_padded(count) +
+                              3 * cbi_padded(count) +
                                   cbi_cloud_workspace(count, settings->context_dim) +
                                   cbi_cloud_workspace(count, settings->action_dim)));
     double *lists = build->space->lists.data;
-    cbi_zero(lists, 4 * cbi_padded(count));
+    cbi_zero(lists, 3 * cbi_padded(count));
     build->priors = cbi_take(&lists, count);
     build->residuals = cbi_take(&lists, count);
-    build->weights = cbi_take(&lists, count);
     build->spare = cbi_take(&lists, count);
     build->points.contexts = cbi_cloud_borrow(&lists, count, settings->context_dim);
     build->points.actions = cbi_cloud_borrow(&lists, count, settings->action_dim);
@@ -161,9 +160,8 @@ static cb_status pick_atoms(builder *build) {
     return CB_OK;
 }
 
-/* Gathers L, and multiplies each column of Psi by the root of its sample's weight. */
-static void weigh_samples(builder *build, cbi_matrix lower) {
-    const cbi_model_settings *settings = build->draft->settings;
+/* Gathers L from the columns of Psi that are atoms. */
+static void collect_factor(builder *build, cbi_matrix lower) {
     cbi_matrix psi = coordinates_of(build, 0, lower.rows);
     cbi_dense_set_identity(lower, 0);
     for (size_t i = 0; i < psi.columns; i++) {
@@ -174,13 +172,6 @@ static void weigh_samples(builder *build, cbi_matrix lower) {
         } else {
             *atom_of(build, i) = CBI_NO_ATOM;
         }
-        build->weights[i] =
-            settings->doubts_residual ? cbi_doubt(settings, build->residuals[i]) : 1;
-        build->spare[i] = sqrt(build->weights[i]);
-    }
-    for (size_t j = 0; settings->doubts_residual && j < psi.rows; j++) {
-        cbi_vector()->multiply(cbi_matrix_row(psi, j), cbi_matrix_row(psi, j), build->spare,
-                               psi.columns);
     }
 }
 
@@ -206,7 +197,7 @@ static cb_status factor_gram(cbi_matrix gram, cbi_matrix psi, double lambda) {
 static void read_samples(builder *build, cbi_matrix projected, double *moment) {
     double lambda = build->draft->settings->lambda, *restrict energies = build->spare;
     for (size_t i = 0; i < projected.columns; i++) {
-        build->spare[i] *= cbi_matrix_row(build->samples, i)[CBI_SAMPLE_REWARD];
+        build->spare[i] = cbi_matrix_row(build->samples, i)[CBI_SAMPLE_REWARD];
     }
     cbi_zero(build->spare + projected.columns, projected.stride - projected.columns);
     cbi_zero(moment, cbi_padded(projected.rows));
@@ -220,7 +211,7 @@ static void read_samples(builder *build, cbi_matrix projected, double *moment) {
         }
     }
     for (size_t i = 0; i < projected.columns; i++) {
-        double variance = fmax(build->residuals[i], 0) / lambda + energies[i] / build->weights[i];
+        double variance = fmax(build->residuals[i], 0) / lambda + energies[i];
         cbi_matrix_row(build->marks, i)[CBI_MARK_VARIANCE] = fmin(variance, DBL_MAX);
     }
 }
@@ -234,7 +225,7 @@ static cb_status fit(builder *build) {
     cbi_matrix whitener = cbi_matrix_take(&workspace, size, size);
     cbi_matrix gram = cbi_matrix_take(&workspace, size, size);
     cbi_matrix psi = coordinates_of(build, 0, size);
-    weigh_samples(build, whitener);
+    collect_factor(build, whitener);
     CBI_TRY(factor_gram(gram, psi, draft->settings->lambda));
     cbi_dense_lower_invert(gram);
     cbi_dense_lower_multiply(psi, CBI_LEFT, gram, CBI_PLAIN);

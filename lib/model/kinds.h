@@ -37,18 +37,13 @@ void cbi_nystrom_remove_atom(cbi_model *model, size_t index, double *workspace);
 bool cbi_nystrom_sample(cbi_model *model, const double *sample, const cbi_projection *seen,
                         cbi_random *random, double *workspace);
 
-/* Adds samples to the ridge of a linear or Nystrom model, in blocks where that is quicker. With
- * `doubts`, which needs a model with no samples yet, weights shrink as for doubts_residual. */
-void cbi_model_absorb(cbi_model *model, cbi_matrix samples, bool doubts, double *workspace);
+/* Adds samples to the ridge of a linear or Nystrom model, in blocks where that is quicker. */
+void cbi_model_absorb(cbi_model *model, cbi_matrix samples, double *workspace);
 
 /* R = T W^-1, or T for a linear model: R'R = V^-1. The workspace holds a matrix like `factor`. */
 void cbi_model_whitened_factor(const cbi_model *model, cbi_matrix factor, double *workspace);
 
 /* Rows of one block. */
 #define CBI_BLOCK_ROWS ((size_t)256)
-
-static inline double cbi_doubt(const cbi_model_settings *settings, double residual) {
-    return settings->lambda / (settings->lambda + (residual > 0 ? residual : 0));
-}
 
 #endif

@@ -79,7 +79,7 @@ size_t cbi_model_block_workspace(const cbi_model_settings *settings, size_t size
     if (settings->kind == CBI_MODEL_EXACT) {
         return cbi_model_workspace(size) + square;
     }
-    size_t rows = cbi_matrix_workspace(CBI_BLOCK_ROWS, size) + 3 * CBI_BLOCK_ROWS;
+    size_t rows = cbi_matrix_workspace(CBI_BLOCK_ROWS, size) + 2 * CBI_BLOCK_ROWS;
     return cbi_model_workspace(size) + cbi_ridge_block_workspace(size) + cbi_max(rows, 2 * square);
 }
 
@@ -94,7 +94,7 @@ void cbi_model_flush(cbi_model *model, double *workspace) {
     if (model->pending > 0) {
         cbi_model_absorb(model,
                          cbi_history_from(&model->history, model->history.count - model->pending),
-                         false, workspace);
+                         workspace);
         model->pending = 0;
     }
     cbi_history_keep(&model->history, model->settings->history);
@@ -134,8 +134,6 @@ void cbi_model_learn(cbi_model *model, const double *sample, const cbi_projectio
     if (is_atom) {
         see_for_learning(model, sample, &own);
         seen = &own;
-    } else if (settings->doubts_residual) {
-        weight *= cbi_doubt(settings, cbi_nystrom_residual(model, seen));
     }
     if (keeps_samples(settings)) {
         keep_sample(model, sample, weight, is_atom);
@@ -162,7 +160,7 @@ void cbi_model_fit(cbi_model *model, cbi_matrix samples, double *workspace) {
         if (settings->kind == CBI_MODEL_LINEAR) {
             cbi_linear_start(model);
         }
-        cbi_model_absorb(model, samples, settings->doubts_residual, workspace);
+        cbi_model_absorb(model, samples, workspace);
     }
     for (size_t i = 0; i < samples.rows; i++) {
         const double *sample = cbi_matrix_row(samples, i);

@@ -29,7 +29,7 @@
 #define LEAST_RESIDUAL_SHARE 1e-4
 
 /* Of rho^2 error^2, where the signal has variance 1 and errors count in deviations of the noise. */
-#define LEAST_SURPRISE 0.05
+#define LEAST_SURPRISE 0.2
 
 cb_status cbi_sampler_reserve(cbi_sampler *sampler, size_t size) {
     CBI_TRY(cbi_triangle_reserve(&sampler->factor, size));
@@ -90,9 +90,12 @@ static double admit(const cbi_model *model, const cbi_projection *seen, double u
 static bool is_surprise(const cbi_model *model, const cbi_projection *seen, double reward) {
     double residual = cbi_nystrom_residual(model, seen);
     double error = reward - cbi_model_mean(model, seen->row);
-    double least = fmin(LEAST_SURPRISE, model->settings->lambda / 4);
+
+    /* No sample narrows the residual, so among close actions a large one would draw play for ever.
+     */
+    bool lures = model->settings->action_dim > 0 && residual > model->settings->lambda;
     return residual > LEAST_RESIDUAL_SHARE * seen->prior &&
-           (model->size < FREE_ATOMS || residual * error * error > least);
+           (model->size < FREE_ATOMS || lures || residual * error * error > LEAST_SURPRISE);
 }
 
 static void note_use(cbi_model *model, const cbi_projection *seen) {

@@ -31,10 +31,6 @@ typedef struct cbi_model_settings {
     size_t max_atoms;
     size_t history; /* samples that each model keeps */
 
-    /* A sample's weight is multiplied by lambda / (lambda + rho^2): the part of it that the atoms
-     * cannot express counts as noise (FITC; Snelson and Ghahramani, 2006). */
-    bool doubts_residual;
-
     bool defers; /* samples wait in the history, to be learned in blocks by cbi_model_flush */
 } cbi_model_settings;
 

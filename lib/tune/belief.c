@@ -8,7 +8,14 @@ enum { COUNT = CBI_PARAMETER_COUNT };
  * that could show otherwise, while believing in signal costs only some exploration. */
 static const double START[COUNT] = {
     [CBI_BIAS] = 0.05,  [CBI_TREND] = 0.6,   [CBI_AMPLITUDE] = 1,
-    [CBI_NOISE] = 0.05, [CBI_BANDWIDTH] = 1, [CBI_ACTION_BANDWIDTH] = 1,
+    [CBI_NOISE] = 0.15, [CBI_BANDWIDTH] = 1, [CBI_ACTION_BANDWIDTH] = 1,
+};
+
+/* How hard they pull back at first. On few samples a short length can pass noise off as signal, so
+ * lengths are held and the noise is let go. */
+static const double PULL[COUNT] = {
+    [CBI_BIAS] = 7,  [CBI_TREND] = 7,      [CBI_AMPLITUDE] = 7,
+    [CBI_NOISE] = 2, [CBI_BANDWIDTH] = 40, [CBI_ACTION_BANDWIDTH] = 40,
 };
 
 /* The evidence holds the landmarks' pull fixed, which is true of small steps only. */
@@ -17,12 +24,12 @@ static const double LARGEST[COUNT] = {
     [CBI_NOISE] = 10, [CBI_BANDWIDTH] = 20, [CBI_ACTION_BANDWIDTH] = 20,
 };
 static const double VARIANCE_STEP = 3;
-static const double LOG_LENGTH_STEP = 0.3;
+static const double LOG_LENGTH_STEP = 0.4;
 static const double DAMPING = 0.1;
 
 static const double LEAST_BIAS = 0.02; /* so that an arm with no data is always worth a try */
 static const double LEAST_NOISE = 1e-4;
-static const double LEAST_NOISE_TO_AMPLITUDE = 0.03;
+static const double LEAST_NOISE_TO_AMPLITUDE = 0.003;
 static const double LEAST_LENGTH = 0.05;
 static const double LEAST_WEIGHT = 0.01;
 
@@ -120,12 +127,12 @@ static double least_value(size_t parameter, const cbi_witness *witness) {
  * samples; and amid noise a signal must be a standard error clear of none, or it is dropped. */
 static bool find_step(const cbi_belief *belief, const cbi_evidence *evidence,
                       const cbi_witness *witness, double *step) {
-    double pull = 200 / (witness->samples / witness->models + 10);
+    double fading = 10 / (witness->samples / witness->models + 10);
     double curvature[COUNT][COUNT];
     for (size_t i = 0; i < COUNT; i++) {
         double value = belief->values[i];
         double information = fmax(evidence->information[i][i], 0);
-        double stiffness = pull + (is_length(i) ? 5 : 0.01);
+        double stiffness = fading * PULL[i] + (is_length(i) ? 5 : 0.01);
         step[i] = belief->frozen[i] ? 0 : evidence->slope[i] - stiffness * log(value / START[i]);
         if (i == CBI_TREND || i == CBI_AMPLITUDE) {
             step[i] -= noise_share(belief->values) * sqrt(2 * information);

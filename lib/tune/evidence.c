@@ -28,12 +28,11 @@ typedef struct kernel_parts {
 enum { PART_COUNT = 5 };
 
 size_t cbi_evidence_workspace(const cbi_model_settings *settings, size_t rank) {
-    size_t values = cbi_probe_workspace(settings, rank);
-    if (cbi_probe_is_linear(settings)) {
-        return values + cbi_matrix_workspace(CBI_PARAMETER_COUNT + 2, settings->feature_count);
-    }
-    return values + cbi_matrix_workspace(rank + CBI_PARAMETER_COUNT + 2 * PART_COUNT + 4, rank) +
-           cbi_matrix_workspace(rank, settings->context_dim) + cbi_padded(cbi_point_dim(settings));
+    size_t of_features = cbi_matrix_workspace(CBI_PARAMETER_COUNT + 2, settings->feature_count);
+    size_t of_kernel = cbi_matrix_workspace(rank + CBI_PARAMETER_COUNT + 2 * PART_COUNT + 4, rank) +
+                       cbi_matrix_workspace(rank, settings->context_dim) +
+                       cbi_padded(cbi_point_dim(settings));
+    return cbi_probe_workspace(settings, rank) + cbi_max(of_features, of_kernel);
 }
 
 /* ---- A linear model: each feature belongs to the bias, or to the trend in one column. ---- */
@@ -273,7 +272,7 @@ void cbi_evidence_add(cbi_evidence *evidence, const cbi_model_settings *settings
     }
     derivatives found = {.pulls = cbi_matrix_take(&workspace, CBI_PARAMETER_COUNT, probe.size)};
     cbi_dense_set_identity(found.pulls, 0);
-    if (cbi_probe_is_linear(settings)) {
+    if (probe.linear) {
         differentiate_features(evidence, settings, &probe, &found);
     } else {
         differentiate_kernel(evidence, settings, &probe, &found, workspace);

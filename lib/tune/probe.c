@@ -14,21 +14,23 @@ enum { REWARD_COLUMN, ONE_COLUMN, EXTRA_COLUMNS };
 /* A linear probe looks for its highest fit among this many samples. */
 enum { LOOKED_AT = 64 };
 
-static size_t size_of(const cbi_model_settings *settings, size_t rank) {
-    return cbi_probe_is_linear(settings) ? settings->feature_count : rank;
+static size_t fitting_workspace(size_t size) {
+    return cbi_matrix_workspace(size + EXTRA_COLUMNS + CBI_BLOCK_ROWS + 4, size + EXTRA_COLUMNS);
 }
 
 size_t cbi_probe_workspace(const cbi_model_settings *settings, size_t rank) {
-    size_t size = size_of(settings, rank);
-    size_t wide = size + EXTRA_COLUMNS;
-    size_t values = cbi_matrix_workspace(wide + CBI_BLOCK_ROWS + 4, wide);
-    if (!cbi_probe_is_linear(settings)) {
-        values += cbi_cloud_workspace(size, settings->context_dim) +
-                  cbi_cloud_workspace(size, settings->action_dim) +
-                  cbi_matrix_workspace(size, settings->context_dim) +
-                  cbi_matrix_workspace(size, size);
-    }
-    return values;
+    size_t with_landmarks =
+        fitting_workspace(rank) + cbi_cloud_workspace(rank, settings->context_dim) +
+        cbi_cloud_workspace(rank, settings->action_dim) +
+        cbi_matrix_workspace(rank, settings->context_dim) + cbi_matrix_workspace(rank, rank);
+    return cbi_max(with_landmarks,
+                   cbi_has_raw_features(settings) ? fitting_workspace(settings->feature_count) : 0);
+}
+
+/* An arm's raw features have the kernel bias + trend x'z, which is cheaper on few samples. */
+static bool uses_features(const cbi_model_settings *settings, size_t samples, size_t rank) {
+    bool few = samples <= rank && 2 * samples < settings->feature_count;
+    return cbi_has_raw_features(settings) && (settings->action_dim > 0 || !few);
 }
 
 void cbi_probe_multiply(cbi_matrix matrix, const double *x, double *out) {
@@ -43,7 +45,7 @@ static const double *spaced_point(cbi_matrix samples, size_t index, size_t count
 /* k_Z(s), or a linear model's features. `spare` holds a row too. */
 static void locate(const cbi_probe *probe, const cbi_model_settings *settings, const double *point,
                    double *row, double *spare) {
-    if (cbi_probe_is_linear(settings)) {
+    if (probe->linear) {
         cbi_linear_features(settings, point, row);
     } else {
         const cbi_atoms landmarks = {.contexts = probe->contexts, .actions = probe->actions};
@@ -157,7 +159,7 @@ static bool solve(cbi_probe *probe, double lambda, cbi_matrix sums) {
 static double highest_fit(const cbi_probe *probe, const cbi_model_settings *settings,
                           cbi_matrix samples, double *row) {
     double highest = -INFINITY;
-    if (cbi_probe_is_linear(settings)) {
+    if (probe->linear) {
         size_t count = cbi_min(samples.rows, LOOKED_AT);
         for (size_t i = 0; i < count; i++) {
             cbi_linear_features(settings, spaced_point(samples, i, count), row);
@@ -176,9 +178,9 @@ static double highest_fit(const cbi_probe *probe, const cbi_model_settings *sett
 
 bool cbi_probe_fit(cbi_probe *probe, const cbi_model_settings *settings, cbi_matrix samples,
                    size_t rank, double **workspace) {
-    bool linear = cbi_probe_is_linear(settings);
-    size_t size = size_of(settings, cbi_min(rank, samples.rows));
-    *probe = (cbi_probe){.size = size, .weights = cbi_take(workspace, size)};
+    bool linear = uses_features(settings, samples.rows, rank);
+    size_t size = linear ? settings->feature_count : cbi_min(rank, samples.rows);
+    *probe = (cbi_probe){.linear = linear, .size = size, .weights = cbi_take(workspace, size)};
     if (!linear && !place_landmarks(probe, settings, samples, workspace)) {
         return false;
     }

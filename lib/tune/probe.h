@@ -9,6 +9,7 @@
 #include "model/settings.h"
 
 typedef struct cbi_probe {
+    bool linear; /* psi is a linear model's own features, with no landmarks */
     size_t size;
     cbi_matrix inverse; /* V^-1, both halves */
     double *weights;    /* of psi */
@@ -24,8 +25,7 @@ typedef struct cbi_probe {
     cbi_matrix whitener;         /* L^-1 */
 } cbi_probe;
 
-/* Whether psi is a linear model's own features, with no landmarks. */
-static inline bool cbi_probe_is_linear(const cbi_model_settings *settings) {
+static inline bool cbi_has_raw_features(const cbi_model_settings *settings) {
     return settings->kind == CBI_MODEL_LINEAR && settings->fourier.count == 0;
 }
 

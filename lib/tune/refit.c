@@ -10,6 +10,9 @@ static const double FEWEST_SAMPLES = 16;
 /* The share of the models' error that a fresh fit must get below to replace them. */
 static const double WORTH_REBUILDING = 0.95;
 
+/* So does a change of lambda by this factor, which more rounds would take long to make up for. */
+static const double MATERIAL_CHANGE = 4;
+
 /* Rounds whose weight has fallen below this are no loss. */
 static const double FORGOTTEN = 0.011;
 
@@ -188,6 +191,18 @@ void cbi_refit_start(cbi_refitter *refitter) {
     set_beta(refitter, 0);
 }
 
+static bool is_stale(const cbi_refitter *refitter, double fresh_error) {
+    const cbi_bank *bank = refitter->bank;
+    cbi_model_settings believed = bank->settings;
+    cbi_belief_describe(&refitter->belief, 1, &believed);
+    double lambda = cbi_option_real_or(refitter->options, CBI_OPT_LAMBDA, believed.lambda);
+    if (fabs(log(lambda / bank->settings.lambda)) > log(MATERIAL_CHANGE)) {
+        return true;
+    }
+    return fresh_error <
+           WORTH_REBUILDING * cbi_rebuild_error(bank, &refitter->window, refitter->workspace.data);
+}
+
 bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds) {
     cbi_bank *bank = refitter->bank;
     cbi_window *window = &refitter->window;
@@ -202,12 +217,10 @@ bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds) {
     cbi_reward_summary rewards = cbi_window_rewards(window);
     double fresh_error = study(refitter, steps, &rewards);
     set_beta(refitter, (double)rounds);
-    double *workspace = refitter->workspace.data;
-    if (!loses_nothing &&
-        !(fresh_error < WORTH_REBUILDING * cbi_rebuild_error(bank, window, workspace))) {
+    if (!loses_nothing && !is_stale(refitter, fresh_error)) {
         return false;
     }
     install(refitter);
-    cbi_rebuild(bank, window, workspace);
+    cbi_rebuild(bank, window, refitter->workspace.data);
     return true;
 }

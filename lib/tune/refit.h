@@ -29,7 +29,7 @@ cb_status cbi_refit_reserve(cbi_refitter *refitter);
 
 /* Revises the belief in so many steps, after `rounds` rounds in all, and returns whether the models
  * were rebuilt. Models that have seen more than the window holds are rebuilt only if the window
- * alone predicts better than they do. */
+ * alone predicts better than they do, or calls for a very different ridge. */
 bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds);
 
 #endif

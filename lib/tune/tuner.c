@@ -10,16 +10,22 @@
 #include "tune/probe.h"
 #include "tune/refit.h"
 
-/* Rounds kept by default: more for many models, fewer for wide rows or a cubic rebuild. */
+/* Rounds kept by default: more for many models; fewer for wide rows, for a cubic rebuild, and for a
+ * linear model, which has less to tune. */
 enum { USUAL_ROUNDS = 8192, ROUNDS_PER_MODEL = 256, EXACT_ROUNDS = 2048, FEWEST_ROUNDS = 64 };
 enum { MOST_KEPT_VALUES = 1 << 22 };
 
 /* Atoms of a model by default. They must span the columns, with some to spare. */
 enum { ARM_ATOMS = 128, SHARED_ATOMS = 256, SPARE_ATOMS = 32, MOST_ATOMS = 512 };
 
-/* A linear model's round is so cheap that refits would otherwise be most of its cost. */
-static const double GROWTH = 1.5;
-static const double LINEAR_GROWTH = 3;
+/* The factor by which the rounds grow between refits. Less changes once the models have many each;
+ * and a linear model's round is so cheap that refits would otherwise be most of its cost. */
+static const double EARLY_GROWTH = 1.5;
+static const double LATE_GROWTH = 2;
+static const double LINEAR_GROWTH = 4;
+static const double MANY_ROUNDS = 128;
+
+enum { SHARED_AS_ARMS = 8 };
 
 static const double MOST_STEPS = 8;
 
@@ -37,10 +43,12 @@ static size_t default_limit(const cbi_bank *bank) {
     if (settings->history > 0) {
         return settings->history;
     }
-    size_t wanted =
-        settings->kind == CBI_MODEL_EXACT
-            ? EXACT_ROUNDS
-            : cbi_max(USUAL_ROUNDS, ROUNDS_PER_MODEL * bank->model_count / bank->layers);
+    size_t wanted = cbi_max(USUAL_ROUNDS, ROUNDS_PER_MODEL * bank->model_count / bank->layers);
+    if (settings->kind == CBI_MODEL_EXACT) {
+        wanted = EXACT_ROUNDS;
+    } else if (cbi_has_raw_features(settings)) {
+        wanted /= 4;
+    }
     size_t affordable = MOST_KEPT_VALUES / (CBI_KEPT_POINT + cbi_point_dim(settings));
     double remembered = bank->forget < 1 ? ceil(log(0.01) / log(bank->forget)) : INFINITY;
     return cbi_max((size_t)fmin((double)cbi_min(wanted, affordable), remembered), FEWEST_ROUNDS);
@@ -92,7 +100,7 @@ cb_status cbi_tuner_create(cbi_bank *bank, const cb_options *options, cbi_archiv
     refitter->window.limit =
         bank->settings.kind == CBI_MODEL_EXACT ? cbi_min(limit, CB_MAX_MODEL_SIZE - 1) : limit;
     refitter->window.forget = bank->forget;
-    tuner->next_refit = 2;
+    tuner->next_refit = 1;
     CBI_TRY(cbi_refit_init(refitter));
     if (saved) {
         transfer(saved, tuner);
@@ -115,7 +123,12 @@ void cbi_tuner_destroy(cbi_tuner *tuner) {
 }
 
 static double growth_of(const cbi_tuner *tuner) {
-    return cbi_probe_is_linear(&tuner->refitter.bank->settings) ? LINEAR_GROWTH : GROWTH;
+    const cbi_bank *bank = tuner->refitter.bank;
+    if (cbi_has_raw_features(&bank->settings)) {
+        return LINEAR_GROWTH;
+    }
+    size_t models = bank->shared ? SHARED_AS_ARMS : bank->model_count / bank->layers;
+    return (double)tuner->rounds < MANY_ROUNDS * (double)models ? EARLY_GROWTH : LATE_GROWTH;
 }
 
 /* The alarm after a round. A new value lies beyond the n that a scaler saw about once in n. */

@@ -18,6 +18,8 @@ unit_tests = [
   'random',
   'redraw',
   'scaler',
+  'evidence',
+  'tuner',
   'spaces',
   'triangle',
   'vector',
