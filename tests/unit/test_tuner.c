@@ -187,8 +187,9 @@ static void a_column_that_drifts_out_of_its_range_is_followed(void **state) {
 
 static void a_steady_stream_keeps_more_than_the_history_holds(void **state) {
     (void)state;
-    cb_policy *policy = trained("auto", "history=500", &(world){useless, .noise = 1}, 10000);
-    assert_true(width_at_centre(policy, 2) < 0.6 / sqrt(500));
+    cb_policy *policy = trained("linucb", "history=500", &(world){sloped, .noise = 1}, 10000);
+    /* From the history alone, an arm's width would be about 1 / sqrt(500 / 3) = 0.08. */
+    assert_between(width_at_centre(policy, 2), 0.01, 0.04);
     cb_policy_destroy(policy);
 }
 
