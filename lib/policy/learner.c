@@ -145,7 +145,11 @@ cb_status cbi_learner_choose(const cb_policy *policy, cbi_request *request) {
     const cbi_bank *bank = &policy->learner->bank;
     double beta = request->explore ? cbi_learner_beta(policy) : 0;
     if (policy->space->shape.kind == CB_SPACE_BOX) {
-        return cbi_choose_in_box(bank, beta, request);
+        bool surveys = request->explore && bank->settings.adapts && !uses_theory(policy) &&
+                       !cbi_option_is_set(&policy->options, CBI_OPT_BETA);
+        return surveys && cbi_survey_box(policy->space, policy->draw_seed, request)
+                   ? CB_OK
+                   : cbi_choose_in_box(bank, beta, request);
     }
     if (!request->explore || explore_of(policy) == CBI_EXPLORE_UCB) {
         return cbi_choose_by_bound(bank, beta, request);

@@ -12,6 +12,10 @@
 /* Atoms' actions join the first round: in many dimensions they are the only good ones in it. */
 #define MOST_ATOMS ((size_t)32)
 
+/* Of the first t choices, about s log(1 + t / s) are surveys, with this s for each side. */
+#define SURVEY_PER_SIDE 4.0
+#define MOST_SURVEYED_SIDES ((size_t)4)
+
 #define CLOSING_ROUNDS 4
 #define SHRINK_PER_ROUND 0.4
 
@@ -81,4 +85,31 @@ cb_status cbi_choose_in_box(const cbi_bank *bank, double beta, cbi_request *requ
     }
     request->cached = true;
     return CB_OK;
+}
+
+static double surveys_before(double draw, size_t dim) {
+    double scale = SURVEY_PER_SIDE * (double)cbi_min(dim, MOST_SURVEYED_SIDES);
+    return ceil(scale * log1p(draw / scale));
+}
+
+/* Survey n is at shift + n / root^j along side j, modulo 1, where root^(dim + 1) = root + 1. In one
+ * dimension that is the golden ratio, whose multiples always split the widest gap. */
+bool cbi_survey_box(const cb_space *box, uint64_t seed, cbi_request *request) {
+    size_t dim = box->shape.action_dim;
+    double survey = surveys_before((double)request->draw, dim);
+    if (surveys_before((double)request->draw + 1, dim) == survey) {
+        return false;
+    }
+    double root = 2, step = 1;
+    for (int i = 0; i < 40; i++) {
+        root = pow(1 + root, 1 / (double)(dim + 1));
+    }
+    cbi_random shifts = cbi_random_open(seed, CBI_STREAM_SURVEY, 0);
+    for (size_t j = 0; j < dim; j++) {
+        step /= root;
+        double share = fmod(cbi_random_uniform(&shifts) + survey * step, 1);
+        request->action[j] =
+            fmin(box->lower[j] + share * (box->upper[j] - box->lower[j]), box->upper[j]);
+    }
+    return true;
 }

@@ -16,6 +16,11 @@ cb_status cbi_choose_many_by_bound(const cbi_bank *bank, double beta, cbi_reques
 /* The same over a bounded box, as well as a few rounds of search can find it. */
 cb_status cbi_choose_in_box(const cbi_bank *bank, double beta, cbi_request *request);
 
+/* Answers a dwindling share of a box's requests with evenly spread actions, and returns whether
+ * this was one. A prior learned from play that has settled on one peak sees no reason to look
+ * elsewhere. */
+bool cbi_survey_box(const cb_space *box, uint64_t seed, cbi_request *request);
+
 /* The highest of one draw of all scores from the posterior, its deviations multiplied by beta. The
  * probability is estimated from `draws` such draws. */
 cb_status cbi_choose_by_thompson(const cbi_bank *bank, double beta, size_t draws,

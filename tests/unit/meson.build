@@ -1,6 +1,7 @@
 unit_tests = [
   'batches',
   'bgd',
+  'box_search',
   'cgpucb',
   'coverage',
   'dictionary',
