@@ -3,8 +3,10 @@
 
 #include "policy/driver.h"
 
+/* The offer is that of `offering`: the decision itself, or one that is already checked. */
 static cb_status open_request(const cb_policy *policy, const double *context, size_t context_dim,
-                              cb_decision *decision, cbi_request *request) {
+                              cb_decision *decision, const cb_decision *offering,
+                              cbi_request *request) {
     CBI_REQUIRE(policy);
     const cbi_shape *shape = &policy->space->shape;
     CBI_TRY(cbi_decision_check(decision, shape, "policy", false));
@@ -18,7 +20,7 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
         .round = cbi_round_of_arm(SIZE_MAX),
         .action = decision->staged + context_dim,
     };
-    CBI_TRY(cbi_offer_resolve(decision, policy->space, &request->offer));
+    CBI_TRY(cbi_offer_resolve(offering, policy->space, &request->offer));
     if (!request->offer.fixed && cbi_option_integer(&policy->options, CBI_OPT_SHARING) == CBI_OFF) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "candidates given by their coordinates are unsupported with sharing=off");
@@ -72,7 +74,7 @@ static cb_status answer(const cb_policy *policy, cbi_request *request) {
 cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t context_dim,
                            cb_decision *decision) {
     cbi_request request;
-    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     set_draw(policy, take_draws(policy, 1), &request);
     cb_status status = answer(policy, &request);
     if (status == CB_OK) {
@@ -86,7 +88,7 @@ cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t cont
 cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size_t context_dim,
                             cb_decision *decision) {
     cbi_request request;
-    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     request.explore = false;
     request.random =
         cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED), CBI_STREAM_EXPLOIT, 0);
@@ -98,7 +100,7 @@ cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size
 cb_status cb_policy_distribution(const cb_policy *policy, const double *context, size_t context_dim,
                                  cb_decision *decision, double *probabilities, size_t count) {
     cbi_request request;
-    CBI_TRY(open_request(policy, context, context_dim, decision, &request));
+    CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     CBI_REQUIRE(probabilities);
     if (policy->space->shape.kind == CB_SPACE_BOX) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a distribution over arms is unsupported in a box");
@@ -120,7 +122,7 @@ cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
 typedef struct choices {
     const double *contexts;
     size_t context_dim;
-    size_t stride; /* between contexts; 0 when all share one */
+    bool is_top; /* all share one context, and the first decision's offer */
     cb_decision *const *decisions;
     size_t count;
     cbi_request *requests;
@@ -128,10 +130,10 @@ typedef struct choices {
 
 static cb_status open_requests(const cb_policy *policy, const choices *call) {
     for (size_t i = 0; i < call->count; i++) {
-        const double *context =
-            call->stride > 0 ? call->contexts + i * call->stride : call->contexts;
+        size_t offset = call->is_top ? 0 : i * call->context_dim;
+        const double *context = offset > 0 ? call->contexts + offset : call->contexts;
         CBI_TRY(open_request(policy, context, call->context_dim, call->decisions[i],
-                             &call->requests[i]));
+                             call->decisions[call->is_top ? 0 : i], &call->requests[i]));
         call->decisions[i]->place_in_call = i;
     }
     for (size_t i = 0; i < call->count; i++) {
@@ -187,8 +189,7 @@ static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     return status;
 }
 
-static cb_status choose_several(cb_policy *policy, choices call,
-                                cb_status (*answer_all)(const cb_policy *, const choices *)) {
+static cb_status choose_several(cb_policy *policy, choices call) {
     if (call.count == 0) {
         return CB_OK;
     }
@@ -202,7 +203,7 @@ static cb_status choose_several(cb_policy *policy, choices call,
         for (size_t i = 0; i < call.count; i++) {
             set_draw(policy, first + i, &call.requests[i]);
         }
-        status = answer_all(policy, &call);
+        status = call.is_top ? answer_in_turn(policy, &call) : answer_each(policy, &call);
         if (status != CB_OK) {
             return_draws(policy, first, call.count);
         }
@@ -221,14 +222,12 @@ cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts, size
     CBI_TRY(cbi_check_size("count", count, 0, CB_MAX_ARMS));
     CBI_TRY(cbi_check_matrix("contexts", count, context_dim));
     CBI_TRY(cbi_check_values("contexts", contexts, count * context_dim));
-    return choose_several(
-        policy, (choices){contexts, context_dim, context_dim, decisions, count, NULL}, answer_each);
+    return choose_several(policy, (choices){contexts, context_dim, false, decisions, count, NULL});
 }
 
 cb_status cb_policy_choose_top(cb_policy *policy, const double *context, size_t context_dim,
                                cb_decision *const *decisions, size_t count) {
     CBI_REQUIRE(policy);
     CBI_TRY(cbi_check_size("count", count, 1, CB_MAX_ARMS));
-    return choose_several(policy, (choices){context, context_dim, 0, decisions, count, NULL},
-                          answer_in_turn);
+    return choose_several(policy, (choices){context, context_dim, true, decisions, count, NULL});
 }
