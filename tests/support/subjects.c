@@ -1,6 +1,7 @@
 #include "support/subjects.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *const variants[] = {
     "",
@@ -28,6 +29,10 @@ cb_space *make_space(cb_space_kind kind, size_t context_dim) {
 cb_policy *make_subject(const subject *each, const char *more_options) {
     return make_policy(each->algorithm, make_space(each->kind, SUBJECT_CONTEXT_DIM), "%s %s",
                        each->options, more_options);
+}
+
+const char *long_run_options(const subject *each) {
+    return strcmp(each->algorithm, "bkb") == 0 ? "history=64 max_dictionary=16" : "";
 }
 
 /* Only a refusal that says "this does not apply" leaves a combination out. */

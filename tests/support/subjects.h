@@ -30,4 +30,7 @@ cb_space *make_space(cb_space_kind kind, size_t context_dim);
 /* With SUBJECT_CONTEXT_DIM columns. */
 cb_policy *make_subject(const subject *each, const char *more_options);
 
+/* Options for a long run: bkb reads its whole history in every round, so they cap that. */
+const char *long_run_options(const subject *each);
+
 #endif

@@ -2,6 +2,7 @@ unit_tests = [
   'batches',
   'bgd',
   'box_search',
+  'cases',
   'cgpucb',
   'coverage',
   'dictionary',
@@ -9,19 +10,26 @@ unit_tests = [
   'env',
   'evaluate',
   'features',
+  'files',
+  'forget',
   'gradient_cases',
+  'late_rewards',
   'merge',
   'nbgd',
   'nbgd_quality',
+  'offers',
   'options',
   'posterior',
+  'probabilities',
   'pruning',
   'random',
   'redraw',
+  'saving',
   'scaler',
   'evidence',
   'tuner',
   'spaces',
+  'threads',
   'triangle',
   'vector',
 ]
@@ -32,7 +40,7 @@ foreach name : unit_tests
 endforeach
 
 # These count the library's allocations, and make them fail.
-foreach name : ['memory']
+foreach name : ['allocation_failures', 'memory']
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],
@@ -41,6 +49,17 @@ foreach name : ['memory']
   )
   test(name, program, suite: 'unit', timeout: 180)
 endforeach
+
+test(
+  'locale',
+  executable('test_locale', 'test_locale.c', dependencies: test_support_dep),
+  depends: custom_target(
+    output: 'de_DE.ISO-8859-1',
+    command: ['localedef', '--inputfile=de_DE', '--charmap=ISO-8859-1', './@OUTPUT@'],
+  ),
+  env: {'LOCPATH': meson.current_build_dir()},
+  suite: 'unit',
+)
 
 if have_cpp
   test(

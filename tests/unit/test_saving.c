@@ -1,0 +1,223 @@
+/* Policies to bytes and back. */
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "support/player.h"
+#include "support/subjects.h"
+
+enum { VERSION_AT = 8, LENGTH_AT = 16, HEAD = 24, TAIL = 4 };
+
+static void restart(player *self) {
+    saved_bytes saved = save_policy(self->policy);
+    player_free(self);
+    assert_ok(cb_policy_load(saved.at, saved.size, &self->policy));
+    self->decision = make_decision(self->policy);
+    assert_same_bytes(save_policy(self->policy), saved);
+    free(saved.at);
+}
+
+static void five_hundred_rounds_a_restart_and_five_hundred_more_are_a_thousand_straight(void) {
+    for (subject each = {0}; next_subject(&each);) {
+        /* A round in a box searches all of it, and costs as much as dozens among arms. */
+        size_t half = each.kind == CB_SPACE_BOX && each.predicts ? 60 : 500;
+        player straight = make_player(make_subject(&each, long_run_options(&each)), 1);
+        player restarted = make_player(make_subject(&each, long_run_options(&each)), 1);
+        assert_same_play(&straight, &restarted, half);
+        restart(&restarted);
+        assert_same_play(&straight, &restarted, half);
+        player_free(&straight);
+        player_free(&restarted);
+    }
+}
+
+static void play_resumes_exactly_from_any_round(void) {
+    for (subject each = {0}; next_variant(&each);) {
+        player straight = make_player(make_subject(&each, ""), 2);
+        player restarted = make_player(make_subject(&each, ""), 2);
+        for (size_t t = 0; t < 50; t++) {
+            restart(&restarted);
+            assert_same_play(&straight, &restarted, 1);
+        }
+        player_free(&straight);
+        player_free(&restarted);
+    }
+}
+
+static void the_note_the_seed_and_changed_arms_are_saved(void) {
+    for (subject each = {0}; next_discrete_subject(&each);) {
+        player self = make_player(make_subject(&each, ""), 3);
+        const double action = 0.4;
+        assert_string_equal(cb_policy_note(self.policy), "");
+        player_play(&self, 20);
+        assert_ok(cb_policy_set_note(self.policy, "größe,\n%s"));
+        assert_ok(cb_policy_reseed(self.policy, 77));
+        assert_ok(cb_policy_retire_arm(self.policy, 1));
+        assert_ok(cb_policy_add_arm(self.policy, &action, each.kind == CB_SPACE_POINTS, NULL));
+        player copy = clone_player(&self);
+        restart(&copy);
+        assert_string_equal(cb_policy_note(copy.policy), "größe,\n%s");
+        assert_string_equal(cb_policy_algorithm(copy.policy), each.algorithm);
+        assert_int_equal(cb_policy_rounds(copy.policy), 20);
+        assert_int_equal(cb_space_arm_count(cb_policy_space(copy.policy)), SUBJECT_ARMS + 1);
+        assert_true(cb_space_is_retired(cb_policy_space(copy.policy), 1));
+        assert_same_play(&self, &copy, 30);
+        player_free(&copy);
+        player_free(&self);
+    }
+}
+
+static void a_clone_is_its_own_and_repeats_its_originals_draws_until_reseeded(void) {
+    player original = make_player(make_policy("auto", make_arms(2, 50), "explore=squarecb"), 4);
+    player clone = clone_player(&original);
+    assert_same_play(&original, &clone, 5);
+    assert_ok(cb_policy_reseed(clone.policy, 1));
+    size_t agreeing = 0;
+    for (size_t t = 0; t < 100; t++) {
+        player_choose(&original);
+        player_choose(&clone);
+        agreeing += cb_decision_arm(original.decision) == cb_decision_arm(clone.decision);
+    }
+    assert_in_range(agreeing, 0, 60);
+    saved_bytes before = save_policy(original.policy);
+    player_play(&clone, 5);
+    player_free(&clone);
+    assert_same_bytes(save_policy(original.policy), before);
+    free(before.at);
+    player_free(&original);
+}
+
+static saved_bytes save_small_model(const subject *each) {
+    player self = make_player(make_subject(each, ""), 5);
+    player_play(&self, 6);
+    saved_bytes saved = save_policy(self.policy);
+    player_free(&self);
+    return saved;
+}
+
+static void put_little_endian(unsigned char *at, uint64_t value, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        at[i] = (unsigned char)(value >> (8 * i));
+    }
+}
+
+static void seal(saved_bytes saved) {
+    put_little_endian(saved.at + LENGTH_AT, saved.size, 8);
+    put_little_endian(saved.at + saved.size - TAIL, crc32_z(0, saved.at, saved.size - TAIL), TAIL);
+}
+
+static cb_status try_load(saved_bytes saved) {
+    cb_policy *policy = NULL;
+    cb_status status = cb_policy_load(saved.at, saved.size, &policy);
+    assert_int_equal(policy != NULL, status == CB_OK);
+    cb_policy_destroy(policy);
+    return status;
+}
+
+static void damaged_truncated_newer_and_foreign_bytes_are_refused_by_name(void) {
+    saved_bytes saved = save_small_model(&(subject){.algorithm = "auto", .kind = CB_SPACE_POINTS});
+    for (size_t size = 0; size < saved.size; size++) {
+        assert_refused(try_load((saved_bytes){saved.at, size}), CB_ERROR_FORMAT, "truncated");
+    }
+    for (size_t i = HEAD; i < saved.size; i++) {
+        saved.at[i] ^= (unsigned char)(1U << i % 8);
+        assert_refused(try_load(saved), CB_ERROR_FORMAT, "damaged");
+        saved.at[i] ^= (unsigned char)(1U << i % 8);
+    }
+    assert_memory_equal(saved.at, "CBPOLICY\1\0\0\0\0\0\0\0", LENGTH_AT);
+    seal(saved); /* the checksum is zlib's, over all that precedes it */
+    assert_ok(try_load(saved));
+    saved.at[VERSION_AT] = 2;
+    assert_refused(try_load(saved), CB_ERROR_VERSION, "version 2, newer");
+    saved.at[VERSION_AT] = 1;
+
+    player self = make_player(make_policy("auto", make_arms(2, 2), "seed=1"), 1);
+    player_choose(&self);
+    saved_bytes decision = save_decision(self.decision);
+    assert_refused(try_load(decision), CB_ERROR_FORMAT, "not a saved model");
+    assert_refused(cb_decision_load(self.decision, saved.at, saved.size), CB_ERROR_FORMAT,
+                   "not a saved decision");
+    free(decision.at);
+    free(saved.at);
+    player_free(&self);
+}
+
+static void a_valid_checksum_over_too_few_or_too_many_bytes_is_refused(void) {
+    for (subject each = {0}; next_subject(&each);) {
+        saved_bytes whole = save_small_model(&each), cut = {calloc(whole.size + 1, 1), 0};
+        for (cut.size = whole.size + 1; cut.size >= HEAD + TAIL; cut.size -= 1 + cut.size / 30) {
+            memcpy(cut.at, whole.at, whole.size);
+            seal(cut);
+            assert_refused(try_load(cut), CB_ERROR_FORMAT, "invalid");
+        }
+        free(cut.at);
+        free(whole.at);
+    }
+}
+
+/* Another finite weight is just another model. It may fail to play, but only with an error. */
+static bool is_refused_or_plays_safely(saved_bytes saved) {
+    cb_policy *policy = NULL;
+    cb_status status = cb_policy_load(saved.at, saved.size, &policy);
+    if (status != CB_OK) {
+        assert_refused(status, CB_ERROR_FORMAT, "invalid");
+        return true;
+    }
+    const double context[SUBJECT_CONTEXT_DIM] = {0.3, 0.6};
+    cb_decision *decision = make_decision(policy);
+    if (cb_policy_choose(policy, context, SUBJECT_CONTEXT_DIM, decision) == CB_OK) {
+        const double *action = cb_decision_action(decision);
+        assert_true(action ? isfinite(*action) : cb_decision_arm(decision) < SUBJECT_ARMS);
+        (void)cb_policy_learn(policy, decision, 1);
+    }
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+    return false;
+}
+
+static void a_valid_checksum_over_impossible_contents_is_refused(void) {
+    /* As counts, absurd; as numbers, NaN, infinity, a denormal and zero. */
+    static const uint64_t words[] = {UINT64_MAX, UINT64_C(0x7ff0000000000000), UINT64_C(1) << 40,
+                                     0};
+    for (subject each = {0}; next_subject(&each);) {
+        saved_bytes whole = save_small_model(&each), changed = {malloc(whole.size), whole.size};
+        cbi_random random = make_random(each.position);
+        size_t refused = 0;
+        for (size_t trial = 0; trial < 400; trial++) {
+            size_t at = HEAD + cbi_random_below(&random, whole.size - HEAD - TAIL - 7);
+            memcpy(changed.at, whole.at, whole.size);
+            put_little_endian(changed.at + at, words[trial % COUNT(words)], 8);
+            seal(changed);
+            refused += is_refused_or_plays_safely(changed);
+        }
+        assert_true(refused >= 20);
+        free(changed.at);
+        free(whole.at);
+    }
+}
+
+static void a_short_buffer_is_refused_with_the_size_needed_and_not_written(void) {
+    cb_policy *policy = make_policy("auto", make_arms(2, 2), "seed=1");
+    unsigned char buffer[16] = {0}, zeros[16] = {0};
+    size_t size = 0, needed = 0;
+    assert_ok(cb_policy_save(policy, NULL, 0, &needed));
+    assert_refused(cb_policy_save(policy, buffer, sizeof buffer, &size), CB_ERROR_ARGUMENT,
+                   "capacity is 16");
+    assert_int_equal(size, needed);
+    assert_memory_equal(buffer, zeros, sizeof buffer);
+    cb_policy_destroy(policy);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        case_test(five_hundred_rounds_a_restart_and_five_hundred_more_are_a_thousand_straight),
+        case_test(play_resumes_exactly_from_any_round),
+        case_test(the_note_the_seed_and_changed_arms_are_saved),
+        case_test(a_clone_is_its_own_and_repeats_its_originals_draws_until_reseeded),
+        case_test(damaged_truncated_newer_and_foreign_bytes_are_refused_by_name),
+        case_test(a_valid_checksum_over_too_few_or_too_many_bytes_is_refused),
+        case_test(a_valid_checksum_over_impossible_contents_is_refused),
+        case_test(a_short_buffer_is_refused_with_the_size_needed_and_not_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
