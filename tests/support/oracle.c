@@ -72,11 +72,14 @@ oracle_point oracle_point_of(const oracle_settings *settings, const cb_decision 
 }
 
 void oracle_add(oracle_points *points, oracle_point point) {
-    oracle_point *grown = realloc(points->at, (points->count + 1) * sizeof point);
-    if (!grown) {
-        abort();
+    /* Room doubles at each power of two: under ASan every realloc is a copy. */
+    if ((points->count & (points->count - 1)) == 0) {
+        oracle_point *grown = realloc(points->at, (2 * points->count + 1) * sizeof point);
+        if (!grown) {
+            abort();
+        }
+        points->at = grown;
     }
-    points->at = grown;
     points->at[points->count++] = point;
 }
 
