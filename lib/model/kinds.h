@@ -31,6 +31,10 @@ bool cbi_nystrom_is_novel(const cbi_model *model, const cbi_projection *seen);
  * gains the new coordinate, and older samples stay in the span that they had. */
 bool cbi_nystrom_add_atom(cbi_model *model, const double *sample, double probability,
                           double *workspace);
+
+/* The same for a point whose projection is known, and is novel. */
+void cbi_nystrom_grow(cbi_model *model, const double *sample, const cbi_projection *seen,
+                      double probability, double *workspace);
 void cbi_nystrom_remove_atom(cbi_model *model, size_t index, double *workspace);
 
 /* Lets the sampler judge a sample, and returns whether the atoms changed. */

@@ -104,6 +104,7 @@ cb_status cbi_ledger_plan(cbi_ledger *ledger, cbi_model *model, cbi_draw *draw,
     }
     ledger->appends = drawn == count && can_append(ledger, model, count);
     if (ledger->appends) {
+        ledger->first_seen = ledger->waiting == 0 ? draw->last_seen : NULL;
         CBI_TRY(cbi_model_reserve(model, count, 0));
         return cbi_array_reserve(&space->blocks, 2 * cbi_model_workspace(count));
     }
@@ -134,6 +135,28 @@ static void narrow_marks(cbi_ledger *ledger, const cbi_model *model, const cbi_p
     set_mark(cbi_history_append(&ledger->marks), variance / (1 + variance), (double)model->size);
 }
 
+static void copy_projection(cbi_projection *to, const cbi_projection *from, size_t size) {
+    to->prior = from->prior;
+    cbi_copy(to->row, from->row, cbi_padded(size));
+    cbi_copy(to->whitened, from->whitened, cbi_padded(size));
+    cbi_copy(to->posterior, from->posterior, cbi_padded(size));
+}
+
+/* No past sample has the new coordinate, so the projection follows the model with no pass: it gains
+ * k(s,s), rho and rho / sqrt(lambda). */
+static void grow_among_atoms(cbi_model *model, const double *sample, cbi_projection *seen,
+                             double *workspace) {
+    size_t size = model->size;
+    double rho = sqrt(cbi_nystrom_residual(model, seen));
+    double *lists[] = {seen->row, seen->whitened, seen->posterior};
+    const double ends[] = {seen->prior, rho, rho / sqrt(model->settings->lambda)};
+    cbi_nystrom_grow(model, sample, seen, 1, workspace);
+    for (size_t i = 0; i < 3; i++) {
+        cbi_zero(lists[i] + size, cbi_padded(size + 1) - size);
+        lists[i][size] = ends[i];
+    }
+}
+
 /* Goes back to the start of the batch, and learns its samples again as atoms, in O(size^2) each.
  * One that is not novel leaves the marks short, to be caught up. */
 static void append(cbi_ledger *ledger, cbi_model *model, double *workspace) {
@@ -149,12 +172,20 @@ static void append(cbi_ledger *ledger, cbi_model *model, double *workspace) {
     for (size_t i = model->size; i < ledger->sample_count; i++) {
         double *sample = cbi_history_row(&model->history, i);
         sample[CBI_SAMPLE_WEIGHT] = 1;
-        cbi_model_see(model, sample + CBI_SAMPLE_POINT, &seen);
-        if (model->size == i && cbi_nystrom_is_novel(model, &seen)) {
-            narrow_marks(ledger, model, &seen, workspace);
+        if (ledger->first_seen) {
+            copy_projection(&seen, ledger->first_seen, model->size);
+        } else {
+            cbi_model_see(model, sample + CBI_SAMPLE_POINT, &seen);
         }
-        bool is_atom = cbi_nystrom_add_atom(model, sample, 1, workspace);
-        cbi_model_learn(model, sample, NULL, NULL, workspace);
+        bool is_atom = cbi_nystrom_is_novel(model, &seen), among_atoms = model->size == i;
+        if (is_atom && among_atoms) {
+            narrow_marks(ledger, model, &seen, workspace);
+            grow_among_atoms(model, sample, &seen, workspace);
+        } else if (is_atom) {
+            cbi_nystrom_grow(model, sample, &seen, 1, workspace);
+            cbi_model_see(model, sample + CBI_SAMPLE_POINT, &seen);
+        }
+        cbi_model_learn(model, sample, &seen, NULL, workspace);
         sample[CBI_SAMPLE_IS_ATOM] = is_atom;
     }
 }

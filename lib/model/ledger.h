@@ -20,6 +20,7 @@ typedef struct cbi_ledger {
     /* The plan. */
     size_t sample_count;
     bool appends;
+    const cbi_projection *first_seen; /* NULL, or that of the first sample to append */
     cbi_model draft;
     cbi_array draft_marks;
 } cbi_ledger;
@@ -40,6 +41,7 @@ typedef struct cbi_draw {
     /* NULL, or the sample that ends the batch: the model has room for it, and has not learned it.
      */
     const double *last_sample;
+    const cbi_projection *last_seen; /* which must last until the commit */
     double last_variance;
 } cbi_draw;
 

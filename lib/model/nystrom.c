@@ -67,8 +67,8 @@ static void extend_ridge(cbi_model *model, const double *coordinate, double *wor
     ops->add_scaled(model->ridge.weights.data, sums.error / pivot, workspace, old_size + 1);
 }
 
-static void grow(cbi_model *model, const double *sample, const cbi_projection *seen,
-                 double probability, double *workspace) {
+void cbi_nystrom_grow(cbi_model *model, const double *sample, const cbi_projection *seen,
+                      double probability, double *workspace) {
     cbi_model_flush(model, workspace);
     double *coordinate = cbi_take(&workspace, model->size + 1);
     double residual = cbi_nystrom_residual(model, seen);
@@ -89,7 +89,7 @@ bool cbi_nystrom_add_atom(cbi_model *model, const double *sample, double probabi
     if (!cbi_nystrom_is_novel(model, &seen)) {
         return false;
     }
-    grow(model, sample, &seen, probability, workspace);
+    cbi_nystrom_grow(model, sample, &seen, probability, workspace);
     return true;
 }
 
@@ -120,7 +120,7 @@ bool cbi_nystrom_sample(cbi_model *model, const double *sample, const cbi_projec
         return false;
     }
     if (verdict.replaces == model->size) {
-        grow(model, sample, seen, verdict.probability, workspace);
+        cbi_nystrom_grow(model, sample, seen, verdict.probability, workspace);
     } else {
         /* With one atom fewer the point is only more novel, so it enters. */
         cbi_nystrom_remove_atom(model, verdict.replaces, workspace);

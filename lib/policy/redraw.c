@@ -99,6 +99,7 @@ static cb_status end_batch(cb_policy *policy, cbi_study *study, double variance)
     cbi_bank *bank = &policy->learner->bank;
     cbi_draw draw = {.oversampling = cbi_option_real(&policy->options, CBI_OPT_OVERSAMPLING),
                      .random = study->random,
+                     .last_seen = study->seen,
                      .last_variance = variance};
     for (size_t i = 0; i < bank->model_count; i++) {
         draw.last_sample = &bank->models[i] == study->model ? bank->sample.data : NULL;
