@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+/* Of k(s,s) to lambda. Past it K + lambda I is singular to rounding, and its factor soon overflows.
+ * Only the linear kernel can get there. */
+#define LARGEST_PRIOR_RATIO 1e12
+
 void cbi_bank_follow_atoms(cbi_bank *bank, size_t layer) {
     if (bank->shared && bank->settings.kind != CBI_MODEL_LINEAR) {
         cbi_action_table_update(&bank->tables[layer], &bank->models[layer], bank->actions.data,
@@ -53,12 +57,29 @@ static bool discounts_next(const cbi_bank *bank) {
     return bank->forget < 1 && bank->phase + 1 == bank->period;
 }
 
-cb_status cbi_bank_reserve(cbi_bank *bank, cbi_model *model) {
+static cb_status check_exact_can_learn(const cbi_bank *bank) {
     const cbi_model_settings *settings = &bank->settings;
-    if (settings->kind == CBI_MODEL_EXACT && cbi_bank_atom_count(bank) >= CB_MAX_MODEL_SIZE) {
+    if (cbi_bank_atom_count(bank) >= CB_MAX_MODEL_SIZE) {
         return CBI_FAIL(CB_ERROR_LIMIT,
                         "the exact kernel model holds %d points, its limit; ekucb has none",
                         CB_MAX_MODEL_SIZE);
+    }
+    double ratio =
+        cbi_point_prior(settings, bank->sample.data + CBI_SAMPLE_POINT) / settings->lambda;
+    if (!settings->adapts && ratio > LARGEST_PRIOR_RATIO) {
+        return CBI_FAIL(
+            CB_ERROR_NUMERIC,
+            "the round's kernel with itself is %g times lambda, and the exact kernel model "
+            "loses its digits past %g; scale the columns, raise lambda, or use adapt=on or linucb",
+            ratio, LARGEST_PRIOR_RATIO);
+    }
+    return CB_OK;
+}
+
+cb_status cbi_bank_reserve(cbi_bank *bank, cbi_model *model) {
+    const cbi_model_settings *settings = &bank->settings;
+    if (settings->kind == CBI_MODEL_EXACT) {
+        CBI_TRY(check_exact_can_learn(bank));
     }
     size_t size = cbi_model_next_size(model);
     CBI_TRY(cbi_model_reserve(model, size, 1));

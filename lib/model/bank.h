@@ -71,7 +71,7 @@ size_t cbi_bank_make_sample(const cbi_bank *bank, const double *point, const dou
 /* The weight of the sample learned next: 1 unless the bank forgets. */
 double cbi_bank_next_weight(const cbi_bank *bank);
 
-/* Room for a model to learn one sample, and for the round to end. */
+/* Room for a model to learn bank->sample, and for the round to end. */
 cb_status cbi_bank_reserve(cbi_bank *bank, cbi_model *model);
 
 /* Teaches bank->sample to a model. `seen` is as for cbi_model_learn. */

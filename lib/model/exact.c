@@ -2,7 +2,6 @@
  *
  * A point seen n times is one atom with its mean reward and a ridge of lambda / n. The posterior is
  * the same, and a stream of few distinct points stays cheap. */
-#include <float.h>
 #include <math.h>
 
 #include "algebra/vector.h"
@@ -39,9 +38,11 @@ static void learn_new(cbi_model *model, const double *sample, const cbi_projecti
     const cbi_vector_ops *ops = cbi_vector();
     double explained = ops->dot(seen->whitened, seen->whitened, model->size);
     double error = sample[CBI_SAMPLE_REWARD] - cbi_model_mean(model, seen->row);
-    /* Rounding can leave less than nothing unexplained, when the prior dwarfs lambda. */
-    double pivot =
-        sqrt(model->settings->lambda + fmax(seen->prior - explained, DBL_EPSILON * explained));
+    /* Rounding can leave less than nothing unexplained, when the prior dwarfs lambda. That shows
+     * the size of the factor's error, and a pivot well above it keeps the error from feeding
+     * itself. */
+    double unexplained = seen->prior - explained;
+    double pivot = sqrt(model->settings->lambda + fmax(unexplained, -3 * unexplained));
     cbi_triangle_extend(&model->whitener, seen->whitened, pivot, NULL, row);
     append_atom(model, sample);
     ops->add_scaled(model->ridge.weights.data, error / pivot, row, model->size);
