@@ -1,4 +1,5 @@
 unit_tests = [
+  'arguments',
   'batches',
   'bgd',
   'box_search',
@@ -9,11 +10,13 @@ unit_tests = [
   'elimination',
   'env',
   'evaluate',
+  'evidence',
   'features',
   'files',
   'forget',
   'gradient_cases',
   'late_rewards',
+  'limits',
   'merge',
   'nbgd',
   'nbgd_quality',
@@ -21,22 +24,23 @@ unit_tests = [
   'options',
   'posterior',
   'probabilities',
+  'properties',
   'pruning',
   'random',
   'redraw',
   'saving',
   'scaler',
-  'evidence',
-  'tuner',
   'spaces',
   'threads',
   'triangle',
+  'tuner',
   'vector',
 ]
 
 foreach name : unit_tests
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_support_dep)
-  test(name, program, suite: 'unit', timeout: 180)
+  # Each thread of OpenBLAS reserves a buffer, which would count against test_limits' cap.
+  test(name, program, suite: 'unit', timeout: 180, env: {'OPENBLAS_NUM_THREADS': '1'})
 endforeach
 
 # These count the library's allocations, and make them fail.

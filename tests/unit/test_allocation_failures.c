@@ -13,6 +13,7 @@
 typedef struct scene {
     cb_policy *policy;
     cb_decision *decisions[2];
+    const cb_policy *original;
     const cb_log *log;
     saved_bytes saved;
 } scene;
@@ -124,8 +125,12 @@ static cb_status evaluate(scene *at) {
     return status;
 }
 
+static cb_status merge(scene *at) {
+    return cb_policy_merge(at->policy, at->original, NULL);
+}
+
 static scene open_scene(const player *self, const cb_log *log, saved_bytes saved) {
-    scene at = {.log = log, .saved = saved};
+    scene at = {.original = self->policy, .log = log, .saved = saved};
     saved_bytes round = save_decision(self->decision);
     assert_ok(cb_policy_load(saved.at, saved.size, &at.policy));
     for (size_t i = 0; i < COUNT(at.decisions); i++) {
@@ -187,7 +192,7 @@ static void every_call_on_a_policy_survives_each_failed_allocation(void) {
         CALL(distribution), CALL(predict),       CALL(learn_batch), CALL(refit),
         CALL(add_arm),      CALL(retire_arm),    CALL(set_note),    CALL(effective_dimension),
         CALL(offer_arms),   CALL(offer_actions), CALL(make_clone),  CALL(load),
-        CALL(evaluate),
+        CALL(evaluate),     CALL(merge),
     };
     size_t failures[COUNT(calls)] = {0};
     for (subject each = {0}; next_variant(&each);) {
