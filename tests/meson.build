@@ -10,6 +10,7 @@ test_support_dep = declare_dependency(
     files(
       'support/box.c',
       'support/check.c',
+      'support/fixture.c',
       'support/oracle.c',
       'support/player.c',
       'support/subjects.c',

@@ -65,6 +65,14 @@ test(
   suite: 'unit',
 )
 
+# Models of the released format, which every later release must open.
+fixtures = meson.project_source_root() / 'tests/data/format-1'
+test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: test_support_dep)
+run_target(
+  'fixtures',
+  command: [executable('write_fixtures', 'write_fixtures.c', dependencies: test_support_dep), fixtures],
+)
+
 if have_cpp
   test(
     'wrapper',

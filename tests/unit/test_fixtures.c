@@ -1,0 +1,98 @@
+/* Models and decisions that an earlier build saved, in the working directory. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/fixture.h"
+
+typedef struct listing {
+    FILE *file;
+    char line[512];
+    const char *name;
+    double expected[FIXTURE_COLUMNS];
+} listing;
+
+static bool next_fixture(listing *list) {
+    list->file = list->file ? list->file : fopen(FIXTURE_LIST, "r");
+    assert_non_null(list->file);
+    if (!fgets(list->line, sizeof list->line, list->file)) {
+        assert_int_equal(fclose(list->file), 0);
+        return false;
+    }
+    char *rest = NULL;
+    list->name = strtok_r(list->line, " ", &rest);
+    note_case("%s", list->name);
+    for (size_t i = 0; i < FIXTURE_COLUMNS; i++) {
+        list->expected[i] = strtod(rest, &rest);
+    }
+    assert_string_equal(rest, "\n");
+    return true;
+}
+
+static void every_algorithm_has_a_fixture_with_adapt_on_and_off(void) {
+    for (size_t i = 1; cb_algorithm_name(i); i++) {
+        size_t found[2] = {0};
+        for (listing list = {0}; next_fixture(&list);) {
+            player self = open_fixture(list.name);
+            const char *adapt = NULL;
+            assert_ok(cb_policy_get_word(self.policy, "adapt", &adapt));
+            found[strcmp(adapt, "on") == 0] +=
+                strcmp(cb_policy_algorithm(self.policy), cb_algorithm_name(i)) == 0;
+            player_free(&self);
+        }
+        note_case("%s", cb_algorithm_name(i));
+        assert_true(found[0] > 0 && found[1] > 0);
+    }
+}
+
+static void each_opens_whole_and_saves_the_same_bytes_again(void) {
+    for (listing list = {0}; next_fixture(&list);) {
+        player self = open_fixture(list.name);
+        saved_bytes model = read_fixture_file(list.name, "model");
+        saved_bytes round = read_fixture_file(list.name, "decision");
+        assert_string_equal(cb_policy_note(self.policy), list.name);
+        assert_same_bytes(save_policy(self.policy), model);
+        assert_same_bytes(save_decision(self.decision), round);
+        free(model.at);
+        free(round.at);
+        player_free(&self);
+    }
+}
+
+/* How adapt=on learns may change between releases. What a saved model already knows may not. */
+static void each_predicts_and_chooses_as_it_did_when_it_was_saved(void) {
+    for (listing list = {0}; next_fixture(&list);) {
+        double columns[FIXTURE_COLUMNS];
+        observe_fixture(list.name, columns);
+        size_t count = strstr(list.name, "-on") ? FIXTURE_LEARNED_MEAN : FIXTURE_COLUMNS;
+        for (size_t i = 0; i < count; i++) {
+            note_case("%s, column %zu", list.name, i);
+            /* A search in a box finds a flat peak only to the square root of the rounding. */
+            double tolerance = strstr(list.name, "-box") ? 1e-6 : 1e-9;
+            assert_close(columns[i], list.expected[i], tolerance * (1 + fabs(list.expected[i])));
+        }
+    }
+}
+
+static void each_goes_on_learning(void) {
+    for (listing list = {0}; next_fixture(&list);) {
+        player self = open_fixture(list.name);
+        player_learn(&self);
+        player_play(&self, 30);
+        assert_close((double)cb_policy_rounds(self.policy), list.expected[FIXTURE_ROUNDS] + 31, 0);
+        player copy = clone_player(&self);
+        assert_same_play(&self, &copy, 3);
+        player_free(&copy);
+        player_free(&self);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        case_test(every_algorithm_has_a_fixture_with_adapt_on_and_off),
+        case_test(each_opens_whole_and_saves_the_same_bytes_again),
+        case_test(each_predicts_and_chooses_as_it_did_when_it_was_saved),
+        case_test(each_goes_on_learning),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
