@@ -29,7 +29,7 @@ static const double DAMPING = 0.1;
 
 static const double LEAST_BIAS = 0.02; /* so that an arm with no data is always worth a try */
 static const double LEAST_NOISE = 1e-4;
-static const double LEAST_NOISE_TO_AMPLITUDE = 0.003;
+static const double LEAST_NOISE_TO_AMPLITUDE = 0.01;
 static const double LEAST_LENGTH = 0.05;
 static const double LEAST_WEIGHT = 0.01;
 
@@ -38,6 +38,8 @@ static const double LEAST_WEIGHT = 0.01;
  * leave too little doubt about them ever to try them again. */
 static const double HOPE = 0.4;
 static const double DOUBT = 0.3;
+
+static const double MANY_REPEATS = 50;
 
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
@@ -109,13 +111,13 @@ double cbi_belief_deviation(const cbi_belief *belief) {
 }
 
 /* A signal keeps enough variance for evidence of it to show, should that come. */
-static double least_value(size_t parameter, const cbi_witness *witness) {
+static double least_value(const double *values, size_t parameter, const cbi_witness *witness) {
     switch (parameter) {
     case CBI_BIAS:
         return LEAST_BIAS;
     case CBI_TREND:
     case CBI_AMPLITUDE:
-        return 0.1 * fmin(witness->models / witness->samples, 1);
+        return 0.1 * values[CBI_NOISE] * fmin(witness->models / witness->samples, 1);
     case CBI_NOISE:
         return LEAST_NOISE;
     default:
@@ -137,7 +139,8 @@ static bool find_step(const cbi_belief *belief, const cbi_evidence *evidence,
         if (i == CBI_TREND || i == CBI_AMPLITUDE) {
             step[i] -= noise_share(belief->values) * sqrt(2 * information);
         }
-        bool held = belief->frozen[i] || (step[i] < 0 && value <= 1.5 * least_value(i, witness));
+        bool held = belief->frozen[i] ||
+                    (step[i] < 0 && value <= 1.5 * least_value(belief->values, i, witness));
         cbi_copy(curvature[i], evidence->information[i], COUNT);
         curvature[i][i] = held ? 1e30 : (1 + DAMPING) * information + stiffness;
     }
@@ -163,7 +166,7 @@ static void revise_values(cbi_belief *belief, const cbi_evidence *evidence,
         double factor = is_length(i) ? exp(clamp(step[i], -LOG_LENGTH_STEP, LOG_LENGTH_STEP))
                                      : clamp(1 + step[i], 1 / VARIANCE_STEP, VARIANCE_STEP);
         if (!belief->frozen[i]) {
-            values[i] = clamp(values[i] * factor, least_value(i, witness), LARGEST[i]);
+            values[i] = clamp(values[i] * factor, least_value(values, i, witness), LARGEST[i]);
         }
     }
     values[CBI_NOISE] = fmax(values[CBI_NOISE], LEAST_NOISE_TO_AMPLITUDE * values[CBI_AMPLITUDE]);
@@ -205,6 +208,7 @@ void cbi_belief_revise(cbi_belief *belief, const cbi_evidence *evidence,
     double mean = belief->mean + deviation * evidence->mean_slope / evidence->mean_information;
     belief->mean = clamp(mean, witness->lowest, witness->highest);
     belief->reach = clamp((highest - belief->mean) / belief->unit, 0, 100);
+    belief->repeats = witness->samples / fmax(evidence->freedom, 1);
     revise_values(belief, evidence, witness);
     if (belief->weighs_columns) {
         revise_weights(belief->weights.data, evidence, witness->columns);
@@ -215,11 +219,13 @@ double cbi_belief_hope(const cbi_belief *belief) {
     return belief->mean + HOPE * belief->reach * belief->unit;
 }
 
-/* One look settles a sure reward. A noisy one may mislead, and sqrt(log t) outgrows any bad luck.
- */
+/* One look settles a sure reward, and varied contexts explore by themselves. Luck can mislead for
+ * good where the noise dwarfs the signal, or the same few situations repeat; sqrt(log t) outgrows
+ * it. */
 double cbi_belief_beta(const cbi_belief *belief, double rounds) {
     double share = noise_share(belief->values);
-    double against_luck = 0.5 + 0.45 * share * share * sqrt(log(rounds + 2));
+    double risk = fmax(share * share, belief->repeats / (belief->repeats + MANY_REPEATS));
+    double against_luck = 0.5 + 0.6 * risk * sqrt(log(rounds + 2));
     return fmax(against_luck, DOUBT * belief->reach / sqrt(signal_of(belief->values)));
 }
 
@@ -234,6 +240,8 @@ void cbi_belief_transfer(cbi_archive *archive, cbi_belief *belief, size_t contex
     cbi_archive_real(archive, &belief->mean, -2 * CB_MAX_MAGNITUDE, 2 * CB_MAX_MAGNITUDE,
                      "the mean reward");
     cbi_archive_real(archive, &belief->reach, 0, 100, "the reach of rewards");
+    cbi_archive_real(archive, &belief->repeats, 0, CB_MAX_VALUES,
+                     "the samples to a degree of freedom");
     for (size_t j = 0; j < context_dim; j++) {
         cbi_archive_real(archive, &belief->weights.data[j], 1e-20, 2 * CB_MAX_DIM,
                          "a column's weight");

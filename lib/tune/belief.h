@@ -15,6 +15,8 @@ typedef struct cbi_belief {
     double mean;  /* reward before any data, in the host's units */
     double reach; /* how far above that the highest fitted reward lies, in units */
 
+    double repeats; /* samples to a degree of freedom */
+
     bool weighs_columns;
     cbi_array weights; /* each context column's squared relevance; those that vary average 1 */
 } cbi_belief;
