@@ -29,7 +29,7 @@ static double fitted_exponent(const curves *measured, const double *y) {
 
 int main(int argc, char **argv) {
     outputs settings = {1, "kernel_scaling.csv", "kernel_scaling.svg"};
-    size_t rounds[] = {8000, 1000000};
+    size_t rounds[] = {6000, 1000000};
     const flag own[] = {
         {"kucb-rounds", "N", "Rounds of kucb", .count = &rounds[0]},
         {"rounds", "N", "Rounds of ekucb", .count = &rounds[1]},
