@@ -195,17 +195,18 @@ static cb_status factor_gram(cbi_matrix gram, cbi_matrix psi, double lambda) {
 
 /* From F = C^-1 Psi: the moment F y, and the marks' widths. */
 static void read_samples(builder *build, cbi_matrix projected, double *moment) {
-    double lambda = build->draft->settings->lambda, *restrict energies = build->spare;
+    double lambda = build->draft->settings->lambda, *rewards = build->spare;
     for (size_t i = 0; i < projected.columns; i++) {
-        build->spare[i] = cbi_matrix_row(build->samples, i)[CBI_SAMPLE_REWARD];
+        rewards[i] = cbi_matrix_row(build->samples, i)[CBI_SAMPLE_REWARD];
     }
-    cbi_zero(build->spare + projected.columns, projected.stride - projected.columns);
+    cbi_zero(rewards + projected.columns, projected.stride - projected.columns);
     cbi_zero(moment, cbi_padded(projected.rows));
-    cbi_vector()->row_dots(moment, projected.values, projected.rows, projected.stride, energies,
+    cbi_vector()->row_dots(moment, projected.values, projected.rows, projected.stride, rewards,
                            projected.columns);
+    double *energies = build->spare;
     cbi_zero(energies, projected.columns);
     for (size_t j = 0; j < projected.rows; j++) {
-        const double *restrict row = cbi_matrix_row(projected, j);
+        const double *row = cbi_matrix_row(projected, j);
         for (size_t i = 0; i < projected.columns; i++) {
             energies[i] += row[i] * row[i];
         }
