@@ -9,6 +9,7 @@
 
 #include "core/memory.h"
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has its own line */
 typedef struct cbi_catalogue {
     size_t arm_count;
     double *points; /* arm_count x action_dim */

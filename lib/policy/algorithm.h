@@ -71,6 +71,7 @@ typedef struct cbi_algorithm {
 
 #define CBI_PLAYS(kind) (1U << CB_SPACE_##kind)
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has its own line */
 struct cb_policy {
     const cbi_algorithm *algorithm;
     cb_space *space;
