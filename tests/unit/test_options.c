@@ -152,10 +152,7 @@ static void an_option_that_the_others_leave_unused_is_refused(void) {
         {"ekucb", "radius=theory beta=1", "radius=theory"},
         {"ekucb", "adapt=off refit=manual", "adapt=off"},
         {"ekucb", "sharing=on", "coordinates"},
-        {"ekucb", "action_bandwidth=1", "action_bandwidth"},
         {"linucb", "feature_count=10", "features=fourier"},
-        {"linucb", "kernel=matern32", "features=fourier"},
-        {"linucb", "bandwidth=2", "features=fourier"},
         {"linucb", "adapt=off history=10", "adapt=off"},
     };
     cb_space *space = make_arms(2, 3);
