@@ -257,6 +257,9 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     void learn(const Log &log) {
         check(cb_policy_learn_batch(get(), log.get()));
     }
+    void merge(const Policy &other, const Policy *base = nullptr) {
+        check(cb_policy_merge(get(), other.get(), base ? base->get() : nullptr));
+    }
     void reseed(uint64_t seed) {
         check(cb_policy_reseed(get(), seed));
     }

@@ -30,7 +30,11 @@ bool cbi_archive_try(cbi_archive *archive, cb_status status) {
 }
 
 bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what) {
-    if (!possible && cbi_archive_loading(archive)) {
+    if (!possible && archive->verifying && archive->status == CB_OK) {
+        archive->status = CBI_FAIL(
+            CB_ERROR_NUMERIC,
+            "nothing was saved, since it would not load: overflow has left an impossible %s", what);
+    } else if (!possible && cbi_archive_loading(archive)) {
         archive->status =
             CBI_FAIL(CB_ERROR_FORMAT, "the saved data is invalid: impossible %s near byte %zu",
                      what, archive->position);
@@ -40,7 +44,8 @@ bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what) {
 
 bool cbi_archive_holds(cbi_archive *archive, size_t count, size_t item_size, const char *what) {
     size_t left = archive->end - archive->position;
-    return cbi_archive_check(archive, item_size == 0 || count <= left / item_size, what);
+    return cbi_archive_check(
+        archive, !archive->reading || item_size == 0 || count <= left / item_size, what);
 }
 
 void cbi_archive_bytes(cbi_archive *archive, void *bytes, size_t count) {
@@ -70,8 +75,9 @@ void cbi_archive_u64(cbi_archive *archive, uint64_t *value) {
 void cbi_archive_size(cbi_archive *archive, size_t *value, size_t limit, const char *what) {
     uint64_t word = archive->reading ? 0 : *value;
     cbi_archive_u64(archive, &word);
+    bool possible = cbi_archive_check(archive, word <= limit, what);
     if (archive->reading) {
-        *value = cbi_archive_check(archive, word <= limit, what) ? (size_t)word : 0;
+        *value = possible ? (size_t)word : 0;
     }
 }
 
@@ -118,7 +124,7 @@ void cbi_archive_reals(cbi_archive *archive, double *values, size_t count) {
 #else
     cbi_archive_bytes(archive, values, count * WORD);
 #endif
-    if (archive->reading) {
+    if (archive->reading || archive->verifying) {
         bool finite = true;
         for (size_t i = 0; i < count; i++) {
             finite &= isfinite(values[i]) != 0;
@@ -139,8 +145,9 @@ void cbi_archive_array(cbi_archive *archive, cbi_array *array, size_t count) {
 cb_status cbi_archive_write(const cbi_format *format, cbi_transfer_fn transfer, const void *object,
                             void *buffer, size_t capacity, size_t *size) {
     CBI_REQUIRE(size);
-    cbi_archive measure = {.position = CBI_ENVELOPE_HEAD};
+    cbi_archive measure = {.position = CBI_ENVELOPE_HEAD, .verifying = buffer != NULL};
     transfer(&measure, (void *)object);
+    CBI_TRY(measure.status);
     *size = measure.position + CBI_ENVELOPE_TAIL;
     if (!buffer) {
         return CB_OK;

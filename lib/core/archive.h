@@ -16,6 +16,7 @@ typedef struct cbi_archive {
     size_t position;
     size_t end;
     bool reading;
+    bool verifying; /* measuring, with the checks of reading: what would not load is not saved */
     cb_status status;
 } cbi_archive;
 
@@ -50,7 +51,7 @@ static inline bool cbi_archive_loading(const cbi_archive *archive) {
 /* Makes a failed call the archive's failure. Returns whether all is still well. */
 bool cbi_archive_try(cbi_archive *archive, cb_status status);
 
-/* When reading, refuses contents that cannot be. Returns whether all is still well. */
+/* Refuses contents that cannot be, when reading or verifying. Returns whether all is still well. */
 bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what);
 
 /* When reading, refuses a count of items that the remaining bytes cannot hold. */

@@ -29,7 +29,7 @@ cb_space *small_space(size_t kind);
 /* Chooses, predicts and learns. Calls may be refused, but one that succeeds must make sense. */
 void play_rounds(cb_policy *policy, cb_decision *decision, size_t count);
 
-/* The caller frees the bytes. */
+/* The caller frees the bytes. NULL if made-up numbers have overflowed, and saving refuses them. */
 void *saved_policy(const cb_policy *policy, size_t *size);
 
 /* What the library saves, it loads, and then saves as the same bytes. */

@@ -14,7 +14,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                "a refusal that blames the bytes");
         return 0;
     }
-    /* Checked before it learns: made-up numbers can be finite now and overflow in an update. */
     expect_round_trip(policy);
     expect(cb_decision_create(cb_policy_space(policy), &decision) == CB_OK, "a decision");
     play_rounds(policy, decision, 4);
@@ -23,6 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cb_policy_dictionary_atom(policy, cb_policy_dictionary_size(policy) - 1, decision);
     cb_policy_refit(policy);
     play_rounds(policy, decision, 1);
+    expect_round_trip(policy);
     cb_decision_destroy(decision);
     cb_policy_destroy(policy);
     return 0;

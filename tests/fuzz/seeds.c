@@ -41,6 +41,7 @@ static void write_seeds(size_t algorithm, size_t kind, const char *setting, size
         /* Some models are saved before their first refit, and some after. */
         play_rounds(policy, decision, number % 2 ? 5 : 40);
         void *model = saved_policy(policy, &size);
+        expect(model, "a real model to save");
         write_seed("model", number, model, size);
         free(model);
 

@@ -144,6 +144,18 @@ static void an_option_that_the_algorithm_does_not_use_is_refused_by_name(void) {
     }
 }
 
+static void one_set_of_kernel_options_serves_learners_that_are_compared(void) {
+    const char *const algorithms[] = {"linucb", "kucb", "ekucb"};
+    for (size_t i = 0; i < COUNT(algorithms); i++) {
+        cb_policy *policy = make_policy(algorithms[i], make_arms(2, 3),
+                                        "kernel=matern32 bandwidth=2 action_bandwidth=1");
+        double bandwidth = 0;
+        assert_ok(cb_policy_get_real(policy, "bandwidth", &bandwidth));
+        assert_close(bandwidth, 2, 0);
+        cb_policy_destroy(policy);
+    }
+}
+
 static void an_option_that_the_others_leave_unused_is_refused(void) {
     static const char *const conflicts[][3] = {
         {"ekucb", "draws=5", "explore=thompson"},
@@ -225,6 +237,7 @@ int main(void) {
         case_test(text_and_typed_setters_give_the_same_options),
         case_test(the_table_describes_each_option_and_what_it_allows_is_taken),
         case_test(an_option_that_the_algorithm_does_not_use_is_refused_by_name),
+        case_test(one_set_of_kernel_options_serves_learners_that_are_compared),
         case_test(an_option_that_the_others_leave_unused_is_refused),
         case_test(a_policy_reports_the_values_in_use),
         case_test(every_algorithm_is_among_the_subjects_with_adapt_on_and_off),

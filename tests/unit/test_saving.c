@@ -3,6 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "policy/learner.h"
 #include "support/player.h"
 #include "support/subjects.h"
 
@@ -196,6 +197,21 @@ static void a_valid_checksum_over_impossible_contents_is_refused(void) {
     }
 }
 
+/* No public call is known to overflow a model, so the test reaches inside. */
+static void a_model_that_would_not_load_is_not_saved(void) {
+    cb_policy *policy = make_policy("linucb", make_arms(1, 2), "adapt=off");
+    cb_decision *decision = make_decision(policy);
+    assert_ok(cb_decision_set_arm(decision, &(double){1}, 1, 0));
+    assert_ok(cb_policy_learn(policy, decision, 1));
+    policy->learner->bank.models[0].ridge.weights.data[0] = INFINITY;
+    unsigned char bytes[1024];
+    size_t size;
+    assert_refused(cb_policy_save(policy, bytes, sizeof bytes, &size), CB_ERROR_NUMERIC,
+                   "would not load");
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
 static void a_short_buffer_is_refused_with_the_size_needed_and_not_written(void) {
     cb_policy *policy = make_policy("auto", make_arms(2, 2), "seed=1");
     unsigned char buffer[16] = {0}, zeros[16] = {0};
@@ -217,6 +233,7 @@ int main(void) {
         case_test(damaged_truncated_newer_and_foreign_bytes_are_refused_by_name),
         case_test(a_valid_checksum_over_too_few_or_too_many_bytes_is_refused),
         case_test(a_valid_checksum_over_impossible_contents_is_refused),
+        case_test(a_model_that_would_not_load_is_not_saved),
         case_test(a_short_buffer_is_refused_with_the_size_needed_and_not_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

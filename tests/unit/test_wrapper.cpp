@@ -74,6 +74,10 @@ static void a_model_survives_moves_copies_and_files(void **) {
         assert_int_equal(decision.arm(), 1);
         assert_float_equal(policy.predict(decision).mean, 5, 1e-6);
     }
+    policies[0].merge(policies[1], &policies[2]);
+    assert_int_equal(policies[0].rounds(), 1);
+    policies[0].merge(policies[1]);
+    assert_int_equal(policies[0].rounds(), 2);
 }
 
 static void offers_and_changes_of_arms_reach_the_policy(void **) {
