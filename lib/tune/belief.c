@@ -39,7 +39,7 @@ static const double LEAST_WEIGHT = 0.01;
 static const double HOPE = 0.4;
 static const double DOUBT = 0.3;
 
-static const double MANY_REPEATS = 50;
+static const double MANY_REPEATS = 100;
 
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);

@@ -51,8 +51,10 @@ static summary repeat_auto(const bench *self, const bandit_stream *table, stream
 }
 
 static double longest_pause(const bench *self, const bandit_stream *table) {
-    g_autofree double *rewards = g_new(double, table->rounds);
-    return stream_play(table, &(player){"auto", self->options, 0}, 1, rewards).longest_call;
+    double *rewards = g_new(double, table->rounds);
+    outcome result = stream_play(table, &(player){"auto", self->options, 0}, 1, rewards);
+    g_free(rewards);
+    return result.longest_call;
 }
 
 /* ---- The tables as they are ---- */
@@ -126,7 +128,7 @@ static void report_tables(const bench *self) {
 static double regained(const bench *self, const bandit_stream *table) {
     g_autofree char *options =
         g_strdup_printf("%s forget=%.17g", self->options, 1 - 1.0 / TIME_CONSTANT);
-    g_autofree double *rewards = g_new(double, SWAP_ROUNDS);
+    double *rewards = g_new(double, SWAP_ROUNDS);
     const double *swap = rewards + SWAP_ROUNDS / 2;
     double before = 0;
     double after = 0;
@@ -137,6 +139,7 @@ static double regained(const bench *self, const bandit_stream *table) {
         after += mean_of(swap + 4 * TIME_CONSTANT, TIME_CONSTANT);
         stream_free(&made);
     }
+    g_free(rewards);
     return after / before;
 }
 

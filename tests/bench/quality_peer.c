@@ -29,7 +29,7 @@ static const char *const EXPLORERS[] = {
     "--squarecb --gamma_scale 1000" AS_GAIN,
 };
 static const double RATES[] = {0.1, 0.5, 2};
-static const double FINER_RATES[] = {0.01, 0.03, 0.05, 0.2, 0.3, 1, 3, 5, 10};
+static const double FINER_RATES[] = {0.03, 1, 4, 8, 16};
 
 typedef struct setting {
     bool standardised, crossed;
@@ -112,8 +112,15 @@ static outcome run_timed(peer *self, setting chosen) {
     return result;
 }
 
-static void keep_best(peer *self, const setting *settings, size_t count, setting *best,
-                      double *regret) {
+/* Tries each explorer at each rate, on the columns as `form` has them. */
+static void sweep(peer *self, setting form, const double *rates, size_t rate_count, setting *best,
+                  double *regret) {
+    size_t count = G_N_ELEMENTS(EXPLORERS) * rate_count;
+    g_autofree setting *settings = g_new(setting, count);
+    for (size_t i = 0; i < count; i++) {
+        settings[i] = (setting){form.standardised, form.crossed, EXPLORERS[i / rate_count],
+                                rates[i % rate_count]};
+    }
     outcome found;
     size_t place = run(self, settings, count, &found);
     if (found.regret < *regret) {
@@ -123,22 +130,13 @@ static void keep_best(peer *self, const setting *settings, size_t count, setting
 }
 
 static setting tune(peer *self, size_t columns) {
-    enum { GRID = G_N_ELEMENTS(EXPLORERS) * G_N_ELEMENTS(RATES) };
-    setting settings[GRID];
     setting best = {0};
     double regret = INFINITY;
     for (unsigned form = 0; form < (columns <= MOST_CROSSED ? 4U : 2U); form++) {
-        for (size_t i = 0; i < GRID; i++) {
-            settings[i] = (setting){form & 1, form & 2, EXPLORERS[i / G_N_ELEMENTS(RATES)],
-                                    RATES[i % G_N_ELEMENTS(RATES)]};
-        }
-        keep_best(self, settings, GRID, &best, &regret);
+        sweep(self, (setting){.standardised = form & 1, .crossed = form & 2}, RATES,
+              G_N_ELEMENTS(RATES), &best, &regret);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(FINER_RATES); i++) {
-        settings[i] = best;
-        settings[i].rate = FINER_RATES[i];
-    }
-    keep_best(self, settings, G_N_ELEMENTS(FINER_RATES), &best, &regret);
+    sweep(self, best, FINER_RATES, G_N_ELEMENTS(FINER_RATES), &best, &regret);
     return best;
 }
 

@@ -220,7 +220,7 @@ static double draw_gamma(double shape, cbi_random *random) {
 
 /* Beta posteriors for coins, and normal ones that know the noise otherwise. */
 static void play_thompson(const bandit_stream *self, cbi_random *random, double *rewards) {
-    g_autofree double *plays = g_new0(double, 3 * self->arms);
+    double *plays = g_new0(double, 3 * self->arms);
     double *sums = plays + self->arms;
     double *draws = sums + self->arms;
     for (size_t round = 0; round < self->rounds; round++) {
@@ -238,6 +238,7 @@ static void play_thompson(const bandit_stream *self, cbi_random *random, double 
         plays[arm]++;
         sums[arm] += draw_reward(self, rewards[round], random);
     }
+    g_free(plays);
 }
 
 /* `longest` is NULL, or follows the longest call to learn. */
@@ -248,7 +249,7 @@ static void play_policy(const bandit_stream *self, const player *who, uint64_t s
     cb_policy *policy =
         policy_from(who->algorithm, space, "seed=%" G_GUINT64_FORMAT " %s", seed, who->options);
     size_t slots = who->delay + 1;
-    g_autofree cb_decision **waiting = g_new0(cb_decision *, slots);
+    cb_decision **waiting = g_new0(cb_decision *, slots);
     for (size_t i = 0; i < slots; i++) {
         must(cb_decision_create(space, &waiting[i]));
     }
@@ -270,12 +271,13 @@ static void play_policy(const bandit_stream *self, const player *who, uint64_t s
     for (size_t i = 0; i < slots; i++) {
         cb_decision_destroy(waiting[i]);
     }
+    g_free(waiting);
     cb_policy_destroy(policy);
     cb_space_destroy(space);
 }
 
 outcome stream_play(const bandit_stream *self, const player *who, uint64_t seed, double *rewards) {
-    g_autofree double *own = g_new0(double, self->rounds);
+    double *own = g_new0(double, self->rounds);
     double *earned = rewards ? rewards : own;
     cbi_random random = cbi_random_open(seed, CBI_STREAM_ENV_NOISE, 0);
     double count = (double)self->rounds;
@@ -292,5 +294,6 @@ outcome stream_play(const bandit_stream *self, const player *who, uint64_t seed,
         result.regret +=
             (means_of(self, round)[stream_best_arm(self, round)] - earned[round]) / count;
     }
+    g_free(own);
     return result;
 }
