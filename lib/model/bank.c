@@ -152,8 +152,8 @@ size_t cbi_bank_memory(const cbi_bank *bank) {
     size_t bytes = bank->model_capacity * sizeof *bank->models +
                    bank->layers * sizeof *bank->tables +
                    cbi_fourier_memory(&bank->settings.fourier) + cbi_frame_memory(&bank->frame) +
-                   cbi_array_memory(&bank->actions) + cbi_array_memory(&bank->sample) +
-                   cbi_array_memory(&bank->workspace);
+                   cbi_array_memory(&bank->coverage.plays) + cbi_array_memory(&bank->actions) +
+                   cbi_array_memory(&bank->sample) + cbi_array_memory(&bank->workspace);
     for (size_t i = 0; i < bank->model_count; i++) {
         bytes += cbi_model_memory(&bank->models[i]);
     }

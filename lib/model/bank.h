@@ -8,6 +8,7 @@
 #include "core/round.h"
 #include "features/frame.h"
 #include "model/action_table.h"
+#include "model/coverage.h"
 
 /* How an algorithm wants its models. */
 typedef struct cbi_recipe {
@@ -22,6 +23,8 @@ typedef struct cbi_bank {
     cbi_model_settings settings;
     cbi_frame frame;
     double beta;
+    bool surveys; /* beside the bound's choices, it tries what the bound has passed over */
+    cbi_coverage coverage;
 
     bool shared;
     size_t layers;

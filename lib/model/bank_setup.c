@@ -84,6 +84,7 @@ static void transfer_learned(cbi_archive *archive, cbi_bank *bank) {
     cbi_archive_real(archive, &settings->mu, 1e-12, 1e12, "mu");
     cbi_archive_real(archive, &settings->gamma, 1e-12, 1e18, "gamma");
     cbi_archive_real(archive, &bank->beta, 0, 1e12, "beta");
+    cbi_coverage_transfer(archive, &bank->coverage);
     if (settings->fourier.count > 0) {
         cbi_archive_real(archive, &settings->fourier.scale, 0, 1e30, "feature_scale");
     }
@@ -114,6 +115,7 @@ static cb_status reserve_arms(cbi_bank *bank, size_t arm_count) {
         return CB_ERROR_MEMORY;
     }
     bank->models = models;
+    CBI_TRY(cbi_coverage_reserve(&bank->coverage, arm_count, bank->shared));
     return cbi_array_reserve(&bank->actions, arm_count * bank->settings.action_dim);
 }
 
@@ -126,6 +128,7 @@ void cbi_bank_follow_space(cbi_bank *bank) {
     while (bank->model_count < count) {
         cbi_model_init(&bank->models[bank->model_count++], &bank->settings);
     }
+    cbi_coverage_resize(&bank->coverage, bank->space->catalogue->arm_count, bank->shared);
     cbi_bank_rescale_actions(bank);
 }
 
@@ -183,6 +186,7 @@ void cbi_bank_release(cbi_bank *bank) {
     free(bank->tables);
     cbi_fourier_release(&bank->settings.fourier);
     cbi_frame_release(&bank->frame);
+    cbi_array_release(&bank->coverage.plays);
     cbi_array_release(&bank->actions);
     cbi_array_release(&bank->sample);
     cbi_array_release(&bank->workspace);

@@ -4,6 +4,7 @@ library_sources += files(
   'bank.c',
   'bank_setup.c',
   'blocks.c',
+  'coverage.c',
   'draft.c',
   'exact.c',
   'history.c',

@@ -50,6 +50,11 @@ cb_status cbi_learner_create(cb_policy *policy, const cbi_recipe *recipe, cbi_ar
         return CB_ERROR_MEMORY;
     }
     CBI_TRY(cbi_bank_init(&learner->bank, recipe, policy->space, &policy->options, saved));
+    /* Only where how much to explore is the library's to decide. */
+    learner->bank.surveys = learner->bank.settings.adapts &&
+                            cbi_option_in(policy->algorithm->options, CBI_OPT_RADIUS) &&
+                            !uses_theory(policy) &&
+                            !cbi_option_is_set(&policy->options, CBI_OPT_BETA);
     return learner->bank.settings.adapts
                ? cbi_tuner_create(&learner->bank, &policy->options, saved, &learner->tuner)
                : CB_OK;
@@ -145,8 +150,7 @@ cb_status cbi_learner_choose(const cb_policy *policy, cbi_request *request) {
     const cbi_bank *bank = &policy->learner->bank;
     double beta = request->explore ? cbi_learner_beta(policy) : 0;
     if (policy->space->shape.kind == CB_SPACE_BOX) {
-        bool surveys = request->explore && bank->settings.adapts && !uses_theory(policy) &&
-                       !cbi_option_is_set(&policy->options, CBI_OPT_BETA);
+        bool surveys = request->explore && bank->surveys;
         return surveys && cbi_survey_box(policy->space, policy->draw_seed, request)
                    ? CB_OK
                    : cbi_choose_in_box(bank, beta, request);
@@ -219,6 +223,7 @@ cb_status cbi_learner_prepare(cb_policy *policy, size_t layer, const cbi_lesson 
                              cbi_bank_next_weight(bank), bank->sample.data);
     *study = (cbi_study){
         .model = model,
+        .arm = lesson->round->fixed_arm ? lesson->round->arm : SIZE_MAX,
         .seen = cache && model && cache->model == model ? &cache->seen : NULL,
         .random = cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED),
                                   CBI_STREAM_LEARN, policy->rounds),
@@ -241,6 +246,7 @@ void cbi_learner_teach(cb_policy *policy, cbi_study *study) {
 void cbi_learner_conclude(cb_policy *policy, const cbi_study *study) {
     cbi_bank_end_round(&policy->learner->bank);
     if (policy->learner->tuner) {
+        cbi_coverage_count(&policy->learner->bank.coverage, study->arm);
         cbi_tuner_observe(policy->learner->tuner, &study->observation);
     }
 }

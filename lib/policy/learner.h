@@ -56,6 +56,7 @@ cb_status cbi_learner_learn_in(cb_policy *policy, size_t layer, const cbi_lesson
 typedef struct cbi_study {
     cbi_model *model;           /* NULL if no model is to learn the round */
     const cbi_projection *seen; /* NULL, or the choice's own work */
+    size_t arm;                 /* SIZE_MAX unless it is one of the space's */
     cbi_random random;
     cbi_observation observation;
 } cbi_study;

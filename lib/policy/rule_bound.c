@@ -11,22 +11,63 @@
 /* Searches that advance together. More would gain nothing, and push their rows out of cache. */
 #define MOST_SEARCHES ((size_t)256)
 
+/* Of the choices made while some arm is owed a round. Not all, since its reward may come late. */
+#define SURVEY_SHARE 0.25
+
 cb_status cbi_fail_without_scores(void) {
     return CBI_FAIL(CB_ERROR_NUMERIC, "no action has a finite score; the context is too large for "
                                       "this model, so scale it or use adapt=on");
+}
+
+static bool is_owed(const cbi_scan *scan, size_t candidate) {
+    return cbi_coverage_owes(&scan->bank->coverage, cbi_offer_arm(&scan->offer, candidate));
+}
+
+static size_t count_owed(const cbi_scan *scan) {
+    size_t count = 0;
+    if (scan->bank->surveys && scan->offer.fixed && cbi_coverage_may_owe(&scan->bank->coverage)) {
+        for (size_t i = 0; i < scan->offer.count; i++) {
+            count += is_owed(scan, i);
+        }
+    }
+    return count;
+}
+
+static double chance_of(const cbi_search *search, size_t owed, size_t candidate) {
+    double of_bound = cbi_search_is_tied(search, candidate) ? 1 / (double)search->ties : 0;
+    if (owed == 0) {
+        return of_bound;
+    }
+    double of_survey = is_owed(search->scan, candidate) ? 1 / (double)owed : 0;
+    return (1 - SURVEY_SHARE) * of_bound + SURVEY_SHARE * of_survey;
+}
+
+static void survey(const cbi_scan *scan, size_t owed, cbi_request *request) {
+    cbi_random random = cbi_random_open(request->random.state, CBI_STREAM_SURVEY, 0);
+    if (cbi_random_uniform(&random) < SURVEY_SHARE) {
+        size_t left = cbi_random_below(&random, owed), candidate = 0;
+        while (!is_owed(scan, candidate) || left-- > 0) {
+            candidate++;
+        }
+        request->candidate = candidate;
+        scan->cache->model = NULL;
+    }
 }
 
 cb_status cbi_answer_from_search(const cbi_search *search, cbi_request *request) {
     if (search->best == SIZE_MAX) {
         return cbi_fail_without_scores();
     }
-    double share = 1 / (double)search->ties;
+    size_t owed = request->explore ? count_owed(search->scan) : 0;
     request->candidate = search->best;
-    request->round.probability = request->explore ? share : 1;
+    if (owed > 0) {
+        survey(search->scan, owed, request);
+    }
+    request->round.probability = request->explore ? chance_of(search, owed, request->candidate) : 1;
     request->round.probability_kind = CB_PROBABILITY_EXACT;
     request->cached = true;
     for (size_t i = 0; request->distribution && i < request->offer.count; i++) {
-        request->distribution[i] = cbi_search_is_tied(search, i) ? share : 0;
+        request->distribution[i] = chance_of(search, owed, i);
     }
     return CB_OK;
 }

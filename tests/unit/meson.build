@@ -31,6 +31,7 @@ unit_tests = [
   'saving',
   'scaler',
   'spaces',
+  'surveys',
   'threads',
   'triangle',
   'tuner',

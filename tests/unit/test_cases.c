@@ -110,7 +110,7 @@ static void a_constant_column_zeros_or_no_context_still_find_the_best_arm(void) 
                             linear && each.adapts ? "features=fourier" : long_run_options(&each)),
                 3);
             play_for_arm_two(&self, &contexts[i].value, contexts[i].first_varies,
-                             each.adapts ? 500 : 50);
+                             each.adapts ? 150 : 50);
             assert_ok(
                 cb_policy_exploit(self.policy, self.context, self.context_dim, self.decision));
             assert_true(!each.adapts || cb_decision_arm(self.decision) == 2);

@@ -84,6 +84,7 @@ static void extreme_settings_do_not_fool_the_bounds(void) {
     }
 }
 
+/* With beta set, adapt=on makes no surveys. */
 static void every_kind_of_model_plays_its_highest_bound(void) {
     static const char *const setups[][2] = {
         {"linucb", ""},
@@ -98,7 +99,7 @@ static void every_kind_of_model_plays_its_highest_bound(void) {
         bool arms = i / 2 % 2;
         note_case("%s adapt=%s %s on %s", setup[0], adapt, setup[1], arms ? "arms" : "points");
         cb_policy *policy = make_policy(setup[0], arms ? make_arms(2, 12) : make_unit_grid(2, 30),
-                                        "adapt=%s %s", adapt, setup[1]);
+                                        "adapt=%s beta=1 %s", adapt, setup[1]);
         assert_always_plays_the_highest_bound(make_player(policy, i), 200);
     }
 }
@@ -109,9 +110,10 @@ static void subsets_and_candidates_of_one_call_are_searched_as_well(void) {
     for (size_t i = 0; i < 2 * ORACLE_KERNEL_COUNT * COUNT(algorithms); i++) {
         const char *algorithm = algorithms[i % 2], *kernel = oracle_kernels[i / 2 % 4];
         note_case("%s kernel=%s, case %zu", algorithm, kernel, i);
-        player self = make_player(make_policy(algorithm, make_space_for(&shape, 200),
-                                              "adapt=%s kernel=%s", i / 8 ? "on" : "off", kernel),
-                                  i);
+        player self =
+            make_player(make_policy(algorithm, make_space_for(&shape, 200),
+                                    "adapt=%s beta=1 kernel=%s", i / 8 ? "on" : "off", kernel),
+                        i);
         for (size_t t = 0; t < 50; t++) {
             size_t arms[MOST], count = 1 + cbi_random_below(&self.random, MOST);
             double actions[2 * MOST];

@@ -1,0 +1,82 @@
+#include "support/check.h"
+
+enum { ACTIONS = 30, BEST = 25 };
+
+/* A broad hill, and far from it one action that pays more. */
+static double mean_of(size_t arm) {
+    double gap = ((double)arm - 9) / 4.5;
+    return arm == BEST ? 1 : 0.6 * exp(-gap * gap / 2);
+}
+
+static void the_defaults_find_a_lone_best_action_in_every_seed(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 20; seed++) {
+        cb_space *space = seed % 2 ? make_unit_grid(1, ACTIONS) : make_arms(1, ACTIONS);
+        cb_policy *policy = make_policy("auto", space, "seed=%d", seed);
+        cb_decision *decision = make_decision(policy);
+        cbi_random random = make_random((uint64_t)seed);
+        for (int round = 0; round < 500; round++) {
+            assert_ok(
+                cb_policy_choose(policy, &(double){cbi_random_uniform(&random)}, 1, decision));
+            double reward = mean_of(cb_decision_arm(decision)) + 0.05 * cbi_random_normal(&random);
+            assert_ok(cb_policy_learn(policy, decision, reward));
+        }
+        assert_ok(cb_policy_exploit(policy, &(double){0.5}, 1, decision));
+        assert_int_equal(cb_decision_arm(decision), BEST);
+        cb_decision_destroy(decision);
+        cb_policy_destroy(policy);
+    }
+}
+
+/* Arm 0 has paid 1 for 100 rounds, and arm 1 has paid 0 as often. Arms 2 and 3 failed once. */
+static cb_policy *make_settled(const char *options) {
+    cb_policy *policy = make_policy("auto", make_arms(0, 4), "%s", options);
+    cb_decision *decision = make_decision(policy);
+    for (size_t round = 0; round < 202; round++) {
+        size_t arm = round < 200 ? round % 2 : round - 198;
+        assert_ok(cb_decision_set_arm(decision, NULL, 0, arm));
+        assert_ok(cb_policy_learn(policy, decision, arm == 0));
+    }
+    cb_decision_destroy(decision);
+    return policy;
+}
+
+static void neglected_arms_share_a_quarter_of_the_choices_and_say_so(void **state) {
+    (void)state;
+    const double expected[] = {0.75, 0, 0.125, 0.125};
+    cb_policy *policy = make_settled("");
+    cb_decision *decision = make_decision(policy);
+    double stated[4], seen[4] = {0};
+    assert_ok(cb_policy_distribution(policy, NULL, 0, decision, stated, 4));
+    for (int draw = 0; draw < 10000; draw++) {
+        assert_ok(cb_policy_choose(policy, NULL, 0, decision));
+        assert_close(cb_decision_probability(decision), expected[cb_decision_arm(decision)], 1e-15);
+        seen[cb_decision_arm(decision)] += 1e-4;
+    }
+    for (size_t arm = 0; arm < 4; arm++) {
+        assert_close(stated[arm], expected[arm], 1e-15);
+        assert_close(seen[arm], expected[arm], 0.015);
+    }
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
+static void a_beta_that_the_user_sets_is_the_only_exploration(void **state) {
+    (void)state;
+    cb_policy *policy = make_settled("beta=0");
+    cb_decision *decision = make_decision(policy);
+    double stated[4];
+    assert_ok(cb_policy_distribution(policy, NULL, 0, decision, stated, 4));
+    assert_close(stated[0], 1, 0);
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_defaults_find_a_lone_best_action_in_every_seed),
+        cmocka_unit_test(neglected_arms_share_a_quarter_of_the_choices_and_say_so),
+        cmocka_unit_test(a_beta_that_the_user_sets_is_the_only_exploration),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
