@@ -158,7 +158,7 @@ void cbi_triangle_transfer(cbi_archive *archive, cbi_triangle *triangle, size_t 
         }
         cbi_archive_check(archive, cbi_triangle_at(triangle, row, row) > 0, "diagonal of a factor");
     }
-    if (archive->reading || archive->verifying) {
+    if (cbi_archive_checking(archive)) {
         cbi_archive_check(archive, isfinite(cbi_triangle_trace(triangle)), "factor");
     }
 }

@@ -42,6 +42,13 @@ bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what) {
     return archive->status == CB_OK;
 }
 
+void cbi_archive_check_given(cbi_archive *archive, const double *values, size_t count,
+                             const char *what) {
+    for (size_t i = 0; i < count && cbi_archive_checking(archive); i++) {
+        cbi_archive_check(archive, fabs(values[i]) <= CB_MAX_MAGNITUDE, what);
+    }
+}
+
 bool cbi_archive_holds(cbi_archive *archive, size_t count, size_t item_size, const char *what) {
     size_t left = archive->end - archive->position;
     return cbi_archive_check(
@@ -124,7 +131,7 @@ void cbi_archive_reals(cbi_archive *archive, double *values, size_t count) {
 #else
     cbi_archive_bytes(archive, values, count * WORD);
 #endif
-    if (archive->reading || archive->verifying) {
+    if (cbi_archive_checking(archive)) {
         bool finite = true;
         for (size_t i = 0; i < count; i++) {
             finite &= isfinite(values[i]) != 0;

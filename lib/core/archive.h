@@ -48,11 +48,20 @@ static inline bool cbi_archive_loading(const cbi_archive *archive) {
     return archive->reading && archive->status == CB_OK;
 }
 
+/* Whether it is reading or verifying, and has not failed: the values so far are there to check. */
+static inline bool cbi_archive_checking(const cbi_archive *archive) {
+    return (archive->reading || archive->verifying) && archive->status == CB_OK;
+}
+
 /* Makes a failed call the archive's failure. Returns whether all is still well. */
 bool cbi_archive_try(cbi_archive *archive, cb_status status);
 
 /* Refuses contents that cannot be, when reading or verifying. Returns whether all is still well. */
 bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what);
+
+/* The same for values that came from the host, and so are within CB_MAX_MAGNITUDE. */
+void cbi_archive_check_given(cbi_archive *archive, const double *values, size_t count,
+                             const char *what);
 
 /* When reading, refuses a count of items that the remaining bytes cannot hold. */
 bool cbi_archive_holds(cbi_archive *archive, size_t count, size_t item_size, const char *what);

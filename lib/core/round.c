@@ -35,9 +35,7 @@ static void check_loaded(cbi_archive *archive, const cbi_shape *shape, const cbi
         cbi_archive_try(archive,
                         cbi_check_probability(round->probability, round->probability_kind));
     }
-    if (cbi_archive_loading(archive)) {
-        cbi_archive_try(archive, cbi_check_values("the round", values, cbi_round_length(shape)));
-    }
+    cbi_archive_check_given(archive, values, cbi_round_length(shape), "value of a round");
 }
 
 void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round *round,

@@ -256,8 +256,6 @@ void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
     }
     double *points = (*space)->catalogue->points;
     cbi_archive_reals(archive, points, arm_count * shape.action_dim);
-    if (cbi_archive_loading(archive)) {
-        cbi_archive_try(archive, cbi_check_values("points", points, arm_count * shape.action_dim));
-    }
+    cbi_archive_check_given(archive, points, arm_count * shape.action_dim, "point");
     transfer_retired(archive, *space);
 }

@@ -94,7 +94,5 @@ void cbi_atoms_transfer(cbi_archive *archive, cbi_atoms *atoms, const cbi_model_
     cbi_cloud_transfer(archive, &atoms->contexts, count);
     cbi_cloud_transfer(archive, &atoms->actions, count);
     cbi_archive_array(archive, &atoms->originals, values);
-    if (cbi_archive_loading(archive)) {
-        cbi_archive_try(archive, cbi_check_values("atoms", atoms->originals.data, values));
-    }
+    cbi_archive_check_given(archive, atoms->originals.data, values, "atom");
 }

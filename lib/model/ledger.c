@@ -249,7 +249,7 @@ void cbi_ledger_transfer(cbi_archive *archive, cbi_ledger *ledger, const cbi_mod
     }
     cbi_history_transfer(archive, &ledger->marks, model->history.count);
     cbi_archive_check(archive, is_current(ledger, model), "count of a model's widths");
-    for (size_t i = 0; i < ledger->marks.count && cbi_archive_loading(archive); i++) {
+    for (size_t i = 0; i < ledger->marks.count && cbi_archive_checking(archive); i++) {
         const double *mark = cbi_history_row(&ledger->marks, i);
         double atom = mark[CBI_MARK_ATOM];
         cbi_archive_check(archive, mark[CBI_MARK_VARIANCE] >= 0, "width of a sample");

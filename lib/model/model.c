@@ -182,7 +182,7 @@ static void transfer_exact(cbi_archive *archive, cbi_model *model) {
     cbi_archive_array(archive, &model->ridge.weights, model->size);
     cbi_archive_array(archive, &model->counts, model->size);
     cbi_archive_array(archive, &model->rewards, model->size);
-    for (size_t i = 0; i < model->size && cbi_archive_loading(archive); i++) {
+    for (size_t i = 0; i < model->size && cbi_archive_checking(archive); i++) {
         cbi_archive_check(archive, model->counts.data[i] >= 1, "count of an atom");
     }
 }
@@ -210,8 +210,10 @@ void cbi_model_transfer(cbi_archive *archive, cbi_model *model) {
     if (settings->history > 0) {
         cbi_history_transfer(archive, &model->history, settings->history);
     }
-    for (size_t i = 0; i < model->history.count && cbi_archive_loading(archive); i++) {
-        cbi_archive_check(archive, cbi_history_row(&model->history, i)[CBI_SAMPLE_WEIGHT] >= 0,
-                          "weight of a sample");
+    for (size_t i = 0; i < model->history.count && cbi_archive_checking(archive); i++) {
+        const double *sample = cbi_history_row(&model->history, i);
+        cbi_archive_check(archive, sample[CBI_SAMPLE_WEIGHT] >= 0, "weight of a sample");
+        cbi_archive_check_given(archive, sample + CBI_SAMPLE_POINT,
+                                model->history.width - CBI_SAMPLE_POINT, "point of a sample");
     }
 }

@@ -231,7 +231,7 @@ void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t siz
     cbi_archive_array(archive, &sampler->precisions, size);
     cbi_archive_array(archive, &sampler->uses, size);
     cbi_archive_real(archive, &sampler->credit, 0, DBL_MAX, "credit");
-    for (size_t i = 0; i < size && cbi_archive_loading(archive); i++) {
+    for (size_t i = 0; i < size && cbi_archive_checking(archive); i++) {
         double probability = sampler->probabilities.data[i];
         cbi_archive_check(archive,
                           probability > 0 && probability <= 1 && sampler->precisions.data[i] > 0 &&

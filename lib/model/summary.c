@@ -296,7 +296,7 @@ void cbi_summary_transfer(cbi_archive *archive, cbi_summary *summary,
     cbi_atoms_transfer(archive, &summary->atoms, settings, size);
     cbi_triangle_transfer(archive, &summary->whitener, size);
     cbi_archive_array(archive, &summary->probabilities, size);
-    for (size_t i = 0; i < size && cbi_archive_loading(archive); i++) {
+    for (size_t i = 0; i < size && cbi_archive_checking(archive); i++) {
         cbi_archive_check(archive,
                           summary->probabilities.data[i] > 0 && summary->probabilities.data[i] <= 1,
                           "probability of an atom");

@@ -174,7 +174,7 @@ static void transfer_rounds(cbi_archive *archive, update *self) {
         double arm = round[CBI_KEPT_MODEL];
         cbi_archive_check(archive, arm >= 0 && arm < CB_MAX_ARMS && arm == (double)(size_t)arm,
                           "arm");
-        cbi_archive_try(archive, cbi_check_values("the round", round, self->kept.width));
+        cbi_archive_check_given(archive, round, self->kept.width, "value of a round");
     }
 }
 

@@ -213,9 +213,7 @@ void cbi_nbgd_refit_transfer(cbi_archive *archive, cbi_nbgd_model *model) {
     cbi_archive_size(archive, &refit->next, refit->capacity - 1, "place of the next context");
     size_t values = refit->filled * model->context_dim;
     cbi_archive_reals(archive, refit->contexts.data, values);
-    if (cbi_archive_loading(archive)) {
-        cbi_archive_try(archive, cbi_check_values("a kept context", refit->contexts.data, values));
-    }
+    cbi_archive_check_given(archive, refit->contexts.data, values, "kept context");
     cbi_archive_u64(archive, &refit->due);
     cbi_archive_u64(archive, &refit->finished);
     cbi_archive_flag(archive, &refit->provisional);

@@ -120,7 +120,7 @@ size_t cbi_window_memory(const cbi_window *window) {
 void cbi_window_transfer(cbi_archive *archive, cbi_window *window, size_t model_count) {
     cbi_history *rounds = &window->rounds;
     cbi_history_transfer(archive, rounds, window->limit);
-    for (size_t i = 0; i < rounds->count && cbi_archive_loading(archive); i++) {
+    for (size_t i = 0; i < rounds->count && cbi_archive_checking(archive); i++) {
         const double *row = cbi_history_row(rounds, i);
         double model = row[CBI_KEPT_MODEL];
         bool possible = model >= -1 && model < (double)model_count && model == floor(model);
