@@ -39,7 +39,7 @@ static const double LEAST_WEIGHT = 0.01;
 static const double HOPE = 0.4;
 static const double DOUBT = 0.3;
 
-static const double MANY_REPEATS = 100;
+static const double MANY_REPEATS = 250;
 
 static double clamp(double value, double low, double high) {
     return fmin(fmax(value, low), high);
@@ -224,8 +224,9 @@ double cbi_belief_hope(const cbi_belief *belief) {
  * it. */
 double cbi_belief_beta(const cbi_belief *belief, double rounds) {
     double share = noise_share(belief->values);
-    double risk = fmax(share * share, belief->repeats / (belief->repeats + MANY_REPEATS));
-    double against_luck = 0.5 + 0.6 * risk * sqrt(log(rounds + 2));
+    double repeated = belief->repeats / (belief->repeats + MANY_REPEATS);
+    double risk = 0.45 * share * share + 0.8 * (1 - share * share) * repeated;
+    double against_luck = 0.5 + risk * sqrt(log(rounds + 2));
     return fmax(against_luck, DOUBT * belief->reach / sqrt(signal_of(belief->values)));
 }
 

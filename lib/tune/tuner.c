@@ -12,7 +12,7 @@
 
 /* Rounds kept by default: more for many models; fewer for wide rows, for a cubic rebuild, and for a
  * linear model, which has less to tune. */
-enum { USUAL_ROUNDS = 8192, ROUNDS_PER_MODEL = 256, EXACT_ROUNDS = 2048, FEWEST_ROUNDS = 64 };
+enum { USUAL_ROUNDS = 8192, ROUNDS_PER_MODEL = 512, EXACT_ROUNDS = 2048, FEWEST_ROUNDS = 64 };
 enum { MOST_KEPT_VALUES = 1 << 22 };
 
 /* Atoms of a model by default. They must span the columns, with some to spare. */
