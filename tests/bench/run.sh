@@ -1,0 +1,18 @@
+#!/bin/sh
+# Usage: tests/bench/run.sh [TABLE... [--python PROGRAM]]
+# Prints every line of docs/performance.md. Labelled tables, digits by default, are played beside
+# Vowpal Wabbit if the Python named has its module. Nothing else should run meanwhile.
+set -eu
+root=$(CDPATH='' cd -- "$(dirname -- "$0")/../.." && pwd)
+
+(
+    cd "$root"
+    . examples/setup.sh
+    install_packages library examples tests
+    configure build -Dexamples=enabled -Dtests=enabled
+    ninja -C build tests/bench/speed tests/bench/quality
+) >&2
+
+[ $# -gt 0 ] || set -- "$root/examples/data/digits.csv"
+"$root/build/tests/bench/speed"
+OPENBLAS_NUM_THREADS=1 exec "$root/build/tests/bench/quality" --only tables "$@"
