@@ -69,6 +69,7 @@ test(
 # Models of the released format, which every later release must open.
 fixtures = meson.project_source_root() / 'tests/data/format-1'
 test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: test_support_dep)
+test('fixtures', test_fixtures, workdir: fixtures, suite: 'unit')
 run_target(
   'fixtures',
   command: [executable('write_fixtures', 'write_fixtures.c', dependencies: test_support_dep), fixtures],
