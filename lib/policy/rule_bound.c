@@ -112,11 +112,14 @@ static void apply_to_block(const cbi_triangle *triangle, cbi_matrix inputs,
     }
 }
 
-static void project_together(const batch_job *jobs, size_t count, double *workspace) {
+static void project_together(const batch_job *jobs, size_t job_count, double *workspace) {
     const cbi_model *model = jobs[0].model;
-    cbi_projection *projections[MOST_SEARCHES];
-    for (size_t i = 0; i < count; i++) {
-        projections[i] = jobs[i].search->projections[0];
+    cbi_projection *projections[MOST_SEARCHES * CBI_PASS_INPUTS];
+    size_t count = 0;
+    for (size_t i = 0; i < job_count; i++) {
+        for (size_t j = 0; j < jobs[i].search->pending_count; j++) {
+            projections[count++] = jobs[i].search->projections[j];
+        }
     }
     if (count < LEAST_BLOCK_ROWS) {
         cbi_model_project(model, projections, count);
@@ -130,7 +133,7 @@ static void project_together(const batch_job *jobs, size_t count, double *worksp
     apply_to_block(&model->ridge.factor, inputs, projections, false, workspace);
 }
 
-/* Each search proposes one candidate a step, and those on the same model are projected together. */
+/* The searches step together, and their candidates on the same model are projected at once. */
 static void run_together(batch_member *members, size_t count, double *workspace) {
     batch_job jobs[MOST_SEARCHES];
     for (size_t i = 0; i < count; i++) {
@@ -140,7 +143,7 @@ static void run_together(batch_member *members, size_t count, double *workspace)
         size_t active = 0;
         for (size_t i = 0; i < count; i++) {
             cbi_search *search = jobs[i].search;
-            if (cbi_search_propose(search, 1) > 0) {
+            if (cbi_search_propose(search) > 0) {
                 jobs[active++] =
                     (batch_job){cbi_scan_model(search->scan, search->pending[0]), search};
             }
@@ -164,7 +167,7 @@ static cb_status choose_together(const cbi_bank *bank, double beta, cbi_request 
                                  size_t count, size_t largest) {
     size_t first_own = cbi_search_workspace(bank, &requests[0].offer);
     size_t shared = cbi_values_for(count, sizeof(batch_member)) +
-                    2 * cbi_matrix_workspace(count, largest) +
+                    2 * cbi_matrix_workspace(count * CBI_PASS_INPUTS, largest) +
                     cbi_triangle_block_workspace(largest);
     CBI_TRY(cbi_array_reserve(requests[0].scratch, first_own + shared));
     double *workspace = requests[0].scratch->data + first_own;

@@ -128,7 +128,8 @@ static size_t find_last(cbi_search *search) {
     return search->count > 0 ? search->count - 1 : 0;
 }
 
-size_t cbi_search_propose(cbi_search *search, size_t most) {
+size_t cbi_search_propose(cbi_search *search) {
+    size_t most = search->scan->bank->shared ? CBI_PASS_INPUTS : 1;
     uint32_t busy = search->anchor_slots | bit_of(search, search->best_slot);
     const double *hopes = NULL;
     double least = search->best_score;
@@ -190,8 +191,7 @@ void cbi_search_accept(cbi_search *search) {
 
 void cbi_search_run(cbi_search *search) {
     search->scan->cache->model = NULL;
-    size_t most = search->scan->bank->shared ? CBI_PASS_INPUTS : 1;
-    while (cbi_search_propose(search, most) > 0) {
+    while (cbi_search_propose(search) > 0) {
         cbi_model_project(cbi_scan_model(search->scan, search->pending[0]), search->projections,
                           search->pending_count);
         cbi_search_accept(search);

@@ -48,9 +48,9 @@ size_t cbi_search_workspace(const cbi_bank *bank, const cbi_offer *offer);
 void cbi_search_begin(cbi_search *search, cbi_scan *scan, double mean_weight, double beta,
                       cbi_random random, double *workspace);
 
-/* Names up to `most` candidates in `pending`, with their projections located. None ends the
+/* Names one pass's candidates in `pending`, with their projections located. None ends the
  * search; the scan's cache then holds the best one's projection, if it was computed. */
-size_t cbi_search_propose(cbi_search *search, size_t most);
+size_t cbi_search_propose(cbi_search *search);
 
 /* Once the pending projections are finished. */
 void cbi_search_accept(cbi_search *search);
