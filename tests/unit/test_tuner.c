@@ -218,7 +218,7 @@ static void manual_refits_wait_for_the_host(void **state) {
         assert_true(cb_policy_refit_due(policy));
         assert_ok(cb_policy_refit(policy));
         assert_false(cb_policy_refit_due(policy));
-        play(policy, &place, 300 << i);
+        play(policy, &place, (size_t)300 << i);
     }
     assert_between(play(policy, &place, 300), 0, 0.1);
     cb_policy_destroy(policy);
