@@ -29,7 +29,7 @@ CB_API void cb_policy_destroy(cb_policy *policy);
 CB_API cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t context_dim,
                                   cb_decision *decision);
 
-/* The same as `count` calls of cb_policy_choose, up to rounding, and faster on a large model.
+/* The same as `count` calls of cb_policy_choose, up to rounding, and faster on large models.
  * `contexts` is count x context_dim, and the decisions are distinct. */
 CB_API cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts,
                                         size_t context_dim, cb_decision *const *decisions,
