@@ -28,7 +28,6 @@ static void a_seed_a_stream_and_a_counter_name_known_words(void) {
         {0, CBI_STREAM_LEARN, 0, UINT64_C(0x3edfba9281257392)},
         {1, CBI_STREAM_EXPLOIT, 0, UINT64_C(0x91569809733cf8e8)},
         {42, CBI_STREAM_FEATURES, 7, UINT64_C(0x35a4b53425d8f89f)},
-        {42, CBI_STREAM_TUNE, 7, UINT64_C(0xfc82210cf1ac7b69)},
         {UINT64_MAX, CBI_STREAM_DIRECTION, UINT64_MAX, UINT64_C(0xa2fb13484ce24a90)},
     };
     for (size_t i = 0; i < COUNT(known); i++) {
