@@ -1,5 +1,5 @@
-/* mean(x, a) = (shared + difference_a) . (1, scaled x), fitted on the even rounds to predict the
- * odd ones and the other way round.
+/* mean(x, a) = (shared + difference_a) . (1, scaled x), fitted on one fold of the rounds to
+ * predict the other, and the other way round.
  *
  * The fit is coordinate descent on ridge regression, O(rounds x columns) a sweep. Each column's
  * ridge is estimated from how far its effects stand out from noise (empirical Bayes), so that with
@@ -7,6 +7,8 @@
 #include "evaluate/reward_model.h"
 
 #include <stdlib.h>
+
+#include "core/random.h"
 
 enum {
     SWEEPS = 4,
@@ -32,6 +34,12 @@ static double dot(const double *x, const double *y, size_t count) {
 
 static size_t step_for(size_t count, size_t most) {
     return cbi_max(1, (count + most - 1) / most);
+}
+
+/* Each pair of neighbours is split by a hash. A regular split would fall in step with a logger that
+ * rotates its arms, and each fold would then know only the arms that the other lacks. */
+static size_t fold_of(size_t index) {
+    return (size_t)(index + cbi_random_peek(&(cbi_random){0}, index / CBI_FOLDS)) % CBI_FOLDS;
 }
 
 static void scale_round(cbi_reward_model *model, const cb_log *log, size_t index) {
@@ -92,9 +100,8 @@ static void fit_weights(const cbi_reward_model *model, training *rows, double *w
 }
 
 static cb_status fit_fold(cbi_reward_model *model, const cb_log *log, size_t fold) {
-    size_t first = 1 - fold, available = (log->size + fold) / CBI_FOLDS;
-    size_t step = step_for(available, MOST_VALUES / model->width);
-    size_t count = (available + step - 1) / step, groups = model->arm_count + 1;
+    size_t pairs = log->size / CBI_FOLDS, step = step_for(pairs, MOST_VALUES / model->width);
+    size_t count = pairs / step, groups = model->arm_count + 1;
     if (count == 0) {
         return CB_OK;
     }
@@ -109,8 +116,10 @@ static cb_status fit_fold(cbi_reward_model *model, const cb_log *log, size_t fol
     rows.products = rows.residuals + count;
     rows.squares = rows.products + groups;
 
+    cbi_random random = {1};
     for (size_t i = 0; i < count; i++) {
-        size_t index = first + i * step * CBI_FOLDS;
+        size_t index = (i * step + cbi_random_below(&random, step)) * CBI_FOLDS;
+        index += fold_of(index) == fold;
         scale_round(model, log, index);
         for (size_t j = 0; j < model->width; j++) {
             rows.columns[j * count + i] = model->features[j];
@@ -175,7 +184,7 @@ void cbi_reward_model_blend(cbi_reward_model *model, const size_t *arms, size_t 
 }
 
 void cbi_reward_model_open(cbi_reward_model *model, const cb_log *log, size_t index) {
-    const double *weights = model->weights[index % CBI_FOLDS];
+    const double *weights = model->weights[fold_of(index)];
     scale_round(model, log, index);
     model->shared_mean = dot(weights, model->features, model->width);
     model->arm_weights = weights + model->width;

@@ -138,6 +138,37 @@ static void false_probabilities_draw_a_warning(void **state) {
     cb_evaluation_destroy(evaluation);
 }
 
+static void a_logger_that_rotates_its_arms_does_not_mislead_the_reward_model(void **state) {
+    (void)state;
+    for (size_t arms = 2; arms <= 4; arms += 2) {
+        cb_space *space = make_arms(0, arms);
+        cb_policy *target = make_policy("linucb", make_arms(0, arms), "beta=0");
+        cb_decision *decision = make_decision(target);
+        cb_log *log = NULL;
+        assert_ok(cb_log_create(space, &log));
+        cbi_random random = make_random(arms);
+        for (size_t round = 0; round < 8000; round++) {
+            bool clicks = cbi_random_uniform(&random) < (round % arms == 0 ? 0.5 : 0.1);
+            assert_ok(cb_decision_set_arm(decision, NULL, 0, round % arms));
+            assert_ok(
+                cb_decision_set_probability(decision, 1 / (double)arms, CB_PROBABILITY_EXACT));
+            assert_ok(cb_log_add(log, decision, clicks));
+        }
+        assert_ok(cb_policy_learn_batch(target, log));
+        cb_evaluation *evaluation = NULL;
+        double value;
+        assert_ok(cb_evaluate_policy(log, target, CB_TARGET_GREEDY, &evaluation));
+        assert_ok(cb_evaluation_estimate(evaluation, CB_ESTIMATOR_DOUBLY_ROBUST, 0.95, &value, NULL,
+                                         NULL));
+        assert_close(value, 0.5, 0.04);
+        cb_evaluation_destroy(evaluation);
+        cb_log_destroy(log);
+        cb_decision_destroy(decision);
+        cb_policy_destroy(target);
+        cb_space_destroy(space);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_are_no_wider_than_needed_on_an_easy_log),
@@ -146,6 +177,7 @@ int main(void) {
         cmocka_unit_test(probabilities_down_to_a_millionth_draw_a_warning),
         cmocka_unit_test(a_log_without_clicks_gives_the_exact_binomial_bound),
         cmocka_unit_test(false_probabilities_draw_a_warning),
+        cmocka_unit_test(a_logger_that_rotates_its_arms_does_not_mislead_the_reward_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
