@@ -8,7 +8,7 @@
 #include "support/column.h"
 
 /* Logged actions that are whole numbers are item codes, unless there are more than this. */
-enum { MOST_ITEM_CODES = 1000 };
+static const code_limits MOST_ITEM_CODES = {.whole = 1000, .recurring = 30};
 
 void must_at(const table *source, size_t row, cb_status status) {
     if (status != CB_OK) {
@@ -94,7 +94,7 @@ static bool extend_actions(log_file *self, const log_rules *rules, model *learne
                table_drop_missing(self->source, column, cell_is_missing_number, why);
     }
     action_set logged = {0};
-    bool fine = actions_fit(&logged, self->source, column, "discrete", 0, why);
+    bool fine = actions_fit(&logged, self->source, column, "discrete", MOST_ITEM_CODES, why);
     for (size_t i = 0; fine && i < vocabulary_size(logged.labels); i++) {
         const char *label = vocabulary_word(logged.labels, i);
         if (actions_find(actions, label) == SIZE_MAX) {

@@ -40,8 +40,8 @@ static void read_request(request *self, int argc, char **argv) {
     if (self->policy && is_random(self->policy)) {
         die("random play has no model to train");
     }
-    const char *inputs[] = {self->log, self->from};
-    check_files(&self->save, 1, inputs, G_N_ELEMENTS(inputs));
+    /* It may replace the model of --from, since a save is atomic. */
+    check_files(&self->save, 1, &self->log, 1);
     model_check_path(self->save);
 }
 

@@ -7,6 +7,8 @@
 #include "support/cell.h"
 #include "support/column.h"
 
+enum { ROWS_TO_RECUR = 10 };
+
 static const char *const advice =
     "; correct it, or read the column as labels with --actions discrete";
 
@@ -81,7 +83,7 @@ static bool named_like_labels(const char *name) {
 
 /* Sets the range, and tells whether the numbers are better read as codes. */
 static bool numbers_are_codes(action_set *self, const table *source, size_t column,
-                              const double *values, size_t most_codes) {
+                              const double *values, code_limits most_codes) {
     bool whole = true;
     self->low = INFINITY;
     self->high = -INFINITY;
@@ -90,23 +92,25 @@ static bool numbers_are_codes(action_set *self, const table *source, size_t colu
         self->low = fmin(self->low, values[row]);
         self->high = fmax(self->high, values[row]);
     }
-    if (!whole) {
-        self->reason = "it holds fractions";
-        return false;
-    }
-    if (named_like_labels(self->name)) {
+    if (whole && named_like_labels(self->name)) {
         self->reason = "its name says so";
         return true;
     }
     vocabulary *labels = distinct_labels(source, column, true);
-    bool few = vocabulary_size(labels) <= most_codes;
+    size_t count = vocabulary_size(labels);
     vocabulary_destroy(labels);
+    if (!whole) {
+        bool recur = count <= MIN(most_codes.recurring, source->row_count / ROWS_TO_RECUR);
+        self->reason = recur ? "a few numbers recur in it" : "it holds fractions";
+        return recur;
+    }
+    bool few = count <= most_codes.whole;
     self->reason = few ? "it holds few different whole numbers" : "it holds many different numbers";
     return few;
 }
 
 bool actions_fit(action_set *self, table *source, size_t column, const char *reading,
-                 size_t most_codes, failure *why) {
+                 code_limits most_codes, failure *why) {
     bool discrete = reading && strcmp(reading, "discrete") == 0;
     bool continuous = reading && strcmp(reading, "continuous") == 0;
     if (reading && !discrete && !continuous) {

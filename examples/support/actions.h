@@ -14,11 +14,16 @@ typedef struct action_set {
     const char *other_reading; /* the one that --actions could ask for instead, or NULL */
 } action_set;
 
-/* `reading` is "discrete", "continuous" or NULL to decide from the cells. Whole numbers are then
- * labels if there are at most `most_codes` different ones. Rows with no value are dropped. The set
- * starts as zeros, and is freed by the caller even on failure. */
+/* The most different numbers that are read as labels: when all are whole, and when some are not but
+ * they recur, as a list of prices does. */
+typedef struct code_limits {
+    size_t whole, recurring;
+} code_limits;
+
+/* `reading` is "discrete", "continuous" or NULL to decide from the cells. Rows with no value are
+ * dropped. The set starts as zeros, and is freed by the caller even on failure. */
 bool actions_fit(action_set *self, table *source, size_t column, const char *reading,
-                 size_t most_codes, failure *why);
+                 code_limits most_codes, failure *why);
 
 /* Each row's arm, or its number. An unknown label is NaN. */
 bool actions_code(const action_set *self, table *source, size_t column, double *values,

@@ -5,7 +5,8 @@
 #include "support/statistics.h"
 
 /* A target of whole numbers with no more values than this is a set of classes. */
-enum { MOST_CLASS_CODES = 30, FEW_LABELS = 100 };
+enum { FEW_LABELS = 100 };
+static const code_limits MOST_CLASS_CODES = {.whole = 30};
 
 static bool find_target(const table *source, const char *name, size_t *column, failure *why) {
     if (name) {

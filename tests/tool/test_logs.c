@@ -169,6 +169,25 @@ static void a_wrong_log_or_model_is_refused_with_the_cause(void **state) {
     assert_tool_refuses("inspect shapes.csv", "shapes.csv");
 }
 
+static void a_logs_list_of_prices_is_read_as_arms(void **state) {
+    (void)state;
+    g_autoptr(GString) rows = g_string_new("action,reward,probability\n");
+    for (int i = 0; i < 100; i++) {
+        g_string_append_printf(rows, "%d.99,%d,0.25\n", 9 + 5 * (i % 4), i % 4);
+    }
+    write_file("prices.csv", rows->str);
+    assert_close(number_at(tool_json("evaluate uniform prices.csv"), "ips.value"), 1.5, 1e-12);
+    tool_output("train prices.csv --save prices.cb");
+    assert_string_equal(text_at(tool_json("choose prices.cb prices.csv"), "0.action"), "24.99");
+}
+
+static void training_can_update_a_model_in_place(void **state) {
+    (void)state;
+    tool_output("train first.csv --save nightly.cb");
+    tool_output("train second.csv --from nightly.cb --save nightly.cb");
+    assert_close(number_at(tool_json("inspect nightly.cb"), "rounds"), 1200, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_estimates_for_uniform_play_equal_those_worked_by_hand),
@@ -181,6 +200,8 @@ int main(void) {
         cmocka_unit_test(continuous_actions_are_trained_judged_and_chosen_in_their_own_units),
         cmocka_unit_test(a_model_that_a_host_saved_takes_columns_in_order),
         cmocka_unit_test(a_wrong_log_or_model_is_refused_with_the_cause),
+        cmocka_unit_test(a_logs_list_of_prices_is_read_as_arms),
+        cmocka_unit_test(training_can_update_a_model_in_place),
     };
     return cmocka_run_group_tests(tests, train_on_shapes, leave_scratch);
 }
