@@ -1,10 +1,9 @@
 #include "model/coverage.h"
 
-#define MOST_SHARED_PARTS ((size_t)32)
 #define GROWTH 4.0
 
 static size_t count_parts(size_t arm_count, bool shared) {
-    return shared ? cbi_min(arm_count, MOST_SHARED_PARTS) : arm_count;
+    return shared ? cbi_min(arm_count, CBI_MOST_SHARED_PARTS) : arm_count;
 }
 
 static void find_owed(cbi_coverage *coverage) {
@@ -52,5 +51,30 @@ void cbi_coverage_transfer(cbi_archive *archive, cbi_coverage *coverage) {
     if (cbi_archive_loading(archive)) {
         coverage->total = total;
         find_owed(coverage);
+    }
+}
+
+cbi_plays cbi_coverage_since(const cbi_coverage *coverage, const cbi_coverage *earlier) {
+    cbi_plays plays = {.part_count = coverage->part_count};
+    for (size_t part = 0; part < plays.part_count; part++) {
+        double before = earlier && part < earlier->part_count ? earlier->plays.data[part] : 0;
+        double now = coverage->plays.data[part];
+        plays.counts[part] = now > before ? (size_t)(now - before) : 0;
+    }
+    return plays;
+}
+
+void cbi_coverage_add(cbi_coverage *coverage, const cbi_plays *plays) {
+    for (size_t part = 0; part < cbi_min(plays->part_count, coverage->part_count); part++) {
+        coverage->plays.data[part] += (double)plays->counts[part];
+        coverage->total += (double)plays->counts[part];
+    }
+    find_owed(coverage);
+}
+
+void cbi_plays_transfer(cbi_archive *archive, cbi_plays *plays, size_t rounds) {
+    cbi_archive_size(archive, &plays->part_count, CBI_MOST_SHARED_PARTS, "count of parts");
+    for (size_t part = 0; part < plays->part_count && archive->status == CB_OK; part++) {
+        cbi_archive_size(archive, &plays->counts[part], rounds, "count of a part's rounds");
     }
 }

@@ -8,6 +8,8 @@
 
 #include "core/archive.h"
 
+#define CBI_MOST_SHARED_PARTS ((size_t)32)
+
 /* A part is an arm, or among many actions that share a model, a run of neighbouring arms. */
 typedef struct cbi_coverage {
     size_t arm_count, part_count;
@@ -37,5 +39,19 @@ static inline bool cbi_coverage_owes(const cbi_coverage *coverage, size_t arm) {
 bool cbi_coverage_may_owe(const cbi_coverage *coverage);
 
 void cbi_coverage_transfer(cbi_archive *archive, cbi_coverage *coverage);
+
+/* A shared model's rounds in each part since some earlier time, for another policy to count. */
+typedef struct cbi_plays {
+    size_t part_count;
+    size_t counts[CBI_MOST_SHARED_PARTS];
+} cbi_plays;
+
+/* `earlier` is NULL for all of them. */
+cbi_plays cbi_coverage_since(const cbi_coverage *coverage, const cbi_coverage *earlier);
+
+/* Parts that the space does not have count for nothing. */
+void cbi_coverage_add(cbi_coverage *coverage, const cbi_plays *plays);
+
+void cbi_plays_transfer(cbi_archive *archive, cbi_plays *plays, size_t rounds);
 
 #endif

@@ -15,5 +15,6 @@ library_sources += files(
   'posterior.c',
   'ridge.c',
   'sampler.c',
+  'stand_ins.c',
   'summary.c',
 )

@@ -4,6 +4,7 @@
 
 #include "algebra/vector.h"
 #include "model/kinds.h"
+#include "model/stand_ins.h"
 
 /* Directions of a difference with less weight than this share of lambda are only its rounding. */
 #define LEAST_WEIGHT 1e-9
@@ -14,6 +15,17 @@ static cbi_matrix square_of(const cbi_array *sums, size_t size) {
 
 static cbi_matrix vector_of(const cbi_array *sums, size_t size) {
     return (cbi_matrix){sums->data + size * cbi_padded(size), 1, size, cbi_padded(size)};
+}
+
+static cbi_stand_ins stand_ins_of(const cbi_summary *summary) {
+    return (cbi_stand_ins){square_of(&summary->sums, summary->size),
+                           vector_of(&summary->sums, summary->size)};
+}
+
+static cb_status fail_to_merge(void) {
+    return CBI_FAIL(CB_ERROR_NUMERIC,
+                    "the update cannot be merged: its base was not an earlier copy of its "
+                    "policy, or the columns are too large beside lambda");
 }
 
 static size_t sums_length(size_t size) {
@@ -64,10 +76,8 @@ static void sum_all(const cbi_model *model, cbi_matrix square, cbi_matrix vector
     cbi_dense_lower_invert(root);
     cbi_dense_multiply(square, 0, 1, root, CBI_PLAIN, root, CBI_TRANSPOSED);
     cbi_copy(whitened.values, model->ridge.weights.data, size);
-    if (model->settings->kind == CBI_MODEL_NYSTROM) {
-        cbi_triangle_unpack(&model->whitener, root);
-        cbi_dense_lower_solve(whitened, CBI_RIGHT, root, CBI_PLAIN);
-    }
+    cbi_triangle_unpack(&model->whitener, root);
+    cbi_dense_lower_solve(whitened, CBI_RIGHT, root, CBI_PLAIN);
     cbi_dense_multiply(vector, 0, 1, whitened, CBI_PLAIN, square, CBI_PLAIN);
     for (size_t i = 0; i < size; i++) {
         cbi_matrix_row(square, i)[i] -= model->settings->lambda;
@@ -79,10 +89,6 @@ static void subtract_base(cbi_summary *summary, const cbi_model *model, const cb
     cbi_array old = {.data = cbi_take(&workspace, sums_length(base->size))};
     cbi_zero(old.data, sums_length(base->size));
     sum_all(base, square_of(&old, base->size), vector_of(&old, base->size), workspace);
-    if (model->settings->kind == CBI_MODEL_LINEAR) {
-        cbi_vector()->add_scaled(summary->sums.data, -1, old.data, sums_length(model->size));
-        return;
-    }
     cbi_matrix map = cross_kernel(model, &base->atoms, &base->whitener, &workspace);
     cbi_matrix dense = cbi_matrix_take(&workspace, model->size, model->size);
     cbi_matrix mapped = cbi_matrix_take(&workspace, base->size, model->size);
@@ -160,12 +166,13 @@ static cb_status copy_dictionary(cbi_summary *summary, const cbi_model *model, d
 
 static cb_status fill(cbi_summary *summary, const cbi_model *model, const cbi_model *base,
                       double *workspace) {
-    bool nystrom = model->settings->kind == CBI_MODEL_NYSTROM;
     summary->size = model->size;
     CBI_TRY(cbi_array_reserve(&summary->sums, sums_length(model->size)));
-    if (nystrom) {
-        CBI_TRY(copy_dictionary(summary, model, workspace));
+    if (model->settings->kind == CBI_MODEL_LINEAR) {
+        return cbi_stand_ins_make(stand_ins_of(summary), model, base, workspace) ? CB_OK
+                                                                                 : fail_to_merge();
     }
+    CBI_TRY(copy_dictionary(summary, model, workspace));
     /* Each sample weighs 1, so the mass counts them. */
     if (summary->mass <= (double)model->history.count) {
         sum_samples(summary, model,
@@ -178,7 +185,7 @@ static cb_status fill(cbi_summary *summary, const cbi_model *model, const cbi_mo
     if (base && base->size > 0) {
         subtract_base(summary, model, base, workspace);
     }
-    return nystrom ? drop_negative_part(summary, model->settings->lambda, workspace) : CB_OK;
+    return drop_negative_part(summary, model->settings->lambda, workspace);
 }
 
 cb_status cbi_summary_make(cbi_summary *summary, const cbi_model *model, const cbi_model *base) {
@@ -219,13 +226,8 @@ static void join_dictionaries(const cbi_summary *summary, cbi_model *model, cbi_
 
 /* `map` turns psi into the model's rows, and after the block's projection into its f. */
 static bool add_sums(const cbi_summary *summary, cbi_model *model, double *workspace) {
-    cbi_matrix square = square_of(&summary->sums, summary->size), map;
-    if (model->settings->kind == CBI_MODEL_LINEAR) {
-        map = cbi_matrix_take(&workspace, model->size, model->size);
-        cbi_dense_set_identity(map, 1);
-    } else {
-        map = cross_kernel(model, &summary->atoms, &summary->whitener, &workspace);
-    }
+    cbi_matrix square = square_of(&summary->sums, summary->size);
+    cbi_matrix map = cross_kernel(model, &summary->atoms, &summary->whitener, &workspace);
     cbi_matrix means = cbi_matrix_take(&workspace, 1, summary->size),
                errors = cbi_matrix_take(&workspace, 1, summary->size);
     cbi_matrix mapped = cbi_matrix_take(&workspace, summary->size, model->size);
@@ -241,8 +243,7 @@ static bool add_sums(const cbi_summary *summary, cbi_model *model, double *works
     cbi_dense_multiply(block.gram, 1, 1, map, CBI_TRANSPOSED, mapped, CBI_PLAIN);
     cbi_dense_multiply((cbi_matrix){block.moment, 1, model->size, model->size}, 0, 1, errors,
                        CBI_PLAIN, map, CBI_PLAIN);
-    return cbi_ridge_block_finish(&model->ridge, &block) &&
-           isfinite(cbi_vector()->dot(weights.values, weights.values, model->size));
+    return cbi_ridge_block_finish(&model->ridge, &block);
 }
 
 cb_status cbi_summary_teach(const cbi_summary *summary, cbi_model *model, cbi_random *random) {
@@ -256,18 +257,21 @@ cb_status cbi_summary_teach(const cbi_summary *summary, cbi_model *model, cbi_ra
     cbi_array workspace = {0};
     CBI_TRY(cbi_model_reserve(model, size, 0));
     CBI_TRY(cbi_array_reserve(&workspace, workspace_for(settings, cbi_max(size, summary->size))));
-    if (!linear) {
+    bool added = true;
+    if (linear) {
+        if (model->size == 0) {
+            cbi_linear_start(model);
+        }
+        cbi_stand_ins_teach(stand_ins_of(summary), model, workspace.data);
+    } else {
         join_dictionaries(summary, model, random, workspace.data);
-    } else if (model->size == 0) {
-        cbi_linear_start(model);
+        added = model->size == 0 || add_sums(summary, model, workspace.data);
     }
     model->mass += summary->mass;
-    bool added = model->size == 0 || add_sums(summary, model, workspace.data);
     cbi_array_release(&workspace);
-    return added ? CB_OK
-                 : CBI_FAIL(CB_ERROR_NUMERIC,
-                            "the update cannot be merged: its base was not an earlier copy of its "
-                            "policy, or the columns are too large beside lambda");
+    const double *weights = model->ridge.weights.data;
+    return added && isfinite(cbi_vector()->dot(weights, weights, model->size)) ? CB_OK
+                                                                               : fail_to_merge();
 }
 
 void cbi_summary_transfer(cbi_archive *archive, cbi_summary *summary,

@@ -1,9 +1,9 @@
 /* What a linear or Nystrom model has learned from some of its samples, in a form whose size does
  * not depend on their number. Only for models that neither scale nor forget.
  *
- * With psi a sample's features, or its coordinates W k_Z in the atoms' span, the summary holds
+ * With psi a sample's coordinates W k_Z in the atoms' span, a Nystrom model's summary holds
  * sum psi psi' and sum reward psi. Another model takes psi to stand for the sample's part in that
- * span, and projects it onto its own. */
+ * span, and projects it onto its own. A linear model's holds stand-ins (stand_ins.h). */
 #ifndef CBI_MODEL_SUMMARY_H
 #define CBI_MODEL_SUMMARY_H
 
@@ -12,7 +12,7 @@
 typedef struct cbi_summary {
     size_t size; /* 0 if there is nothing to tell */
     double mass;
-    cbi_array sums; /* padded rows: the matrix, both halves, and then the vector */
+    cbi_array sums; /* padded rows: the matrix, and then the vector */
 
     /* Of a Nystrom model. */
     cbi_atoms atoms;

@@ -38,6 +38,7 @@ typedef struct update {
     traits traits;
     uint64_t rounds;
     cbi_history kept; /* the rounds, as a tuner's window holds them */
+    cbi_plays plays;  /* of a shared model, whose kept rounds do not name their arms */
     size_t summary_count;
     cbi_summary *summaries;
 } update;
@@ -154,6 +155,10 @@ static cb_status make(update *self, const cb_policy *base) {
     self->traits = traits_of(self->policy);
     self->rounds = self->policy->rounds - cb_policy_rounds(base);
     if (bank->settings.adapts) {
+        if (bank->shared) {
+            self->plays =
+                cbi_coverage_since(&bank->coverage, base ? &base->learner->bank.coverage : NULL);
+        }
         return copy_rounds(self);
     }
     self->summary_count = bank->model_count;
@@ -176,6 +181,7 @@ static void transfer_rounds(cbi_archive *archive, update *self) {
                           "arm");
         cbi_archive_check_given(archive, round, self->kept.width, "value of a round");
     }
+    cbi_plays_transfer(archive, &self->plays, self->kept.count);
 }
 
 static void transfer(cbi_archive *archive, void *object) {
@@ -209,27 +215,35 @@ static void transfer(cbi_archive *archive, void *object) {
     }
 }
 
+static cb_status check_has_arm(const cbi_bank *bank, size_t arm) {
+    return arm < bank->model_count ? CB_OK
+                                   : CBI_FAIL(CB_ERROR_ARGUMENT,
+                                              "the update has rounds of arm %zu, but the policy "
+                                              "has %zu arms; add the arm to it first",
+                                              arm, bank->model_count);
+}
+
 static cb_status apply(cb_policy *policy, const void *argument) {
     const update *self = argument;
     cbi_bank *bank = &policy->learner->bank;
     for (size_t i = 0; i < self->kept.count; i++) {
         const double *kept = cbi_history_row(&self->kept, i);
         cbi_round round = cbi_round_of_arm(bank->shared ? SIZE_MAX : (size_t)kept[CBI_KEPT_MODEL]);
+        if (!bank->shared) {
+            CBI_TRY(check_has_arm(bank, round.arm));
+        }
         CBI_TRY(cbi_policy_learn(
             policy, &(cbi_lesson){&round, kept + CBI_KEPT_POINT, kept[CBI_KEPT_REWARD], NULL}));
     }
     if (bank->settings.adapts) {
+        cbi_coverage_add(&bank->coverage, &self->plays);
         return CB_OK;
     }
     cbi_random random = cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED),
                                         CBI_STREAM_LEARN, policy->rounds);
     for (size_t i = 0; i < self->summary_count; i++) {
-        if (self->summaries[i].size > 0 && i >= bank->model_count) {
-            return CBI_FAIL(CB_ERROR_ARGUMENT,
-                            "the update has rounds of arm %zu, but the policy has %zu arms", i,
-                            bank->model_count);
-        }
         if (self->summaries[i].size > 0) {
+            CBI_TRY(check_has_arm(bank, i));
             CBI_TRY(cbi_summary_teach(&self->summaries[i], &bank->models[i], &random));
         }
     }

@@ -178,7 +178,7 @@ static void policies_that_cannot_merge_are_refused_by_cause_and_stay_as_they_wer
         {"linucb", "adapt=off features=fourier", "adapt=off features=fourier seed=1", ARMS,
          CB_ERROR_ARGUMENT, "seed"},
         {"linucb", "adapt=off", "adapt=off", ARMS + 1, CB_ERROR_ARGUMENT, "arm 3"},
-        {"linucb", "", "", ARMS + 1, CB_ERROR_ARGUMENT, "arm is 3"},
+        {"linucb", "", "", ARMS + 1, CB_ERROR_ARGUMENT, "arm 3"},
         {"linucb", "adapt=off forget=0.99", "adapt=off", ARMS, CB_ERROR_UNSUPPORTED, "forget"},
         {"kucb", "adapt=off", "adapt=off", ARMS, CB_ERROR_UNSUPPORTED, "kucb"},
         {"ekucb", "", "history=10", ARMS, CB_ERROR_LIMIT, "history"},
@@ -226,6 +226,60 @@ static void a_wrong_base_and_wrong_bytes_are_refused(void **state) {
     cb_policy_destroy(wider);
 }
 
+/* Rows are (1, start, end) in Unix time, and the reward is the difference. Returns the status of
+ * the merge, and how far it ends from learning every row. */
+static cb_status merge_timestamps(double origin, double *gap) {
+    cb_policy *whole = make_policy("linucb", make_arms(3, 1), "adapt=off");
+    cb_policy *base = clone_of(whole), *first = clone_of(whole), *second = clone_of(whole);
+    cb_decision *decision = make_decision(whole);
+    cbi_random random = make_random(1);
+    for (int round = 0; round < 300; round++) {
+        double start = origin + 60 * round, length = 10 * cbi_random_uniform(&random);
+        assert_ok(cb_decision_set_arm(decision, (double[]){1, start, start + length}, 3, 0));
+        cb_policy *const learners[] = {whole, round < 100 ? base : NULL, round < 200 ? first : NULL,
+                                       round < 100 || round >= 200 ? second : NULL};
+        for (size_t i = 0; i < COUNT(learners); i++) {
+            assert_ok(learners[i] ? cb_policy_learn(learners[i], decision, length) : CB_OK);
+        }
+    }
+    cb_status status = cb_policy_merge(first, second, base);
+    double means[2], widths[2];
+    assert_ok(cb_policy_predict(first, decision, &means[0], &widths[0]));
+    assert_ok(cb_policy_predict(whole, decision, &means[1], &widths[1]));
+    *gap = fmax(fabs(means[0] - means[1]), fabs(widths[0] - widths[1]));
+    cb_decision_destroy(decision);
+    cb_policy_destroy(whole);
+    cb_policy_destroy(base);
+    cb_policy_destroy(first);
+    cb_policy_destroy(second);
+    return status;
+}
+
+static void large_columns_that_move_together_merge_rightly_or_are_refused(void **state) {
+    (void)state;
+    double gap;
+    assert_ok(merge_timestamps(1.7e9, &gap));
+    assert_close(gap, 0, 1e-5);
+    assert_refused(merge_timestamps(1e15, &gap), CB_ERROR_NUMERIC, "too large");
+}
+
+static void a_merged_policy_owes_no_survey_that_its_sender_has_paid(void **state) {
+    (void)state;
+    cb_policy *receiver = make_policy("auto", make_unit_grid(DIM, ARMS), "seed=1");
+    cb_policy *sender = clone_of(receiver);
+    cb_decision *decision = make_decision(receiver);
+    teach((cb_policy *[]){sender, NULL}, 1, 200, NULL, NULL);
+    assert_ok(cb_policy_merge(receiver, sender, NULL));
+    for (int round = 0; round < 100; round++) {
+        assert_ok(cb_policy_choose(receiver, (double[]){0.5, 0.5}, DIM, decision));
+        assert_close(cb_decision_probability(decision), 1, 0);
+        assert_ok(cb_policy_learn(receiver, decision, 2));
+    }
+    cb_decision_destroy(decision);
+    cb_policy_destroy(receiver);
+    cb_policy_destroy(sender);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(merged_linucb_equals_one_that_learned_every_round),
@@ -235,6 +289,8 @@ int main(void) {
         cmocka_unit_test(an_update_does_not_grow_with_the_rounds_before_it),
         cmocka_unit_test(policies_that_cannot_merge_are_refused_by_cause_and_stay_as_they_were),
         cmocka_unit_test(a_wrong_base_and_wrong_bytes_are_refused),
+        cmocka_unit_test(large_columns_that_move_together_merge_rightly_or_are_refused),
+        cmocka_unit_test(a_merged_policy_owes_no_survey_that_its_sender_has_paid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
