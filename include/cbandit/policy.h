@@ -40,7 +40,8 @@ CB_API cb_status cb_policy_choose_batch(cb_policy *policy, const double *context
 CB_API cb_status cb_policy_choose_top(cb_policy *policy, const double *context, size_t context_dim,
                                       cb_decision *const *decisions, size_t count);
 
-/* The action that looks best, with no exploration and no draw. */
+/* The action that looks best, with no exploration and no draw. Under adapt=on, the mean of an
+ * action that the model has barely seen is discounted first. */
 CB_API cb_status cb_policy_exploit(const cb_policy *policy, const double *context,
                                    size_t context_dim, cb_decision *decision);
 

@@ -86,9 +86,12 @@ static cb_status set_from_text(cb_options *options, const char *name, const char
     }
     char *end = NULL;
     if (entry->type == CB_OPTION_INTEGER && value[0] >= '0' && value[0] <= '9') {
+        int hosts_errno = errno;
         errno = 0;
         uint64_t integer = strtoull(value, &end, 10);
-        if (*end == '\0' && errno == 0) {
+        bool fits = errno == 0;
+        errno = hosts_errno;
+        if (*end == '\0' && fits) {
             return cb_options_set_integer(options, name, integer);
         }
     }

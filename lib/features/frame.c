@@ -33,12 +33,12 @@ size_t cbi_frame_context(const cbi_frame *frame, const double *context, double *
     return unusual;
 }
 
-void cbi_frame_action(const cbi_frame *frame, const double *action, double *scaled) {
-    if (frame->scales) {
-        cbi_scaler_apply(&frame->action, action, scaled);
-    } else {
+size_t cbi_frame_action(const cbi_frame *frame, const double *action, double *scaled) {
+    if (!frame->scales) {
         cbi_copy(scaled, action, frame->action_dim);
+        return 0;
     }
+    return cbi_scaler_apply(&frame->action, action, scaled);
 }
 
 size_t cbi_frame_memory(const cbi_frame *frame) {

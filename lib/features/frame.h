@@ -17,9 +17,9 @@ typedef struct cbi_frame {
 cb_status cbi_frame_init(cbi_frame *frame, bool scales, size_t context_dim, size_t action_dim);
 void cbi_frame_release(cbi_frame *frame);
 
-/* Returns what cbi_scaler_apply does. */
+/* Each returns what cbi_scaler_apply does. */
 size_t cbi_frame_context(const cbi_frame *frame, const double *context, double *scaled);
-void cbi_frame_action(const cbi_frame *frame, const double *action, double *scaled);
+size_t cbi_frame_action(const cbi_frame *frame, const double *action, double *scaled);
 
 static inline double cbi_frame_reward(const cbi_frame *frame, double reward) {
     return (reward - frame->reward_offset) / frame->reward_scale;

@@ -22,6 +22,7 @@ static const double HEAVY_TAIL_IF_SPARSE = 3.31;
 /* In knees. */
 static const double LIGHT_CEILING = 1.6;
 static const double HEAVY_CEILING = 1000;
+static const double COORDINATE_CEILING = 1e30;
 
 /* Standardised, a flag raised once in 1000 rows would be 32, and outweigh every other column. */
 static const double LARGEST_FLAG = 2;
@@ -121,8 +122,10 @@ static double warp(const double *column, double deviation) {
     return warp_by(deviation, column[GAP], column[INVERSE_KNEE], column[CEILING]);
 }
 
-/* Sets the warp from `count` sizes of deviation, found in `visited` rows. Returns their median. */
-static double fit_warp(double *column, double *sizes, size_t count, size_t visited) {
+/* Sets the warp from `count` sizes of deviation, found in `visited` rows. Returns their median. A
+ * gap and a ceiling each map different values to one, which a coordinate must not. */
+static double fit_warp(double *column, double *sizes, size_t count, size_t visited,
+                       bool coordinate) {
     size_t middle = (count - 1) / 2;
     size_t upper = (19 * (count - 1) + 10) / 20;
     double large = value_of_rank(sizes, count, upper);
@@ -137,7 +140,7 @@ static double fit_warp(double *column, double *sizes, size_t count, size_t visit
     /* Where most rows hold a sentinel, the real values are a tight cluster far from the centre.
      * Closing the gap lets their differences show. */
     double spread = large - least;
-    bool clustered = count >= FEW && spread > 1e-9 * least && least > 4.1 * spread;
+    bool clustered = !coordinate && count >= FEW && spread > 1e-9 * least && least > 4.1 * spread;
     double gap = clustered ? least - spread : 0;
 
     double limit = 2 * count < visited ? HEAVY_TAIL_IF_SPARSE : HEAVY_TAIL;
@@ -145,7 +148,7 @@ static double fit_warp(double *column, double *sizes, size_t count, size_t visit
     double knee = heavy ? typical * fmax(0.2, 1.5 * typical / large) : 2 * (large - gap);
     column[GAP] = gap;
     column[INVERSE_KNEE] = 1 / knee;
-    column[CEILING] = heavy ? HEAVY_CEILING : LIGHT_CEILING;
+    column[CEILING] = coordinate ? COORDINATE_CEILING : heavy ? HEAVY_CEILING : LIGHT_CEILING;
     column[REACH] = 1.5 * most;
     return typical;
 }
@@ -164,7 +167,8 @@ static void standardise(double *column, walk rows, size_t visited, double typica
     column[OFFSET] = -mean * column[GAIN];
 }
 
-static void fit_column(double *column, walk start, double *workspace) {
+/* Returns whether the values vary. */
+static bool fit_column(double *column, walk start, bool coordinate, double *workspace) {
     size_t sample = cbi_min(start.row_count, CBI_SCALER_SAMPLE);
     walk rows = start;
     for (size_t i = 0; i < sample; i++) {
@@ -184,8 +188,10 @@ static void fit_column(double *column, walk start, double *workspace) {
         differing += workspace[differing] > SMALLEST_DEVIATION;
     }
     if (differing > 0) {
-        standardise(column, start, visited, fit_warp(column, workspace, differing, visited));
+        standardise(column, start, visited,
+                    fit_warp(column, workspace, differing, visited, coordinate));
     }
+    return differing > 0;
 }
 
 /* Each parameter's values for all columns lie together. */
@@ -225,17 +231,31 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
     for (size_t j = first; j < first + count; j++) {
         double column[PARAMETER_COUNT];
         start.column = rows + j;
-        fit_column(column, start, workspace);
+        fit_column(column, start, false, workspace);
         set_column(scaler, j, column);
     }
 }
 
-void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *values, size_t count,
-                           double *workspace) {
+bool cbi_scaler_fit_coordinate(cbi_scaler *scaler, size_t column, const double *values,
+                               size_t count, size_t stride, double *workspace) {
     double fitted[PARAMETER_COUNT];
-    walk start = {.column = values, .row_count = count, .stride = 1, .step = golden_step(count)};
-    fit_column(fitted, start, workspace);
+    walk start = {
+        .column = values, .row_count = count, .stride = stride, .step = golden_step(count)};
+    bool varies = fit_column(fitted, start, true, workspace);
+    if (!varies) {
+        fitted[INVERSE_KNEE] = 1 / SMALLEST_DEVIATION;
+        fitted[CEILING] = 1;
+        fitted[GAIN] = LARGEST_FLAG;
+    }
     set_column(scaler, column, fitted);
+    return varies;
+}
+
+void cbi_scaler_recall(cbi_scaler *scaler, const cbi_scaler *earlier, size_t column) {
+    bool had_scale = parameter(earlier, CEILING)[column] == COORDINATE_CEILING;
+    for (size_t which = 0; had_scale && which < PARAMETER_COUNT; which++) {
+        parameter(scaler, which)[column] = parameter(earlier, which)[column];
+    }
 }
 
 size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *restrict scaled) {
@@ -272,7 +292,7 @@ size_t cbi_scaler_memory(const cbi_scaler *scaler) {
 void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler) {
     const double lowest[PARAMETER_COUNT] = {[CENTRE] = -1e100, [OFFSET] = -1e4};
     const double highest[PARAMETER_COUNT] = {
-        [CENTRE] = 1e100, [GAP] = 1e100,  [INVERSE_KNEE] = 1e205, [CEILING] = HEAVY_CEILING,
+        [CENTRE] = 1e100, [GAP] = 1e100,  [INVERSE_KNEE] = 1e205, [CEILING] = COORDINATE_CEILING,
         [GAIN] = 1e3,     [OFFSET] = 1e4, [REACH] = DBL_MAX};
     for (size_t j = 0; j < scaler->dim; j++) {
         for (size_t which = 0; which < PARAMETER_COUNT; which++) {

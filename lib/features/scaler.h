@@ -22,9 +22,14 @@ void cbi_scaler_release(cbi_scaler *scaler);
 void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double *rows,
                     size_t row_count, size_t stride, double *workspace);
 
-/* The same for one column, from a list of at least one value. */
-void cbi_scaler_fit_column(cbi_scaler *scaler, size_t column, const double *values, size_t count,
-                           double *workspace);
+/* The same for one coordinate of at least one action, where different values must stay different:
+ * none is capped. False if the values are all one; any other is then mapped as a raised flag is, up
+ * or down. */
+bool cbi_scaler_fit_coordinate(cbi_scaler *scaler, size_t column, const double *values,
+                               size_t count, size_t stride, double *workspace);
+
+/* Takes a coordinate's scale back from an earlier scaler, if it varied there. */
+void cbi_scaler_recall(cbi_scaler *scaler, const cbi_scaler *earlier, size_t column);
 
 /* Writes dim bounded values, of about zero mean and unit variance. Returns how many of the row's
  * values lie far from all that the fit saw, which tells of drift or of a column waking up. */

@@ -41,7 +41,7 @@ size_t cbi_bank_make_sample(const cbi_bank *bank, const double *point, const dou
         unusual = cbi_frame_context(&bank->frame, point, scaled);
     }
     if (bank->shared) {
-        cbi_frame_action(&bank->frame, point + context_dim, scaled + context_dim);
+        unusual += cbi_frame_action(&bank->frame, point + context_dim, scaled + context_dim);
     }
     if (settings->adapts) {
         cbi_copy(scaled + cbi_point_dim(settings), point, cbi_point_dim(settings));

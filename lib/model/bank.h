@@ -67,7 +67,7 @@ void cbi_bank_rescale_actions(cbi_bank *bank);
 void cbi_bank_follow_atoms(cbi_bank *bank, size_t layer);
 
 /* Writes a sample in the models' units, from a point and a reward in the host's. `scaled_context`
- * is NULL, or spares scaling it again. Returns what cbi_frame_context does, if it ran. */
+ * is NULL, or spares scaling it again. Returns how many scaled values are unusual. */
 size_t cbi_bank_make_sample(const cbi_bank *bank, const double *point, const double *scaled_context,
                             double reward, double weight, double *sample);
 

@@ -8,6 +8,9 @@
 size_t cbi_linear_feature_count(const cbi_model_settings *settings);
 void cbi_linear_features(const cbi_model_settings *settings, const double *point, double *row);
 
+/* The weights whose mean is 1 everywhere. Only under adapt=on, which has an intercept. */
+void cbi_linear_constant(const cbi_model_settings *settings, double *weights);
+
 /* Gives a linear model with no sample yet its prior. */
 void cbi_linear_start(cbi_model *model);
 

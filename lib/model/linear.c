@@ -46,6 +46,13 @@ void cbi_linear_features(const cbi_model_settings *settings, const double *point
     }
 }
 
+void cbi_linear_constant(const cbi_model_settings *settings, double *weights) {
+    size_t count = settings->feature_count;
+    cbi_zero(weights, cbi_padded(count));
+    weights[settings->fourier.count > 0 ? count - 1 : settings->context_dim] =
+        1 / sqrt(settings->context_kernel.bias);
+}
+
 void cbi_linear_start(cbi_model *model) {
     model->size = model->settings->feature_count;
     cbi_ridge_reset(&model->ridge, model->size, model->settings->lambda);

@@ -67,6 +67,11 @@ double cbi_model_width(const cbi_model *model, const cbi_projection *projection)
 double cbi_model_covariance(const cbi_model *model, const cbi_projection *a,
                             const cbi_projection *b, double prior);
 
+/* How far the mean at a point would move if the prior's mean moved by 1: near 0 where samples
+ * settle it, and 1 far from all. Under adapt=on only. It finishes the located projection, and takes
+ * another's worth of workspace. */
+double cbi_model_prior_share(const cbi_model *model, cbi_projection *located, double *workspace);
+
 /* log det(I + K / lambda) and tr K (K + lambda I)^-1, for the model's K of its samples. The second
  * takes a block workspace. */
 double cbi_model_information(const cbi_model *model);

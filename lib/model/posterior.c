@@ -107,6 +107,24 @@ double cbi_model_width(const cbi_model *model, const cbi_projection *projection)
     return sqrt(variance < most ? variance : most);
 }
 
+/* It is lambda times the covariance with the constant function 1, whose kernel with any point is 1.
+ * A Nystrom model sees that function through its atoms, so there this is close and not exact. */
+double cbi_model_prior_share(const cbi_model *model, cbi_projection *located, double *workspace) {
+    if (model->size == 0) {
+        return 1;
+    }
+    cbi_projection constant = cbi_projection_take(&workspace, model->size);
+    if (model->settings->kind == CBI_MODEL_LINEAR) {
+        cbi_linear_constant(model->settings, constant.row);
+    } else {
+        for (size_t i = 0; i < cbi_padded(model->size); i++) {
+            constant.row[i] = i < model->size;
+        }
+    }
+    cbi_model_project(model, (cbi_projection *[]){located, &constant}, 2);
+    return model->settings->lambda * cbi_model_covariance(model, located, &constant, 1);
+}
+
 double cbi_model_information(const cbi_model *model) {
     double whitener = cbi_triangle_log_det(&model->whitener);
     double total = -(double)model->size * log(model->settings->lambda);

@@ -9,12 +9,14 @@ static cb_status create(cb_policy *policy, cbi_archive *saved) {
     return cbi_learner_create(policy, &(cbi_recipe){CBI_MODEL_EXACT, .layers = 1}, saved);
 }
 
-/* What multiplies the width. */
+/* What multiplies the width. Under adapt=on rewards count in deviations of their noise, which
+ * makes the width sigma itself. */
 static double radius(const cb_policy *policy, size_t candidate_count) {
     double round = (double)policy->rounds + 1;
     double delta = 1 - cbi_option_real(&policy->options, CBI_OPT_CONFIDENCE);
     double beta = 2 * log((double)candidate_count * round * round * CBI_PI * CBI_PI / (6 * delta));
-    return sqrt(beta * policy->learner->bank.settings.lambda);
+    const cbi_model_settings *settings = &policy->learner->bank.settings;
+    return sqrt(settings->adapts ? beta : beta * settings->lambda);
 }
 
 static cb_status choose(const cb_policy *policy, cbi_request *request) {

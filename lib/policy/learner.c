@@ -151,9 +151,8 @@ cb_status cbi_learner_choose(const cb_policy *policy, cbi_request *request) {
     double beta = request->explore ? cbi_learner_beta(policy) : 0;
     if (policy->space->shape.kind == CB_SPACE_BOX) {
         bool surveys = request->explore && bank->surveys;
-        return surveys && cbi_survey_box(policy->space, policy->draw_seed, request)
-                   ? CB_OK
-                   : cbi_choose_in_box(bank, beta, request);
+        return surveys && cbi_survey_box(policy, request) ? CB_OK
+                                                          : cbi_choose_in_box(bank, beta, request);
     }
     if (!request->explore || explore_of(policy) == CBI_EXPLORE_UCB) {
         return cbi_choose_by_bound(bank, beta, request);
@@ -229,7 +228,7 @@ cb_status cbi_learner_prepare(cb_policy *policy, size_t layer, const cbi_lesson 
                                   CBI_STREAM_LEARN, policy->rounds),
         .observation = {lesson->context, lesson->reward,
                         model ? (size_t)(model - bank->models) : SIZE_MAX,
-                        cache ? cache->unusual : unusual, policy->rounds},
+                        unusual + (cache ? cache->unusual : 0), policy->rounds},
     };
     if (model) {
         CBI_TRY(cbi_bank_reserve(bank, model));

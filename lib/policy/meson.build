@@ -5,6 +5,7 @@ library_sources += files(
   'bgd_setup.c',
   'bgd_step.c',
   'bkb.c',
+  'caution.c',
   'cgpucb.c',
   'choose.c',
   'ekucb.c',

@@ -101,6 +101,12 @@ static void absorb(cbi_nbgd_model *model, step *now, double weight, double *proj
     now->leverage = 1 - 1 / total;
 }
 
+/* The step that moves its own context by `distance`. No leverage sets no limit, and must not raise
+ * a division by zero in a host that traps it. */
+static double step_to_move(double distance, double leverage) {
+    return distance / fmax(leverage, 1e-100);
+}
+
 /* Compares a push with the output's trend, which spans 1 / `parts` of the experience, and then adds
  * it. The pace stays below the `ceiling` at which it would make no difference. */
 static void adapt_pace(const cbi_nbgd_model *model, cbi_nbgd_output *output, const step *now,
@@ -109,8 +115,8 @@ static void adapt_pace(const cbi_nbgd_model *model, cbi_nbgd_output *output, con
     trend = fabs(trend) > 1e-50 ? trend : 0; /* a trend that has died away must not go denormal */
     output->trend_power += RUNNING_SHARE * (trend * trend + 1e-200 - output->trend_power);
     double agreement = push * trend / sqrt(output->trend_power);
-    double rate = rule.rate * sqrt(fmin(RATE_PATIENCE / model->experience, 1));
-    double doubt = rule.doubt * sqrt(fmin(DOUBT_PATIENCE / model->experience, 1));
+    double rate = rule.rate * sqrt(RATE_PATIENCE / fmax(model->experience, RATE_PATIENCE));
+    double doubt = rule.doubt * sqrt(DOUBT_PATIENCE / fmax(model->experience, DOUBT_PATIENCE));
     output->log_pace = clamp(output->log_pace + rate * (agreement - doubt), 0,
                              clamp(log(ceiling), 0, MOST_LOG_PACE));
 
@@ -137,10 +143,11 @@ static void fit_baseline(cbi_nbgd_model *model, const step *now) {
     cbi_nbgd_output *baseline = &model->outputs[index];
     if (model->adapts) {
         adapt_pace(model, baseline, now, BASELINE_PACING, now->advantage,
-                   MOST_BASELINE_SHARE / model->leverage, TREND_PARTS * exp(baseline->log_pace));
+                   step_to_move(MOST_BASELINE_SHARE, model->leverage),
+                   TREND_PARTS * exp(baseline->log_pace));
     }
     double error = now->surprise * model->surprise.deviation;
-    double length = fmin(exp(baseline->log_pace), MOST_BASELINE_SHARE / now->leverage);
+    double length = fmin(exp(baseline->log_pace), step_to_move(MOST_BASELINE_SHARE, now->leverage));
     move(model, index, now, length * error);
 }
 
@@ -163,10 +170,10 @@ static double follow_gradient(const cb_policy *policy, const step *now, const do
         cbi_nbgd_output *output = &model->outputs[j];
         double push = now->advantage * sign_played(box, j, action[j], centres[j]);
         if (model->adapts) {
-            adapt_pace(model, output, now, CENTRE_PACING, push, most / (plain * model->leverage),
-                       TREND_PARTS);
+            adapt_pace(model, output, now, CENTRE_PACING, push,
+                       step_to_move(most / plain, model->leverage), TREND_PARTS);
         }
-        double length = fmin(plain * exp(output->log_pace), most / now->leverage);
+        double length = fmin(plain * exp(output->log_pace), step_to_move(most, now->leverage));
         move(model, j, now, position_of(box, j, centres[j]) + length * push - now->values[j]);
         log_paces += output->log_pace;
     }

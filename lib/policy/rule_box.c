@@ -2,6 +2,7 @@
  * no peak is missed for being far from the last choice; later rounds close in on the best. */
 #include <math.h>
 
+#include "policy/caution.h"
 #include "policy/rules.h"
 
 #define SPREAD_PER_SIDE ((size_t)32)
@@ -72,6 +73,9 @@ cb_status cbi_choose_in_box(const cbi_bank *bank, double beta, cbi_request *requ
         cbi_search search;
         offer.count = offer.arm_count = count;
         cbi_scan_open(&scan, bank, 0, request->context, &offer, &workspace);
+        if (!request->explore && bank->settings.adapts) {
+            cbi_discount_unknown(&scan, workspace);
+        }
         cbi_search_begin(&search, &scan, 1, beta, request->random, workspace);
         cbi_search_run(&search);
         if (search.best == SIZE_MAX) {
@@ -94,17 +98,21 @@ static double surveys_before(double draw, size_t dim) {
 
 /* Survey n is at shift + n / root^j along side j, modulo 1, where root^(dim + 1) = root + 1. In one
  * dimension that is the golden ratio, whose multiples always split the widest gap. */
-bool cbi_survey_box(const cb_space *box, uint64_t seed, cbi_request *request) {
+bool cbi_survey_box(const cb_policy *policy, cbi_request *request) {
+    const cb_space *box = policy->space;
     size_t dim = box->shape.action_dim;
-    double survey = surveys_before((double)request->draw, dim);
-    if (surveys_before((double)request->draw + 1, dim) == survey) {
+    /* A copy of a learner that never chooses counts on from the rounds that it has learned. */
+    double choices =
+        (double)request->draw + (request->draw < policy->rounds ? (double)policy->rounds : 0);
+    double survey = surveys_before(choices, dim);
+    if (surveys_before(choices + 1, dim) == survey) {
         return false;
     }
     double root = 2, step = 1;
     for (int i = 0; i < 40; i++) {
         root = pow(1 + root, 1 / (double)(dim + 1));
     }
-    cbi_random shifts = cbi_random_open(seed, CBI_STREAM_SURVEY, 0);
+    cbi_random shifts = cbi_random_open(policy->draw_seed, CBI_STREAM_SURVEY, 0);
     for (size_t j = 0; j < dim; j++) {
         step /= root;
         double share = fmod(cbi_random_uniform(&shifts) + survey * step, 1);

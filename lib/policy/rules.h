@@ -19,7 +19,7 @@ cb_status cbi_choose_in_box(const cbi_bank *bank, double beta, cbi_request *requ
 /* Answers a dwindling share of a box's requests with evenly spread actions, and returns whether
  * this was one. A prior learned from play that has settled on one peak sees no reason to look
  * elsewhere. */
-bool cbi_survey_box(const cb_space *box, uint64_t seed, cbi_request *request);
+bool cbi_survey_box(const cb_policy *policy, cbi_request *request);
 
 /* The highest of one draw of all scores from the posterior, its deviations multiplied by beta. The
  * probability is estimated from `draws` such draws. */

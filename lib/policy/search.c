@@ -1,5 +1,6 @@
 #include "policy/search.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Taking the highest ceiling first costs a sweep of the pool each time. If this many have not
@@ -28,6 +29,11 @@ static double base_of(const cbi_search *search, size_t candidate) {
 
 static double score_of(const cbi_search *search, size_t candidate) {
     return base_of(search, candidate) + search->beta * search->scan->widths[candidate];
+}
+
+/* What a ceiling must reach to stay in the pool. That of a member once proposed is -infinity. */
+static double bar_of(const cbi_search *search) {
+    return search->best_score > -DBL_MAX ? search->best_score : -DBL_MAX;
 }
 
 static bool is_known(const cbi_search *search, size_t candidate) {
@@ -122,7 +128,7 @@ static size_t find_highest(const cbi_search *search, const double *hopes, double
 }
 
 static size_t find_last(cbi_search *search) {
-    while (search->count > 0 && !(search->ceilings[search->count - 1] >= search->best_score)) {
+    while (search->count > 0 && !(search->ceilings[search->count - 1] >= bar_of(search))) {
         search->count--;
     }
     return search->count > 0 ? search->count - 1 : 0;
@@ -132,7 +138,7 @@ size_t cbi_search_propose(cbi_search *search) {
     size_t most = search->scan->bank->shared ? CBI_PASS_INPUTS : 1;
     uint32_t busy = search->anchor_slots | bit_of(search, search->best_slot);
     const double *hopes = NULL;
-    double least = search->best_score;
+    double least = bar_of(search);
     bool ordered = search->steps++ < ORDERED_STEPS;
     search->anchored &= ordered;
     for (search->pending_count = 0; search->pending_count < most;) {
@@ -143,7 +149,7 @@ size_t cbi_search_propose(cbi_search *search) {
         size_t candidate = search->members[member];
         cbi_projection *slot = take_slot(search, &busy);
         cbi_scan_locate(search->scan, candidate, slot);
-        search->ceilings[member] = NAN; /* which no comparison lets through */
+        search->ceilings[member] = -INFINITY;
         search->pending[search->pending_count] = candidate;
         search->projections[search->pending_count++] = slot;
         least = fmax(least, base_of(search, candidate));
@@ -166,6 +172,7 @@ size_t cbi_search_propose(cbi_search *search) {
 static void tighten_and_prune(cbi_search *search) {
     cbi_anchors_settle(&search->anchors);
     const double *bounds = cbi_anchors_bounds(&search->anchors);
+    double bar = bar_of(search);
     size_t kept = 0;
     for (size_t i = 0; i < search->count; i++) {
         double bound = base_of(search, search->members[i]) + search->beta * bounds[i];
@@ -173,7 +180,7 @@ static void tighten_and_prune(cbi_search *search) {
         search->places[kept] = i;
         search->members[kept] = search->members[i];
         search->ceilings[kept] = ceiling;
-        kept += ceiling >= search->best_score;
+        kept += ceiling >= bar;
     }
     search->count = kept;
     cbi_anchors_keep(&search->anchors, search->places, kept);

@@ -55,27 +55,30 @@ cb_status cbi_refit_reserve(cbi_refitter *refitter) {
     return cbi_array_reserve(&refitter->workspace, cbi_max(scaling, weighing + rebuilding));
 }
 
-/* The actions on offer set the scale where they are known, since those played crowd together. */
-static void scale_actions(cbi_refitter *refitter) {
+/* The actions on offer set the scale where they are known, since those played crowd together. Once
+ * they are all one, the scale stays as it was. */
+static void scale_action(cbi_refitter *refitter, size_t j) {
     const cb_space *space = refitter->bank->space;
     cbi_scaler *scaler = &refitter->trial.action;
     double *workspace = refitter->workspace.data;
     if (space->shape.kind == CB_SPACE_BOX) {
-        for (size_t j = 0; j < scaler->dim; j++) {
-            double side[BOX_ROWS];
-            for (size_t i = 0; i < BOX_ROWS; i++) {
-                side[i] = space->lower[j] +
-                          (space->upper[j] - space->lower[j]) * ((double)i + 0.5) / BOX_ROWS;
-            }
-            cbi_scaler_fit_column(scaler, j, side, BOX_ROWS, workspace);
+        double side[BOX_ROWS];
+        for (size_t i = 0; i < BOX_ROWS; i++) {
+            side[i] = space->lower[j] +
+                      (space->upper[j] - space->lower[j]) * ((double)i + 0.5) / BOX_ROWS;
         }
-    } else if (space->catalogue->arm_count > 1) {
-        cbi_scaler_fit(scaler, 0, scaler->dim, space->catalogue->points,
-                       space->catalogue->arm_count, scaler->dim, workspace);
-    } else {
-        cbi_matrix rounds = cbi_history_from(&refitter->window.rounds, 0);
-        const double *actions = rounds.values + CBI_KEPT_POINT + refitter->trial.context_dim;
-        cbi_scaler_fit(scaler, 0, scaler->dim, actions, rounds.rows, rounds.stride, workspace);
+        cbi_scaler_fit_coordinate(scaler, j, side, BOX_ROWS, 1, workspace);
+        return;
+    }
+    const cbi_catalogue *arms = space->catalogue;
+    cbi_matrix rounds = cbi_history_from(&refitter->window.rounds, 0);
+    const double *played = rounds.values + CBI_KEPT_POINT + refitter->trial.context_dim + j;
+    if (arms->arm_count < 2 ||
+        !cbi_scaler_fit_coordinate(scaler, j, arms->points + j, arms->arm_count, scaler->dim,
+                                   workspace)) {
+        if (!cbi_scaler_fit_coordinate(scaler, j, played, rounds.rows, rounds.stride, workspace)) {
+            cbi_scaler_recall(scaler, &refitter->bank->frame.action, j);
+        }
     }
 }
 
@@ -84,8 +87,8 @@ static void scale_columns(cbi_refitter *refitter) {
     cbi_scaler *scaler = &refitter->trial.context;
     cbi_scaler_fit(scaler, 0, scaler->dim, rounds.values + CBI_KEPT_POINT, rounds.rows,
                    rounds.stride, refitter->workspace.data);
-    if (refitter->bank->shared) {
-        scale_actions(refitter);
+    for (size_t j = 0; j < refitter->trial.action_dim; j++) {
+        scale_action(refitter, j);
     }
 }
 
@@ -132,11 +135,11 @@ static double study(cbi_refitter *refitter, size_t steps, const cbi_reward_summa
     if (few || !refitter->knows_unit) {
         belief->mean = rewards->mean;
     }
+    belief->mean = fmin(fmax(belief->mean, rewards->lowest), rewards->highest);
     if (rewards->unit == 0) {
         return INFINITY;
     }
     belief->unit = rewards->unit;
-    belief->mean = fmin(fmax(belief->mean, rewards->lowest), rewards->highest);
     refitter->knows_unit = true;
     double error = INFINITY;
     for (size_t step = 0; !few && step < steps; step++) {
@@ -203,6 +206,18 @@ static bool is_stale(const cbi_refitter *refitter, double fresh_error) {
            WORTH_REBUILDING * cbi_rebuild_error(bank, &refitter->window, refitter->workspace.data);
 }
 
+/* A retired arm's model goes with its last kept round, so that a changing catalogue stays in
+ * bounded memory. It stays where an owner places the atoms, and may hold plans for it. */
+static void free_retired_arms(cbi_bank *bank, const cbi_window *window) {
+    for (size_t i = 0; !bank->shared && bank->settings.history == 0 && i < bank->model_count; i++) {
+        if (cbi_window_share(window, i) == 0 &&
+            cb_space_is_retired(bank->space, i / bank->layers)) {
+            cbi_model_release(&bank->models[i]);
+            cbi_model_init(&bank->models[i], &bank->settings);
+        }
+    }
+}
+
 bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds) {
     cbi_bank *bank = refitter->bank;
     cbi_window *window = &refitter->window;
@@ -213,6 +228,7 @@ bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds) {
     bool loses_nothing =
         rounds <= count || pow(bank->forget, (double)count) < FORGOTTEN || !refitter->knows_unit;
     cbi_window_sort(window, bank->model_count);
+    free_retired_arms(bank, window);
     scale_columns(refitter);
     cbi_reward_summary rewards = cbi_window_rewards(window);
     double fresh_error = study(refitter, steps, &rewards);

@@ -139,7 +139,7 @@ static double next_alarm(const cbi_tuner *tuner, const cbi_observation *observat
     }
     double seen =
         tuner->last_refit < CBI_SCALER_SAMPLE ? (double)tuner->last_refit + 1 : CBI_SCALER_SAMPLE;
-    double usual = 0.1 + (double)refitter->bank->settings.context_dim / seen;
+    double usual = 0.1 + (double)cbi_point_dim(&refitter->bank->settings) / seen;
     bool odd_reward =
         fabs(observation->reward - refitter->belief.mean) > 10 * refitter->belief.unit;
     double alarm =

@@ -14,7 +14,7 @@ typedef struct cbi_observation {
     const double *point; /* the context, and the action if the bank is shared */
     double reward;
     size_t model;   /* its place among the bank's; SIZE_MAX if none has learned the round */
-    size_t unusual; /* as cbi_frame_context returned */
+    size_t unusual; /* values, as the frame counts them */
     uint64_t round; /* how many came before */
 } cbi_observation;
 

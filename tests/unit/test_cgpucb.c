@@ -85,11 +85,36 @@ static void beta_is_refused_since_the_schedule_sets_it(void **state) {
     cb_space_destroy(space);
 }
 
+static void under_adapt_the_predicted_width_is_sigma(void **state) {
+    (void)state;
+    player self =
+        make_player(make_policy("cgpucb", make_unit_grid(2, ACTIONS), "confidence=0.9"), 1);
+    cb_decision *trial = make_decision(self.policy);
+    player_play(&self, 30);
+    for (int round = 31; round < 130; round++) {
+        double root = sqrt(2 * log(ACTIONS * pow(round * acos(-1), 2) / 0.6)), scores[ACTIONS];
+        player_choose(&self);
+        for (size_t arm = 0; arm < ACTIONS; arm++) {
+            double mean, width;
+            assert_ok(cb_decision_set_arm(trial, self.context, 2, arm));
+            assert_ok(cb_policy_predict(self.policy, trial, &mean, &width));
+            scores[arm] = mean + root * width;
+        }
+        for (size_t arm = 0; arm < ACTIONS; arm++) {
+            assert_between(scores[arm], -INFINITY, scores[cb_decision_arm(self.decision)] + 1e-12);
+        }
+        player_learn(&self);
+    }
+    cb_decision_destroy(trial);
+    player_free(&self);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_choice_is_the_dense_rule_for_the_candidates_on_offer),
         cmocka_unit_test(a_batch_with_offers_of_different_sizes_chooses_as_single_calls_do),
         cmocka_unit_test(beta_is_refused_since_the_schedule_sets_it),
+        cmocka_unit_test(under_adapt_the_predicted_width_is_sigma),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

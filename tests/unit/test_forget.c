@@ -134,11 +134,26 @@ static void after_the_best_arms_swap_nine_tenths_is_regained_within_five_time_co
     assert_between(share_regained("linucb", "adapt=off", 0), 0, 0.5);
 }
 
+static void an_arm_is_tried_again_though_every_kept_reward_is_the_same(void) {
+    cb_policy *policy = make_policy("linucb", make_arms(0, 2), "forget=0.99");
+    cb_decision *decision = make_decision(policy);
+    size_t late_tries = 0;
+    for (int round = 0; round < 12000; round++) {
+        assert_ok(cb_policy_choose(policy, NULL, 0, decision));
+        late_tries += round >= 9000 ? cb_decision_arm(decision) : 0;
+        assert_ok(cb_policy_learn(policy, decision, cb_decision_arm(decision) == 0));
+    }
+    assert_in_range(late_tries, 2, 300);
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(forgetting_is_the_dense_ridge_on_discounted_rounds),
         case_test(an_arm_unplayed_for_100000_rounds_returns_to_the_priors_width),
         case_test(after_the_best_arms_swap_nine_tenths_is_regained_within_five_time_constants),
+        case_test(an_arm_is_tried_again_though_every_kept_reward_is_the_same),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
