@@ -70,27 +70,39 @@ INLINE lanes splat(double value) {
     return value - (lanes){0};
 }
 
-/* In pairs, as store_four_sums adds them. */
+#if defined(CBI_NEON)
 INLINE double sum(lanes value) {
-    double total = value[0] + value[1];
-    for (size_t i = 2; i < LANES; i += 2) {
-        total += value[i] + value[i + 1];
+    return value[0] + value[1];
+}
+
+INLINE void store_four_sums(double *to, const lanes *values) {
+    for (size_t i = 0; i < 4; i++) {
+        to[i] = sum(values[i]);
     }
-    return total;
+}
+#else
+INLINE __m256d to_four(lanes value) {
+#if defined(CBI_AVX512)
+    return _mm512_castpd512_pd256(value) + _mm512_extractf64x4_pd(value, 1);
+#else
+    return value;
+#endif
+}
+
+/* In the order that store_four_sums adds them. */
+INLINE double sum(lanes value) {
+    __m256d four = to_four(value);
+    return (four[0] + four[1]) + (four[2] + four[3]);
 }
 
 /* The sums of four vectors. On short rows they cost as much as the products before them. */
 INLINE void store_four_sums(double *to, const lanes *values) {
-#if defined(CBI_AVX2)
-    lanes first = _mm256_hadd_pd(values[0], values[1]),
-          second = _mm256_hadd_pd(values[2], values[3]);
-    store(to, _mm256_blend_pd(first, second, 0xc) + _mm256_permute2f128_pd(first, second, 0x21));
-#else
-    for (size_t i = 0; i < 4; i++) {
-        to[i] = sum(values[i]);
-    }
-#endif
+    __m256d first = _mm256_hadd_pd(to_four(values[0]), to_four(values[1])),
+            second = _mm256_hadd_pd(to_four(values[2]), to_four(values[3]));
+    _mm256_storeu_pd(to, _mm256_blend_pd(first, second, 0xc) +
+                             _mm256_permute2f128_pd(first, second, 0x21));
 }
+#endif
 
 #if defined(CBI_HAVE_SLEEF)
 #include <sleef.h>
