@@ -6,6 +6,7 @@
 
 #include "algebra/lanes.h"
 #include "algebra/tiles.h"
+#include "algebra/warp.h"
 
 #define GROUP_VECTORS (CBI_GROUP / LANES)
 
@@ -322,6 +323,7 @@ const cbi_vector_ops VARIANT = {
     .kernel_profile = kernel_profile,
     .cosines = cosines,
     .normals = normals,
+    .warp_row = cbi_warp_row,
     .triangle_apply = triangle_apply,
     .triangle_apply_transposed = triangle_apply_transposed,
     .triangle_absorb = triangle_absorb,

@@ -61,6 +61,10 @@ typedef struct cbi_vector_ops {
     /* Standard normals, the same up to rounding in every variant; `random` is not moved. */
     void (*normals)(double *out, size_t count, cbi_random random);
 
+    /* As cbi_warp_row (warp.h); `dim` is exact. */
+    size_t (*warp_row)(double *restrict scaled, const double *row, const double *parameters,
+                       size_t dim);
+
     /* On the cells of a lower triangle T (triangle.h) of `size` rows. */
 
     /* outputs[i] = T inputs[i], for up to CBI_PASS_INPUTS of them. */

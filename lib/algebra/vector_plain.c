@@ -3,6 +3,7 @@
 
 #include "algebra/tiles.h"
 #include "algebra/vector.h"
+#include "algebra/warp.h"
 
 static double plain_dot(const double *x, const double *y, size_t count) {
     double total = 0;
@@ -130,6 +131,7 @@ const cbi_vector_ops cbi_vector_plain = {"plain",
                                          plain_kernel_profile,
                                          plain_cosines,
                                          plain_normals,
+                                         cbi_warp_row,
                                          plain_triangle_apply,
                                          plain_triangle_apply_transposed,
                                          plain_triangle_absorb};

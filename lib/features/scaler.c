@@ -10,7 +10,8 @@
 #include <float.h>
 #include <math.h>
 
-enum { CENTRE, GAP, INVERSE_KNEE, CEILING, GAIN, OFFSET, REACH, PARAMETER_COUNT };
+#include "algebra/vector.h"
+#include "algebra/warp.h"
 
 /* A fit goes on past its sample, up to SEARCH_ROWS, until FEW rows differ from the centre. */
 enum { SEARCH_ROWS = 4096, FEW = 16 };
@@ -88,38 +89,8 @@ static double value_of_rank(double *values, size_t count, size_t rank) {
     }
 }
 
-static inline uint64_t bits_of(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline double value_of(uint64_t bits) {
-    double value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-/* For u = 2^e m >= 1 with m in [1, 2): 3e/4 + (m - 1)(5 - m)/4. Like the logarithm it is smooth,
- * starts with slope 1 and gains a constant at each doubling; unlike libm's it can be vectorised. */
-static inline double rough_log(double u) {
-    const uint64_t fraction = (UINT64_C(1) << 52) - 1;
-    double m = value_of((bits_of(u) & fraction) | bits_of(1));
-    double e = value_of((bits_of(u) >> 52) | bits_of(0x1p52)) - (0x1p52 + 1023);
-    return 0.75 * e + 0.25 * (m - 1) * (5 - m);
-}
-
-/* Maxima are taken as (a + |a|) / 2, which the compiler cannot turn back into branches. */
-static inline double warp_by(double deviation, double gap, double inverse_knee, double ceiling) {
-    double beyond_gap = fabs(deviation) - gap;
-    double size = 0.5 * (beyond_gap + fabs(beyond_gap)) * inverse_knee;
-    size = size < ceiling ? size : ceiling;
-    double beyond_knee = 0.5 * ((size - 1) + fabs(size - 1));
-    return copysign(size - beyond_knee + rough_log(1 + beyond_knee), deviation);
-}
-
 static double warp(const double *column, double deviation) {
-    return warp_by(deviation, column[GAP], column[INVERSE_KNEE], column[CEILING]);
+    return cbi_warp(deviation, column[CBI_GAP], column[CBI_INVERSE_KNEE], column[CBI_CEILING]);
 }
 
 /* Sets the warp from `count` sizes of deviation, found in `visited` rows. Returns their median. A
@@ -146,10 +117,10 @@ static double fit_warp(double *column, double *sizes, size_t count, size_t visit
     double limit = 2 * count < visited ? HEAVY_TAIL_IF_SPARSE : HEAVY_TAIL;
     bool heavy = !clustered && large > limit * typical;
     double knee = heavy ? typical * fmax(0.2, 1.5 * typical / large) : 2 * (large - gap);
-    column[GAP] = gap;
-    column[INVERSE_KNEE] = 1 / knee;
-    column[CEILING] = coordinate ? COORDINATE_CEILING : heavy ? HEAVY_CEILING : LIGHT_CEILING;
-    column[REACH] = 1.5 * most;
+    column[CBI_GAP] = gap;
+    column[CBI_INVERSE_KNEE] = 1 / knee;
+    column[CBI_CEILING] = coordinate ? COORDINATE_CEILING : heavy ? HEAVY_CEILING : LIGHT_CEILING;
+    column[CBI_REACH] = 1.5 * most;
     return typical;
 }
 
@@ -157,14 +128,14 @@ static void standardise(double *column, walk rows, size_t visited, double typica
     double sum = 0;
     double squares = 0;
     for (size_t i = 0; i < visited; i++) {
-        double warped = warp(column, next_value(&rows) - column[CENTRE]);
+        double warped = warp(column, next_value(&rows) - column[CBI_CENTRE]);
         sum += warped;
         squares += warped * warped;
     }
     double mean = sum / (double)visited;
     double deviation = sqrt(fmax(squares / (double)visited - mean * mean, 0));
-    column[GAIN] = 1 / fmax(deviation, warp(column, typical) / LARGEST_FLAG);
-    column[OFFSET] = -mean * column[GAIN];
+    column[CBI_GAIN] = 1 / fmax(deviation, warp(column, typical) / LARGEST_FLAG);
+    column[CBI_OFFSET] = -mean * column[CBI_GAIN];
 }
 
 /* Returns whether the values vary. */
@@ -174,17 +145,17 @@ static bool fit_column(double *column, walk start, bool coordinate, double *work
     for (size_t i = 0; i < sample; i++) {
         workspace[i] = next_value(&rows);
     }
-    cbi_zero(column, PARAMETER_COUNT);
+    cbi_zero(column, CBI_WARP_PARAMETERS);
     /* The median of an odd count is one of the values, and the same one in mirrored units. */
     size_t half = (sample - 1) / 2;
-    column[CENTRE] = value_of_rank(workspace, 2 * half + 1, half);
-    column[REACH] = SMALLEST_DEVIATION;
+    column[CBI_CENTRE] = value_of_rank(workspace, 2 * half + 1, half);
+    column[CBI_REACH] = SMALLEST_DEVIATION;
 
     size_t search = cbi_min(start.row_count, SEARCH_ROWS);
     size_t visited = 0;
     size_t differing = 0;
     for (rows = start; visited < sample || (differing < FEW && visited < search); visited++) {
-        workspace[differing] = fabs(next_value(&rows) - column[CENTRE]);
+        workspace[differing] = fabs(next_value(&rows) - column[CBI_CENTRE]);
         differing += workspace[differing] > SMALLEST_DEVIATION;
     }
     if (differing > 0) {
@@ -194,24 +165,23 @@ static bool fit_column(double *column, walk start, bool coordinate, double *work
     return differing > 0;
 }
 
-/* Each parameter's values for all columns lie together. */
 static double *parameter(const cbi_scaler *scaler, size_t which) {
     return scaler->columns.data + which * scaler->dim;
 }
 
 static void set_column(cbi_scaler *scaler, size_t index, const double *column) {
-    for (size_t which = 0; which < PARAMETER_COUNT; which++) {
+    for (size_t which = 0; which < CBI_WARP_PARAMETERS; which++) {
         parameter(scaler, which)[index] = column[which];
     }
 }
 
 void cbi_scaler_mute(cbi_scaler *scaler, size_t column) {
-    set_column(scaler, column, (const double[PARAMETER_COUNT]){[REACH] = DBL_MAX});
+    set_column(scaler, column, (const double[CBI_WARP_PARAMETERS]){[CBI_REACH] = DBL_MAX});
 }
 
 cb_status cbi_scaler_init(cbi_scaler *scaler, size_t dim) {
     *scaler = (cbi_scaler){.dim = dim};
-    CBI_TRY(cbi_array_reserve(&scaler->columns, dim * PARAMETER_COUNT));
+    CBI_TRY(cbi_array_reserve(&scaler->columns, dim * CBI_WARP_PARAMETERS));
     for (size_t j = 0; j < dim; j++) {
         cbi_scaler_mute(scaler, j);
     }
@@ -229,7 +199,7 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
     }
     walk start = {.row_count = row_count, .stride = stride, .step = golden_step(row_count)};
     for (size_t j = first; j < first + count; j++) {
-        double column[PARAMETER_COUNT];
+        double column[CBI_WARP_PARAMETERS];
         start.column = rows + j;
         fit_column(column, start, false, workspace);
         set_column(scaler, j, column);
@@ -238,51 +208,36 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
 
 bool cbi_scaler_fit_coordinate(cbi_scaler *scaler, size_t column, const double *values,
                                size_t count, size_t stride, double *workspace) {
-    double fitted[PARAMETER_COUNT];
+    double fitted[CBI_WARP_PARAMETERS];
     walk start = {
         .column = values, .row_count = count, .stride = stride, .step = golden_step(count)};
     bool varies = fit_column(fitted, start, true, workspace);
     if (!varies) {
-        fitted[INVERSE_KNEE] = 1 / SMALLEST_DEVIATION;
-        fitted[CEILING] = 1;
-        fitted[GAIN] = LARGEST_FLAG;
+        fitted[CBI_INVERSE_KNEE] = 1 / SMALLEST_DEVIATION;
+        fitted[CBI_CEILING] = 1;
+        fitted[CBI_GAIN] = LARGEST_FLAG;
     }
     set_column(scaler, column, fitted);
     return varies;
 }
 
 void cbi_scaler_recall(cbi_scaler *scaler, const cbi_scaler *earlier, size_t column) {
-    bool had_scale = parameter(earlier, CEILING)[column] == COORDINATE_CEILING;
-    for (size_t which = 0; had_scale && which < PARAMETER_COUNT; which++) {
+    bool had_scale = parameter(earlier, CBI_CEILING)[column] == COORDINATE_CEILING;
+    for (size_t which = 0; had_scale && which < CBI_WARP_PARAMETERS; which++) {
         parameter(scaler, which)[column] = parameter(earlier, which)[column];
     }
 }
 
 size_t cbi_scaler_apply(const cbi_scaler *scaler, const double *row, double *restrict scaled) {
-    const double *centres = parameter(scaler, CENTRE);
-    const double *gaps = parameter(scaler, GAP);
-    const double *inverse_knees = parameter(scaler, INVERSE_KNEE);
-    const double *ceilings = parameter(scaler, CEILING);
-    const double *gains = parameter(scaler, GAIN);
-    const double *offsets = parameter(scaler, OFFSET);
-    const double *reaches = parameter(scaler, REACH);
-    size_t dim = scaler->dim;
-    uint64_t far = 0;
-    for (size_t j = 0; j < dim; j++) {
-        double deviation = row[j] - centres[j];
-        far += bits_of(reaches[j] - fabs(deviation)) >> 63;
-        scaled[j] =
-            gains[j] * warp_by(deviation, gaps[j], inverse_knees[j], ceilings[j]) + offsets[j];
-    }
-    return (size_t)far;
+    return cbi_vector()->warp_row(scaled, row, scaler->columns.data, scaler->dim);
 }
 
 bool cbi_scaler_varies(const cbi_scaler *scaler, size_t column) {
-    return parameter(scaler, GAIN)[column] > 0;
+    return parameter(scaler, CBI_GAIN)[column] > 0;
 }
 
 void cbi_scaler_copy(cbi_scaler *to, const cbi_scaler *from) {
-    cbi_copy(to->columns.data, from->columns.data, from->dim * PARAMETER_COUNT);
+    cbi_copy(to->columns.data, from->columns.data, from->dim * CBI_WARP_PARAMETERS);
 }
 
 size_t cbi_scaler_memory(const cbi_scaler *scaler) {
@@ -290,12 +245,14 @@ size_t cbi_scaler_memory(const cbi_scaler *scaler) {
 }
 
 void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler) {
-    const double lowest[PARAMETER_COUNT] = {[CENTRE] = -1e100, [OFFSET] = -1e4};
-    const double highest[PARAMETER_COUNT] = {
-        [CENTRE] = 1e100, [GAP] = 1e100,  [INVERSE_KNEE] = 1e205, [CEILING] = COORDINATE_CEILING,
-        [GAIN] = 1e3,     [OFFSET] = 1e4, [REACH] = DBL_MAX};
+    const double lowest[CBI_WARP_PARAMETERS] = {[CBI_CENTRE] = -1e100, [CBI_OFFSET] = -1e4};
+    const double highest[CBI_WARP_PARAMETERS] = {
+        [CBI_CENTRE] = 1e100,       [CBI_GAP] = 1e100,
+        [CBI_INVERSE_KNEE] = 1e205, [CBI_CEILING] = COORDINATE_CEILING,
+        [CBI_GAIN] = 1e3,           [CBI_OFFSET] = 1e4,
+        [CBI_REACH] = DBL_MAX};
     for (size_t j = 0; j < scaler->dim; j++) {
-        for (size_t which = 0; which < PARAMETER_COUNT; which++) {
+        for (size_t which = 0; which < CBI_WARP_PARAMETERS; which++) {
             cbi_archive_real(archive, parameter(scaler, which) + j, lowest[which], highest[which],
                              "a column's scale");
         }

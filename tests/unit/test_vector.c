@@ -3,6 +3,7 @@
 
 #include "algebra/tiles.h"
 #include "algebra/vector.h"
+#include "algebra/warp.h"
 #include "support/check.h"
 
 enum { ROOM = 144, MOST_DIM = 11 };
@@ -212,6 +213,18 @@ static void rank_one_updates_agree_in_both_directions(void) {
     }
 }
 
+static void warped_rows_agree(void) {
+    for (trial each = {0}; next_trial(&each);) {
+        double parameters[CBI_WARP_PARAMETERS * ROOM];
+        for (size_t i = 0; i < COUNT(parameters); i++) {
+            parameters[i] = 5 * cbi_random_uniform(&each.random);
+        }
+        assert_int_equal(each.ops->warp_row(each.actual.at, each.x.at, parameters, each.count),
+                         plain->warp_row(each.expected.at, each.x.at, parameters, each.count));
+        assert_agreement(&each);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(the_variants_end_with_plain_c),
@@ -221,6 +234,7 @@ int main(void) {
         case_test(kernel_profiles_agree_from_zero_to_huge_distances),
         case_test(cosines_agree_at_small_and_large_angles),
         case_test(normals_agree),
+        case_test(warped_rows_agree),
         case_test(triangle_products_agree_however_many_inputs_share_a_pass),
         case_test(rank_one_updates_agree_in_both_directions),
     };
