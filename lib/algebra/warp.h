@@ -4,8 +4,8 @@
 #define CBI_ALGEBRA_WARP_H
 
 #include <math.h>
-#include <stdint.h>
-#include <string.h>
+
+#include "core/memory.h"
 
 enum {
     CBI_CENTRE,
@@ -17,18 +17,6 @@ enum {
     CBI_REACH,
     CBI_WARP_PARAMETERS
 };
-
-static inline uint64_t cbi_bits_of(double value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline double cbi_value_of(uint64_t bits) {
-    double value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 /* For u = 2^e m >= 1 with m in [1, 2): 3e/4 + (m - 1)(5 - m)/4. Like the logarithm it is smooth,
  * starts with slope 1 and gains a constant at each doubling; unlike libm's it can be vectorised. */

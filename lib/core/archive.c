@@ -107,13 +107,10 @@ void cbi_archive_name(cbi_archive *archive, char *name, size_t capacity) {
 }
 
 void cbi_archive_bits(cbi_archive *archive, double *value) {
-    uint64_t word = 0;
-    if (!archive->reading) {
-        memcpy(&word, value, WORD);
-    }
+    uint64_t word = archive->reading ? 0 : cbi_bits_of(*value);
     cbi_archive_u64(archive, &word);
     if (archive->reading) {
-        memcpy(value, &word, WORD);
+        *value = cbi_value_of(word);
     }
 }
 

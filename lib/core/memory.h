@@ -2,6 +2,7 @@
 #ifndef CBI_CORE_MEMORY_H
 #define CBI_CORE_MEMORY_H
 
+#include <stdint.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -19,6 +20,18 @@ static inline size_t cbi_min(size_t a, size_t b) {
 
 static inline size_t cbi_max(size_t a, size_t b) {
     return a > b ? a : b;
+}
+
+static inline uint64_t cbi_bits_of(double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline double cbi_value_of(uint64_t bits) {
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* Unlike memmove and memset, these accept NULL when the count is 0. */

@@ -30,9 +30,7 @@ static cb_status check_plain_box(const cb_space *box) {
 }
 
 static uint64_t mix_real(uint64_t key, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return cbi_random_mix(key ^ bits);
+    return cbi_random_mix(key ^ cbi_bits_of(value));
 }
 
 static cb_status create_features(cb_policy *policy, cbi_archive *saved) {
