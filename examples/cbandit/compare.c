@@ -73,7 +73,7 @@ static void read_request(request *self, int argc, char **argv) {
         die("--seeds is %zu; the limit is %d", self->seeds, MOST_SEEDS);
     }
     const char *outputs[] = {self->curve, self->plot};
-    check_files(outputs, G_N_ELEMENTS(outputs), &self->table, 1);
+    check_files(outputs, G_N_ELEMENTS(outputs), self->table);
     if (self->plot) {
         plot_check(self->plot);
     }

@@ -54,7 +54,7 @@ static void read_request(request *self, int argc, char **argv) {
         die("random play has no options to set and no model to save");
     }
     const char *outputs[] = {self->curve, self->plot, self->log, self->save};
-    check_files(outputs, G_N_ELEMENTS(outputs), &self->table, 1);
+    check_files(outputs, G_N_ELEMENTS(outputs), self->table);
     model_check_path(self->save);
     if (self->plot) {
         plot_check(self->plot);

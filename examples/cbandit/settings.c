@@ -72,12 +72,11 @@ void print_comparison_help(void) {
     print_catalogue("Environments:", cb_env_name, cb_env_takes, "--env-set");
 }
 
-void check_files(const char *const *outputs, size_t output_count, const char *const *inputs,
-                 size_t input_count) {
+void check_files(const char *const *outputs, size_t output_count, const char *input) {
     for (size_t i = 0; i < output_count; i++) {
         if (outputs[i] && strcmp(outputs[i], "-") == 0) {
             die("standard output carries the report; name a file in place of \"-\"");
         }
     }
-    check_outputs(outputs, output_count, inputs, input_count);
+    check_outputs(outputs, output_count, &input, 1);
 }

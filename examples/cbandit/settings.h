@@ -45,7 +45,6 @@ void print_policy_help(void);
 void print_comparison_help(void);
 
 /* check_outputs for files written beside a report, which has standard output to itself. */
-void check_files(const char *const *outputs, size_t output_count, const char *const *inputs,
-                 size_t input_count);
+void check_files(const char *const *outputs, size_t output_count, const char *input);
 
 #endif

@@ -41,7 +41,7 @@ static void read_request(request *self, int argc, char **argv) {
         die("random play has no model to train");
     }
     /* It may replace the model of --from, since a save is atomic. */
-    check_files(&self->save, 1, &self->log, 1);
+    check_files(&self->save, 1, self->log);
     model_check_path(self->save);
 }
 
