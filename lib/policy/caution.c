@@ -16,7 +16,10 @@ static double discount(cbi_scan *scan, size_t candidate, double *workspace) {
     return scan->means[candidate] -= DEVIATIONS * doubt * scan->widths[candidate];
 }
 
-void cbi_discount_unknown(cbi_scan *scan, double *workspace) {
+void cbi_discount_unknown(cbi_scan *scan, const cbi_request *request, double *workspace) {
+    if (request->explore || !scan->bank->settings.adapts) {
+        return;
+    }
     size_t first = 0;
     for (size_t i = 1; i < scan->offer.count; i++) {
         first = scan->means[i] > scan->means[first] ? i : first;

@@ -6,10 +6,12 @@
 #ifndef CBI_POLICY_CAUTION_H
 #define CBI_POLICY_CAUTION_H
 
+#include "policy/algorithm.h"
 #include "policy/scan.h"
 
-/* Lowers the means of a fresh scan as a gloomy prior would, for the candidates that it takes to
- * tell which is then highest. Takes two projections' worth of workspace. */
-void cbi_discount_unknown(cbi_scan *scan, double *workspace);
+/* For such a request alone, lowers the means of a fresh scan as a gloomy prior would, for the
+ * candidates that it takes to tell which is then highest. Takes two projections' worth of
+ * workspace. */
+void cbi_discount_unknown(cbi_scan *scan, const cbi_request *request, double *workspace);
 
 #endif

@@ -79,9 +79,7 @@ cb_status cbi_choose_by_bound(const cbi_bank *bank, double beta, cbi_request *re
     cbi_scan scan;
     cbi_search search;
     cbi_scan_open(&scan, bank, 0, request->context, &request->offer, &workspace);
-    if (!request->explore && bank->settings.adapts) {
-        cbi_discount_unknown(&scan, workspace);
-    }
+    cbi_discount_unknown(&scan, request, workspace);
     cbi_search_begin(&search, &scan, 1, beta, request->random, workspace);
     cbi_search_run(&search);
     return cbi_answer_from_search(&search, request);

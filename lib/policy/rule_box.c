@@ -73,9 +73,7 @@ cb_status cbi_choose_in_box(const cbi_bank *bank, double beta, cbi_request *requ
         cbi_search search;
         offer.count = offer.arm_count = count;
         cbi_scan_open(&scan, bank, 0, request->context, &offer, &workspace);
-        if (!request->explore && bank->settings.adapts) {
-            cbi_discount_unknown(&scan, workspace);
-        }
+        cbi_discount_unknown(&scan, request, workspace);
         cbi_search_begin(&search, &scan, 1, beta, request->random, workspace);
         cbi_search_run(&search);
         if (search.best == SIZE_MAX) {

@@ -71,14 +71,14 @@ static void scale_action(cbi_refitter *refitter, size_t j) {
         return;
     }
     const cbi_catalogue *arms = space->catalogue;
+    if (arms->arm_count > 1 && cbi_scaler_fit_coordinate(scaler, j, arms->points + j,
+                                                         arms->arm_count, scaler->dim, workspace)) {
+        return;
+    }
     cbi_matrix rounds = cbi_history_from(&refitter->window.rounds, 0);
     const double *played = rounds.values + CBI_KEPT_POINT + refitter->trial.context_dim + j;
-    if (arms->arm_count < 2 ||
-        !cbi_scaler_fit_coordinate(scaler, j, arms->points + j, arms->arm_count, scaler->dim,
-                                   workspace)) {
-        if (!cbi_scaler_fit_coordinate(scaler, j, played, rounds.rows, rounds.stride, workspace)) {
-            cbi_scaler_recall(scaler, &refitter->bank->frame.action, j);
-        }
+    if (!cbi_scaler_fit_coordinate(scaler, j, played, rounds.rows, rounds.stride, workspace)) {
+        cbi_scaler_recall(scaler, &refitter->bank->frame.action, j);
     }
 }
 
