@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,10 +12,19 @@
 #include <unistd.h>
 #include <zlib.h>
 
+enum { MOST_LINKS = 40 }; /* as Linux follows */
+
+/* Not strerror_r, which has another type when a parent project defines _GNU_SOURCE. */
 static cb_status fail_with_errno(const char *verb, const char *path) {
-    char reason[128] = "unknown error";
-    (void)strerror_r(errno, reason, sizeof reason);
-    return CBI_FAIL(CB_ERROR_IO, "cannot %s %s: %s", verb, path, reason);
+    int cause = errno;
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        return CBI_FAIL(CB_ERROR_IO, "cannot %s %s: error %d", verb, path, cause);
+    }
+    cb_status status =
+        CBI_FAIL(CB_ERROR_IO, "cannot %s %s: %s", verb, path, strerror_l(cause, plain));
+    freelocale(plain);
+    return status;
 }
 
 static bool write_all(int file, const unsigned char *bytes, size_t size) {
@@ -46,21 +56,57 @@ static int open_temporary(const char *folder, char *name, size_t capacity) {
     return -1;
 }
 
-/* The new file is already in place and whole, so a failure here is no failure of the save. */
-static void sync_folder(const char *folder) {
+/* Makes the rename durable. A folder that may be written but not read cannot be synced, nor can
+ * one on some file systems, and no later try would do better: neither is an error. */
+static cb_status sync_folder(const char *folder, const char *path) {
     int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool failed = handle < 0 ? errno != EACCES : fsync(handle) != 0 && errno != EINVAL;
+    cb_status status = failed ? fail_with_errno("sync the folder of the new", path) : CB_OK;
     if (handle >= 0) {
-        (void)fsync(handle);
         (void)close(handle);
     }
+    return status;
+}
+
+/* Follows links to their end, which unlike realpath's need not exist. */
+static bool follow_links(const char *path, char target[PATH_MAX]) {
+    (void)snprintf(target, PATH_MAX, "%s", path);
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        char next[PATH_MAX];
+        ssize_t length = readlink(target, next, sizeof next);
+        if (length <= 0) {
+            return true;
+        }
+        const char *slash = strrchr(target, '/');
+        size_t kept = slash && next[0] != '/' ? (size_t)(slash - target) + 1 : 0;
+        if (kept + (size_t)length >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return false;
+        }
+        memcpy(target + kept, next, (size_t)length);
+        target[kept + (size_t)length] = '\0';
+    }
+    errno = ELOOP;
+    return false;
+}
+
+/* As far as allowed: only root may give a file away, a user may choose among their own groups, and
+ * some file systems have neither owners nor modes. */
+static void keep_access(int file, const struct stat *old) {
+    (void)!fchown(file, (uid_t)-1, old->st_gid);
+    (void)fchmod(file, old->st_mode & 0777);
+    (void)!fchown(file, old->st_uid, (gid_t)-1);
 }
 
 cb_status cbi_file_replace(const char *path, const void *bytes, size_t size) {
-    char resolved[PATH_MAX], scratch[PATH_MAX], temporary[PATH_MAX + 64];
+    char target[PATH_MAX], scratch[PATH_MAX], temporary[PATH_MAX + 64];
     CBI_TRY(cbi_check_size("the path's length", strlen(path), 1, PATH_MAX - 1));
-    const char *target = realpath(path, resolved) ? resolved : path;
+    /* By the path as given, so that the system's own rules on following links apply. */
     struct stat old;
-    bool exists = stat(target, &old) == 0;
+    bool exists = stat(path, &old) == 0;
+    if ((!exists && errno != ENOENT) || !follow_links(path, target)) {
+        return fail_with_errno("write", path);
+    }
     if (exists && !S_ISREG(old.st_mode)) {
         return CBI_FAIL(CB_ERROR_IO, "cannot write %s: it is not a regular file", path);
     }
@@ -72,7 +118,7 @@ cb_status cbi_file_replace(const char *path, const void *bytes, size_t size) {
         return fail_with_errno("write", path);
     }
     if (exists) {
-        (void)fchmod(file, old.st_mode & 0777); /* some file systems have no modes */
+        keep_access(file, &old);
     }
     cb_status status = CB_OK;
     if (!write_all(file, bytes, size) || fsync(file) != 0) {
@@ -84,12 +130,11 @@ cb_status cbi_file_replace(const char *path, const void *bytes, size_t size) {
     if (status == CB_OK && rename(temporary, target) != 0) {
         status = fail_with_errno("replace", path);
     }
-    if (status == CB_OK) {
-        sync_folder(folder);
-    } else {
+    if (status != CB_OK) {
         (void)unlink(temporary);
+        return status;
     }
-    return status;
+    return sync_folder(folder, path);
 }
 
 static cb_status read_at(int file, const char *path, unsigned char *bytes, size_t size,

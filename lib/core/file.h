@@ -4,8 +4,9 @@
 
 #include "core/archive.h"
 
-/* Replaces the file, or on any failure leaves the old one whole. A symbolic link is followed, and
- * an existing file keeps its permissions. */
+/* Replaces the file, or fails and leaves the old one whole; but if the last step, the sync of its
+ * folder, fails, the new one stands. A symbolic link is followed, even to a file that is absent. An
+ * existing file keeps its mode, and its owner and group where that is allowed. */
 cb_status cbi_file_replace(const char *path, const void *bytes, size_t size);
 
 /* Reads a file whose envelope is sound; nothing large is allocated for one that is not. The

@@ -41,8 +41,16 @@ unit_tests = [
   'vector',
 ]
 
+# These watch one function that the library calls.
+wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cblas_dgemm'}
+
 foreach name : unit_tests
-  program = executable('test_' + name, 'test_' + name + '.c', dependencies: test_support_dep)
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    link_args: wrapped.get(name, []),
+    dependencies: test_support_dep,
+  )
   # Each thread of OpenBLAS reserves a buffer, which would count against test_limits' cap.
   test(name, program, suite: 'unit', timeout: 180, env: {'OPENBLAS_NUM_THREADS': '1'})
 endforeach

@@ -1,5 +1,6 @@
 /* A model's file is replaced whole or not at all. Each test works in a new folder of its own. */
 #include <dirent.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,6 +78,59 @@ static void saving_replaces_the_file_and_keeps_its_mode_and_its_links(void **sta
     assert_true(stat(MODEL, &facts) == 0 && (facts.st_mode & 0777) == 0640);
     assert_true(lstat("current", &facts) == 0 && S_ISLNK(facts.st_mode));
     assert_int_equal(visit_files(false), 2);
+}
+
+static void saving_keeps_the_owner_and_the_group(void **state) {
+    const fixture *self = *state;
+    if (chown(MODEL, 1234, 5678) != 0) {
+        skip(); /* only root can set this up */
+    }
+    assert_ok(cb_policy_save_file(self->newer, MODEL));
+    struct stat facts;
+    assert_true(stat(MODEL, &facts) == 0 && facts.st_uid == 1234 && facts.st_gid == 5678);
+    assert_file_holds(MODEL, self->newer);
+}
+
+static void saving_through_links_creates_their_absent_target(void **state) {
+    const fixture *self = *state;
+    assert_true(mkdir("links", 0700) == 0 && symlink("../new.cb", "links/next") == 0 &&
+                symlink("links/next", "current") == 0);
+    assert_ok(cb_policy_save_file(self->newer, "current"));
+    assert_file_holds("new.cb", self->newer);
+    struct stat facts;
+    assert_true(lstat("current", &facts) == 0 && S_ISLNK(facts.st_mode));
+    assert_true(lstat("links/next", &facts) == 0 && S_ISLNK(facts.st_mode));
+
+    assert_true(remove("links/next") == 0 && symlink("../current", "links/next") == 0);
+    assert_refused(cb_policy_save_file(self->newer, "current"), CB_ERROR_IO, "symbolic links");
+    assert_int_equal(remove("links/next"), 0);
+}
+
+/* The linker sends the library's calls here. Unless this is 0, syncing a folder fails with it. */
+static int folder_error;
+
+int real_sync(int file) __asm__("__real_fsync");
+int failing_sync(int file) __asm__("__wrap_fsync");
+
+int failing_sync(int file) {
+    struct stat facts;
+    if (folder_error != 0 && fstat(file, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+        errno = folder_error;
+        return -1;
+    }
+    return real_sync(file);
+}
+
+static void a_folder_that_fails_to_sync_is_an_error_unless_it_never_could(void **state) {
+    const fixture *self = *state;
+    folder_error = EIO;
+    assert_refused(cb_policy_save_file(self->newer, MODEL), CB_ERROR_IO,
+                   "cannot sync the folder of the new " MODEL ": Input/output error");
+    assert_file_holds(MODEL, self->newer);
+    folder_error = EINVAL;
+    assert_ok(cb_policy_save_file(self->older, MODEL));
+    folder_error = 0;
+    assert_int_equal(visit_files(false), 1);
 }
 
 static void kill_self(int signal_number) {
@@ -171,6 +225,9 @@ static void a_path_that_is_no_file_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         file_test(saving_replaces_the_file_and_keeps_its_mode_and_its_links),
+        file_test(saving_keeps_the_owner_and_the_group),
+        file_test(saving_through_links_creates_their_absent_target),
+        file_test(a_folder_that_fails_to_sync_is_an_error_unless_it_never_could),
         file_test(a_process_killed_in_mid_save_leaves_the_old_model_whole),
         file_test(a_full_disk_is_an_error_that_leaves_the_old_model_and_no_litter),
         file_test(a_bad_file_is_refused_with_its_name_and_the_cause),
