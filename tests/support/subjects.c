@@ -3,6 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Bit i stands for variants[i]. */
+enum {
+    PLAIN = 1 << 0,
+    THOMPSON = 1 << 1,
+    SQUARECB = 1 << 2,
+    FORGET = 1 << 3,
+    CAPS = 1 << 4,
+    FOURIER = 1 << 5,
+    UNSHARED = 1 << 6,
+    ANY_RULE = PLAIN | THOMPSON | SQUARECB
+};
+
 static const char *const variants[] = {
     "",
     "explore=thompson draws=8",
@@ -11,6 +23,26 @@ static const char *const variants[] = {
     "max_dictionary=5 history=20 bandwidth=0.2",
     "features=fourier feature_count=12",
     "sharing=off",
+};
+
+/* The variants that an algorithm plays in each kind of space. It must refuse all the others. */
+typedef struct support {
+    const char *algorithm;
+    unsigned discrete, box;
+    bool has_no_model;
+} support;
+
+static const support supports[] = {
+    {"linucb", .discrete = ANY_RULE | FORGET | FOURIER | UNSHARED},
+    {"kucb", .discrete = ANY_RULE | UNSHARED, .box = PLAIN},
+    {"cgpucb", .discrete = PLAIN | UNSHARED},
+    {"ekucb", .discrete = ANY_RULE | FORGET | CAPS | UNSHARED, .box = PLAIN | FORGET | CAPS},
+    {"bkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
+    {"bbkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
+    {"supkucb", .discrete = PLAIN | UNSHARED},
+    {"supekucb", .discrete = PLAIN | CAPS | UNSHARED},
+    {"bgd", .box = PLAIN | FOURIER, .has_no_model = true},
+    {"nbgd", .box = PLAIN | FORGET | FOURIER, .has_no_model = true},
 };
 
 cb_space *make_space(cb_space_kind kind, size_t context_dim) {
@@ -35,24 +67,43 @@ const char *long_run_options(const subject *each) {
     return strcmp(each->algorithm, "bkb") == 0 ? "history=64 max_dictionary=16" : "";
 }
 
-/* Only a refusal that says "this does not apply" leaves a combination out. */
-static bool exists(subject *each, bool is_variant) {
+static support support_of(const char *algorithm) {
+    for (size_t i = 0; i < COUNT(supports); i++) {
+        if (strcmp(supports[i].algorithm, algorithm) == 0) {
+            return supports[i];
+        }
+    }
+    fail_msg("%s needs a row in the table of tests/support/subjects.c", algorithm);
+    return (support){0};
+}
+
+/* Whether the table lists the combination. The test fails if the library disagrees. */
+static bool exists(subject *each, size_t variant) {
+    support expected = support_of(each->algorithm);
+    unsigned listed = each->kind == CB_SPACE_BOX ? expected.box : expected.discrete;
+    bool is_listed = listed >> variant & 1;
+    each->predicts = !expected.has_no_model;
+
     cb_space *space = make_space(each->kind, SUBJECT_CONTEXT_DIM);
     cb_options *options = make_options(each->options);
     cb_policy *policy = NULL;
     cb_status status = cb_policy_create(each->algorithm, space, options, &policy);
-    if (status != CB_ERROR_UNSUPPORTED && !(is_variant && status == CB_ERROR_OPTION)) {
+    if (is_listed) {
         assert_ok(status);
         const double context[SUBJECT_CONTEXT_DIM] = {0};
         cb_decision *decision = make_decision(policy);
         assert_ok(cb_policy_exploit(policy, context, SUBJECT_CONTEXT_DIM, decision));
-        each->predicts = cb_policy_predict(policy, decision, NULL, NULL) != CB_ERROR_UNSUPPORTED;
+        assert_int_equal(cb_policy_predict(policy, decision, NULL, NULL),
+                         each->predicts ? CB_OK : CB_ERROR_UNSUPPORTED);
         cb_decision_destroy(decision);
+    } else if (status != CB_ERROR_UNSUPPORTED && !(variant > 0 && status == CB_ERROR_OPTION)) {
+        fail_msg("the table of tests/support/subjects.c expects a refusal, but the status is %d",
+                 (int)status);
     }
     cb_policy_destroy(policy);
     cb_options_destroy(options);
     cb_space_destroy(space);
-    return status == CB_OK;
+    return is_listed;
 }
 
 static bool advance(subject *each, size_t variant_count) {
@@ -69,7 +120,7 @@ static bool advance(subject *each, size_t variant_count) {
         (void)snprintf(each->options, sizeof each->options, "adapt=%s %s",
                        each->adapts ? "on" : "off", variants[variant]);
         note_case("%s on %s with %s", each->algorithm, kinds[rest % COUNT(kinds)], each->options);
-        if (exists(each, variant > 0)) {
+        if (exists(each, variant)) {
             return true;
         }
     }

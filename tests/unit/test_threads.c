@@ -1,4 +1,5 @@
 /* Eight threads on one policy. CI also runs this under ThreadSanitizer. */
+#include <cblas.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "support/player.h"
 #include "support/subjects.h"
 
-enum { THREADS = 8, CHOICES = 12 };
+enum { THREADS = 8, CHOICES = 12, BATCH = 64 };
 
 static const double context[SUBJECT_CONTEXT_DIM] = {0.3, 0.6};
 
@@ -115,9 +116,89 @@ static void eight_threads_choose_and_read_as_one_thread_would(void) {
     }
 }
 
+/* The linker sends the library's calls here, to show that a batch did reach BLAS. */
+static _Thread_local size_t block_products;
+
+__typeof__(cblas_dgemm) real_multiply __asm__("__real_cblas_dgemm");
+__typeof__(cblas_dgemm) counted_multiply __asm__("__wrap_cblas_dgemm");
+
+void counted_multiply(CBLAS_ORDER order, CBLAS_TRANSPOSE a_form, CBLAS_TRANSPOSE b_form, blasint m,
+                      blasint n, blasint k, double alpha, const double *a, blasint a_stride,
+                      const double *b, blasint b_stride, double beta, double *c, blasint c_stride) {
+    block_products++;
+    real_multiply(order, a_form, b_form, m, n, k, alpha, a, a_stride, b, b_stride, beta, c,
+                  c_stride);
+}
+
+typedef struct batch {
+    cb_policy *policy;
+    pthread_barrier_t *start;
+    double contexts[BATCH * SUBJECT_CONTEXT_DIM];
+    cb_decision *decisions[BATCH];
+    cb_status status;
+    size_t block_products;
+} batch;
+
+static void *choose_a_batch(void *argument) {
+    batch *self = argument;
+    pthread_barrier_wait(self->start);
+    self->status = cb_policy_choose_batch(self->policy, self->contexts, SUBJECT_CONTEXT_DIM,
+                                          self->decisions, BATCH);
+    self->block_products = block_products;
+    return NULL;
+}
+
+static void assert_batches_match_single_choices(cb_policy *policy) {
+    player self = make_player(policy, 1);
+    player_play(&self, 260);
+    batch batches[THREADS];
+    pthread_t threads[THREADS];
+    pthread_barrier_t start;
+    assert_int_equal(pthread_barrier_init(&start, NULL, THREADS), 0);
+    for (size_t i = 0; i < THREADS; i++) {
+        batches[i] = (batch){.policy = policy, .start = &start};
+        fill_uniform(&self.random, batches[i].contexts, COUNT(batches[i].contexts));
+        for (size_t j = 0; j < BATCH; j++) {
+            batches[i].decisions[j] = make_decision(policy);
+        }
+        assert_int_equal(pthread_create(&threads[i], NULL, choose_a_batch, &batches[i]), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    }
+    pthread_barrier_destroy(&start);
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_ok(batches[i].status);
+        assert_true(batches[i].block_products > 0);
+        for (size_t j = 0; j < BATCH; j++) {
+            assert_ok(cb_policy_choose(policy, batches[i].contexts + j * SUBJECT_CONTEXT_DIM,
+                                       SUBJECT_CONTEXT_DIM, self.decision));
+            assert_int_equal(cb_decision_arm(batches[i].decisions[j]),
+                             cb_decision_arm(self.decision));
+            cb_decision_destroy(batches[i].decisions[j]);
+        }
+    }
+    player_free(&self);
+}
+
+static void eight_threads_send_batches_through_blas_at_once(void) {
+    const char *const large_models[][2] = {
+        {"linucb", "features=fourier feature_count=200"},
+        {"kucb", ""},
+        {"ekucb", "gamma=1e6 bandwidth=0.1"},
+    };
+    for (size_t i = 0; i < COUNT(large_models); i++) {
+        note_case("%s", large_models[i][0]);
+        assert_batches_match_single_choices(
+            make_policy(large_models[i][0], make_unit_grid(SUBJECT_CONTEXT_DIM, SUBJECT_ARMS),
+                        "adapt=off %s", large_models[i][1]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(eight_threads_choose_and_read_as_one_thread_would),
+        case_test(eight_threads_send_batches_through_blas_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
