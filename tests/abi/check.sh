@@ -1,11 +1,11 @@
 #!/bin/sh
 # The ABI gate: programs built against any earlier release must still run. Additions pass.
+# It goes on after a check has failed, so that one run shows every break.
 set -eu
 CDPATH='' cd -- "$(dirname -- "$0")/../.."
 . tests/abi/describe.sh
 
 the_version_script_lists_what_the_headers_declare() {
-    declared_functions >"$scratch/declared"
     listed_functions <lib/cbandit.map | diff - "$scratch/declared" ||
         fail "lib/cbandit.map (<) differs from the headers (>); run tests/abi/refresh.sh"
 }
@@ -29,7 +29,13 @@ no_function_or_type_has_changed() {
 }
 
 build_library
-prove the_version_script_lists_what_the_headers_declare
-prove only_those_functions_are_exported_and_each_has_a_version
-prove no_pinned_name_or_value_is_lost
-prove no_function_or_type_has_changed
+declared_functions >"$scratch/declared"
+outcome=0
+for check in the_version_script_lists_what_the_headers_declare \
+    only_those_functions_are_exported_and_each_has_a_version \
+    no_pinned_name_or_value_is_lost no_function_or_type_has_changed; do
+    # As a job, since a condition would switch -e off inside the check.
+    prove "$check" &
+    wait $! || { echo "[  FAILED  ] $check" && outcome=1; }
+done
+[ "$outcome" -eq 0 ]

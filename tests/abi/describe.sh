@@ -7,12 +7,13 @@ install_packages library abi
 export LC_ALL=C
 library=build-abi/lib/libcbandit.so
 
+# The library alone, with no optional dependency.
 # Unoptimised, because gcc folds equal functions into one and leaves the other without debug info.
 # Every struct is opaque, so the debug info names them and no more: abidw goes by file names without
 # their folders, and would take lib/core/space.h for a public header.
 build_library() {
     CC=gcc configure build-abi -Ddebug=true -Dc_args='-O0 -femit-struct-debug-detailed=none' \
-        -Dexamples=disabled -Dtests=disabled
+        -Dwerror=true -Dsleef=disabled -Dexamples=disabled -Dtests=disabled -Dmpi=disabled
     quietly ninja -C build-abi
 }
 

@@ -1,64 +1,54 @@
 #!/bin/sh
-# Shows that the gate can fail: it breaks the interface in a scratch copy, one way at a time.
+# Shows that the gate can fail: it breaks the interface in a scratch copy, in five ways.
 set -eu
 CDPATH='' cd -- "$(dirname -- "$0")/../.."
 . tests/support/script.sh
-snapshot_sources "$scratch/copy"
+snapshot_sources "$root" "$scratch/copy"
 cd "$scratch/copy"
 
-# edit SED-SCRIPT: applies it to the library as it was copied.
+# edit SED-SCRIPT: applies it to the library. A header keeps its time, so that only the sources
+# that change are compiled again.
 edit() {
-    git checkout --quiet .
-    for file in $(git ls-files include lib); do
-        sed -E "$1" "$file" | cmp -s - "$file" || sed -E -i "$1" "$file"
+    changed=$(git ls-files -z include lib | xargs -0 sed -E -n -s "$1; T; F" | sort -u)
+    [ -n "$changed" ] || fail "nothing matches $1"
+    for file in $changed; do
+        touch -r "$file" "$scratch/time"
+        sed -E -i "$1" "$file"
+        [ "${file##*.}" != h ] || touch -r "$scratch/time" "$file"
     done
-    ! git diff --quiet || fail "nothing matches $1"
-}
-
-gate_fails_with() {
-    ! tests/abi/check.sh >"$scratch/gate" 2>&1 || fail "the gate passed a break"
-    grep -F -m 1 "$1" "$scratch/gate" ||
-        fail "$(cat "$scratch/gate") The gate failed for another reason than: $1"
-}
-
-a_changed_parameter_type_fails() {
-    edit 's/(cb_space_point\(const cb_space \*space, )size_t/\1uint32_t/'
-    gate_fails_with "cb_space_point"
-    grep -q 'type size changed' "$scratch/gate" || fail "abidiff did not see the new size"
-}
-
-a_removed_function_fails() {
-    edit 's/\<cb_log_clear\>/cb_log_empty/'
-    gate_fails_with "Removed function"
-}
-
-a_renamed_option_fails() {
-    edit 's/\{"oversampling"/{"resampling"/'
-    gate_fails_with "lost: option oversampling"
-}
-
-a_renumbered_enum_fails() {
-    edit 's/CB_TARGET_GREEDY = 0/CB_TARGET_GREEDY = -1/'
-    gate_fails_with "lost: enum CB_TARGET_GREEDY = 0"
 }
 
 additions_and_changes_inside_a_handle_pass() {
-    edit 's/CB_ESTIMATOR_IPS = 0,/& CB_ESTIMATOR_NEW = 99,/; s/^( *)cb_log_size;/&\n\1cb_log_new;/'
-    sed -i 's/^struct cb_log {/& double added;/' lib/core/log.h
+    edit 's/CB_ESTIMATOR_IPS = 0,/& CB_ESTIMATOR_NEW = 99,/'
+    edit 's/^( *)cb_log_size;/&\n\1cb_log_new;/'
+    edit 's/^struct cb_log \{/& double added;/'
     echo 'CB_API int cb_log_new(void);' >>include/cbandit/log.h
     echo 'int cb_log_new(void) { return 1; }' >>lib/core/log.c
     quietly tests/abi/check.sh
 }
 
-a_swapped_handle_fails() {
-    edit 's/(cb_log_size\(const )cb_log/\1cb_space/; s/return log \? log->size : 0;/return log != 0;/'
-    gate_fails_with "cb_log_size"
-    grep -q "cb_space" "$scratch/gate" || fail "abidiff did not see the other handle"
+# reports CHECK TEXT: that check failed, and gave this reason.
+reports() {
+    sed -n "/RUN .* $1/,/\] $1/p" "$scratch/gate" >"$scratch/check"
+    if ! grep -q FAILED "$scratch/check" || ! grep -F -m 1 "$2" "$scratch/check"; then
+        fail "$(cat "$scratch/gate") The check $1 did not fail with: $2"
+    fi
 }
 
-prove a_renamed_option_fails
-prove a_renumbered_enum_fails
+each_break_fails_for_its_own_reason() {
+    edit 's/\{"oversampling"/{"resampling"/'
+    edit 's/CB_TARGET_GREEDY = 0/CB_TARGET_GREEDY = -1/'
+    edit 's/\<cb_log_clear\>/cb_log_empty/'
+    edit 's/(cb_policy_level_rounds\(const cb_policy \*policy, )size_t/\1uint32_t/'
+    edit 's/(cb_evaluation_mean_weight\(const )cb_evaluation/\1cb_space/'
+    edit 's/evaluation \? evaluation->mean_weight : 0;/evaluation != 0;/'
+    ! tests/abi/check.sh >"$scratch/gate" 2>&1 || fail "the gate passed a break"
+    reports no_pinned_name_or_value_is_lost "lost: option oversampling"
+    reports no_pinned_name_or_value_is_lost "lost: enum CB_TARGET_GREEDY = 0"
+    reports no_function_or_type_has_changed "cb_log_clear"
+    reports no_function_or_type_has_changed "type size changed from 64 to 32"
+    reports no_function_or_type_has_changed "cb_evaluation_mean_weight"
+}
+
 prove additions_and_changes_inside_a_handle_pass
-prove a_removed_function_fails
-prove a_changed_parameter_type_fails
-prove a_swapped_handle_fails
+prove each_break_fails_for_its_own_reason

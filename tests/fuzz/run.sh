@@ -7,7 +7,7 @@ CDPATH='' cd -- "$(dirname -- "$0")/../.."
 . examples/setup.sh
 
 if [ $# -lt 2 ] || [ ! -f "tests/fuzz/fuzz_$1.c" ] || [ -z "$2" ] || [ -n "$(echo "$2" | tr -d 0-9)" ]; then
-    echo "Usage: $0 options|model|decision|update|table SECONDS [LIBFUZZER-FLAG...]" >&2
+    echo "Usage: $0 TARGET SECONDS [LIBFUZZER-FLAG...], for a tests/fuzz/fuzz_TARGET.c" >&2
     exit 2
 fi
 target=$1
@@ -19,17 +19,11 @@ flags='-O1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 CC=clang CXX=clang++ configure build-fuzz -Db_sanitize=address,undefined -Db_lundef=false \
     -Dc_args="$flags" -Dexamples=enabled -Dtests=enabled -Dmpi=disabled
 ninja -C build-fuzz tests/fuzz/seeds "tests/fuzz/fuzz_$target"
+tests/fuzz/seeds.sh build-fuzz
 
 export OPENBLAS_NUM_THREADS=1
 cd build-fuzz
-rm -rf seeds
-mkdir -p seeds/options seeds/model seeds/decision seeds/update seeds/table "corpus/$target"
-(cd seeds && ../tests/fuzz/seeds)
-for table in ../examples/data/*.csv; do
-    head -n 12 "$table" >"seeds/table/${table##*/}"
-    head -n 12 "$table" | tr ',.' ';,' >"seeds/table/semicolons-${table##*/}"
-done
-
+mkdir -p "corpus/$target"
 if [ "$target" = options ]; then
     set -- -dict=seeds/options.dict "$@"
 fi

@@ -6,10 +6,6 @@ install_build "$1"
 host=$root/tests/install/host
 cd "$scratch"
 
-needs_the_shared_library() {
-    readelf -d "$1" | grep -q 'NEEDED.*\[libcbandit\.so\.1\]'
-}
-
 # shellcheck disable=SC2046 # pkg-config gives several words
 pkg_config_links_the_shared_library() {
     cc -o shared "$host/host.c" $(pkg-config --cflags --libs cbandit)

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # What the tests written in shell share. They source it from the root of the repository.
 
+# shellcheck disable=SC2034 # for the scripts that source this
 root=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -37,14 +38,18 @@ install_build() {
     export LD_LIBRARY_PATH="$libdir" CMAKE_PREFIX_PATH="$prefix"
 }
 
-# snapshot_sources FOLDER: makes a git repository there of the files as they are now, whether or not
+needs_the_shared_library() {
+    readelf -d "$1" | grep -q 'NEEDED.*\[libcbandit\.so\.1\]'
+}
+
+# snapshot_sources FROM TO: makes a git repository of the files as they are now, whether or not
 # they are committed, or in a repository at all.
 snapshot_sources() {
     # shellcheck disable=SC2046 # one word a variable; a git hook that runs the tests sets them
     unset $(git rev-parse --local-env-vars)
     export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-    quietly git init "$1"
-    quietly git -C "$root" --git-dir="$1/.git" --work-tree=. add --all
-    quietly git -C "$1" -c user.name=tests -c user.email= commit -m snapshot
-    quietly git -C "$1" reset --hard
+    quietly git init "$2"
+    quietly git -C "$1" --git-dir="$2/.git" --work-tree=. add --all
+    quietly git -C "$2" -c user.name=tests -c user.email= commit -m snapshot
+    quietly git -C "$2" reset --hard
 }

@@ -1,6 +1,7 @@
 /* A program outside the project. It reaches every dependency: BLAS, LAPACKE, SLEEF and zlib. */
 #include <cbandit.h>
 #include <stdio.h>
+#include <string.h>
 
 int main(void) {
     cb_space *space = NULL;
@@ -18,6 +19,9 @@ int main(void) {
         wins += won;
     }
     printf("libcbandit %s won %d of 200 rounds %s\n", cb_version(), wins, cb_last_error());
+    /* The system's reason gets through, whatever feature macros this project defines. */
+    failed = failed || cb_policy_save_file(policy, "absent/model.cb") != CB_ERROR_IO ||
+             !strstr(cb_last_error(), "No such file");
     cb_decision_destroy(decision);
     cb_policy_destroy(policy);
     cb_space_destroy(space);
