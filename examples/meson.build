@@ -2,7 +2,15 @@
 glib_dep = dependency('glib-2.0', version: '>=2.68', include_type: 'system', required: get_option('examples'))
 cjson_dep = dependency('libcjson', include_type: 'system', required: get_option('examples'))
 csv_dep = cc.find_library('csv', has_headers: 'csv.h', required: get_option('examples'))
-have_examples = glib_dep.found() and cjson_dep.found() and csv_dep.found()
+gzip_dep = dependency('zlib', required: get_option('examples'))
+have_fast_float = (
+  get_option('examples').require(have_cpp, error_message: 'the tool needs a C++ compiler').allowed()
+  and meson.get_compiler('cpp').has_header('fast_float/fast_float.h', required: get_option('examples'))
+)
+have_examples = have_fast_float
+foreach needed : [glib_dep, cjson_dep, csv_dep, gzip_dep]
+  have_examples = have_examples and needed.found()
+endforeach
 if not have_examples
   subdir_done()
 endif
@@ -11,9 +19,7 @@ example_includes = include_directories('.')
 subdir('support')
 
 quickstart = executable('quickstart', 'quickstart.c', dependencies: cbandit_dep)
-if have_cpp
-  executable('quickstart_cpp', 'quickstart.cpp', dependencies: cbandit_dep)
-endif
+executable('quickstart_cpp', 'quickstart.cpp', dependencies: cbandit_dep)
 
 # The folder has no meson.build, since the program takes its place in the build tree. The library
 # is linked in, so that the installed tool runs from any prefix.
@@ -32,6 +38,7 @@ cbandit_tool = executable(
     'cbandit/model.c',
     'cbandit/play.c',
     'cbandit/report.c',
+    'cbandit/report_reading.c',
     'cbandit/settings.c',
     'cbandit/train.c',
   ),

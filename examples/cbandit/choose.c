@@ -114,10 +114,9 @@ static void put(writer *self, const char *text, double number) {
 
 static void end_row(writer *self) {
     if (self->json) {
-        char *text = cJSON_PrintUnformatted(self->object);
+        char *text = json_text(g_steal_pointer(&self->object), false);
         fprintf(self->csv.file, "%s\n%s", self->rows ? "," : "", text);
         cJSON_free(text);
-        cJSON_Delete(g_steal_pointer(&self->object));
     } else {
         csv_end_row(&self->csv);
     }
@@ -164,7 +163,7 @@ static void choose_all(const request *asked, const model *chooser, const table *
             put(&out, table_cell(source, row, kept[i]), NAN);
         }
         put_choice(&out, chooser, decision, asked->explore);
-        put(&out, NULL, table_line(source, row));
+        put(&out, NULL, (double)table_line(source, row));
         end_row(&out);
         if (out.csv.file != stdout) {
             progress("choosing", row + 1, source->row_count);
@@ -187,9 +186,7 @@ int choose_command(int argc, char **argv) {
         die("%s", why.text);
     }
     coded_rows rows = model_code_rows(&chooser, source, &asked.rules, NULL, 0);
-    for (size_t i = 0; i < source->notes->len; i++) {
-        remark("%s", (const char *)g_ptr_array_index(source->notes, i));
-    }
+    report_reading(NULL, source, &chooser.columns, &rows, NULL, 0);
     choose_all(&asked, &chooser, source, &rows);
 
     coded_rows_free(&rows);

@@ -61,9 +61,9 @@ static void read_request(request *self, int argc, char **argv) {
     }
     const dataset_rules *rules = &self->rules;
     const table_rules *file = &rules->table;
-    if (self->env &&
-        (self->in_order || rules->target || rules->actions || file->header_line || file->decimal ||
-         file->ignored.count + file->text.count + file->numbers.count)) {
+    if (self->env && (self->in_order || rules->target || rules->actions || rules->range ||
+                      file->header_line || file->no_header || file->separator || file->decimal ||
+                      file->ignored.count + file->text.count + file->numbers.count)) {
         die("the flags for reading a table do not apply to --env");
     }
     if (self->table && self->env_settings.count > 0) {
@@ -178,7 +178,7 @@ int compare_command(int argc, char **argv) {
     dataset *data = asked.table ? dataset_open(asked.table, &asked.rules) : NULL;
     cb_env *env = data ? NULL : seeded_env(&asked, asked.seed);
     if (data) {
-        report_table_notes(&result, data->source);
+        report_dataset_reading(&result, data);
         report_table(&result, "Table", data->source, &data->columns);
         report_actions(&result, "Target", &data->actions);
     } else {

@@ -12,7 +12,7 @@ static const code_limits MOST_ITEM_CODES = {.whole = 1000, .recurring = 30};
 
 void must_at(const table *source, size_t row, cb_status status) {
     if (status != CB_OK) {
-        die("%s:%u: %s", source->name, table_line(source, row), cb_last_error());
+        die("%s:%zu: %s", source->name, table_line(source, row), cb_last_error());
     }
 }
 
@@ -219,7 +219,11 @@ void log_file_round(log_file *self, const model *learner, size_t row, cb_decisio
 
 void report_log(report *result, const log_file *self, const model *learner) {
     const table *source = self->source;
-    report_table_notes(result, self->source);
+    const column_role roles[] = {
+        {"action", self->columns[LOG_ACTION], kind_of_actions(&learner->actions)},
+        {"reward", self->columns[LOG_REWARD], "numbers"},
+        {"probability", self->columns[LOG_PROBABILITY], "numbers"}};
+    report_reading(result, self->source, &learner->columns, &self->rows, roles, LOG_ROLES);
     report_table(result, "Log", source, &learner->columns);
     action_set shown = learner->actions;
     shown.name = (char *)table_column_name(source, self->columns[LOG_ACTION]);

@@ -47,11 +47,10 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
             cJSON_AddStringToObject(note, "probability", origin->probability);
         }
     }
-    char *text = cJSON_PrintUnformatted(note);
+    char *text = json_text(note, false);
     must(cb_policy_set_note(policy, text));
     must(cb_policy_save_file(policy, path));
     cJSON_free(text);
-    cJSON_Delete(note);
 }
 
 static const cJSON *member(const cJSON *object, const char *name) {
@@ -89,6 +88,7 @@ static bool read_columns(encoding *columns, const cJSON *list) {
                       .categories = words_of(member(column, "categories")),
                       .fill = cJSON_GetNumberValue(member(column, "fill")),
                       .marks_missing = cJSON_IsTrue(member(column, "marks_missing"))};
+        item.kind = item.categories ? FIELD_CATEGORY : FIELD_NUMBER;
         encoding_add(columns, item);
         if (!item.name || field_width(&item) == 0) {
             return false;

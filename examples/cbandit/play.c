@@ -183,7 +183,7 @@ int play_command(int argc, char **argv) {
     g_autofree char *settings = checked_settings(&asked.settings);
     dataset *data = dataset_open(asked.table, &asked.rules);
     report result = report_create();
-    report_table_notes(&result, data->source);
+    report_dataset_reading(&result, data);
     if (!asked.shuffle) {
         note_sorted_rows(data, &result);
     }

@@ -27,14 +27,9 @@ void report_note(report *self, const char *format, ...) {
     va_end(arguments);
     g_autofree char *valid = g_utf8_make_valid(note, -1);
     remark("%s", valid);
-    cJSON_AddItemToArray(self->notes, cJSON_CreateString(valid));
-}
-
-void report_table_notes(report *self, table *source) {
-    for (size_t i = 0; i < source->notes->len; i++) {
-        report_note(self, "%s", (const char *)g_ptr_array_index(source->notes, i));
+    if (self) {
+        cJSON_AddItemToArray(self->notes, cJSON_CreateString(valid));
     }
-    g_ptr_array_set_size(source->notes, 0);
 }
 
 void report_table(report *self, const char *label, const table *source, const encoding *columns) {

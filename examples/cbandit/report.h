@@ -14,9 +14,24 @@ report report_create(void);
 void report_line(report *self, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void report_number(report *self, const char *name, double value); /* JSON only; NaN is null */
 
-/* Notes go to standard error at once, and into the JSON. */
+/* Notes go to standard error at once, and into the JSON unless the report is NULL. */
 void report_note(report *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void report_table_notes(report *self, table *source);
+
+/* A column that is not context, and what it holds. */
+typedef struct column_role {
+    const char *role;
+    size_t column; /* SIZE_MAX if there is none */
+    const char *holds;
+} column_role;
+
+/* Says on standard error how a table was read, and then gives its notes. */
+void report_reading(report *self, table *source, const encoding *columns, const coded_rows *rows,
+                    const column_role *roles, size_t role_count);
+void report_dataset_reading(report *self, const dataset *data);
+const char *kind_of_actions(const action_set *actions);
+
+/* Says "  heading: a, b and 9 more" on standard error, unless there are no names. */
+void remark_names(const char *heading, const GPtrArray *names);
 
 /* The table's size, its context and the reading taken of its actions. */
 void report_table(report *self, const char *label, const table *source, const encoding *columns);
@@ -27,9 +42,5 @@ void report_policy(report *self, const cb_policy *policy);
 
 /* Also frees the report. */
 void report_print(report *self, bool as_json);
-
-static inline const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
 
 #endif

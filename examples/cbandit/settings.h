@@ -9,6 +9,10 @@
 #define FILE_FLAGS(rules) \
     {"header", "LINE", "The line that names the columns, if it is not found", \
      .count = &(rules).header_line}, \
+    {"no-header", NULL, "No line names the columns; they are called 1, 2 and so on", \
+     .on = &(rules).no_header}, \
+    {"separator", "CHAR", "What stands between cells: a character, tab or space", \
+     .text = &(rules).separator}, \
     {"decimal", "MARK", "point or comma, where the file leaves it in doubt", \
      .text = &(rules).decimal}
 
@@ -22,6 +26,8 @@
      "last)", .text = &(rules).target}, \
     {"actions", "KIND", "Read the target as discrete labels or as a continuous number", \
      .text = &(rules).actions}, \
+    {"range", "LOW:HIGH", "Of a continuous action (default: the targets', less any wild ones)", \
+     .text = &(rules).range}, \
     COLUMN_FLAGS((rules).table), FILE_FLAGS((rules).table)
 
 #define JSON_FLAG(switch_) {"json", NULL, "Print the result as JSON", .on = &(switch_)}

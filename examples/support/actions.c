@@ -56,7 +56,8 @@ static vocabulary *distinct_labels(const table *source, size_t column, bool nume
     vocabulary *labels = vocabulary_create();
     for (size_t row = 0; row < source->row_count && vocabulary_size(labels) <= MAX_LABELS; row++) {
         const char *cell = table_cell(source, row, column);
-        g_autofree char *bare = numeric ? g_strndup(cell, bare_length(cell)) : NULL;
+        size_t length = numeric ? bare_length(cell) : 0;
+        g_autofree char *bare = numeric && cell[length] ? g_strndup(cell, length) : NULL;
         vocabulary_add(labels, bare ? bare : cell);
     }
     return labels;
@@ -118,7 +119,7 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
     }
     self->name = g_strdup(table_column_name(source, column));
     bool numeric = continuous || column_holds_numbers(source, column);
-    bool as_numbers = numeric && !discrete;
+    bool as_numbers = continuous || (numeric && !discrete && !column_common_word(source, column));
     if (!table_drop_missing(source, column, as_numbers ? cell_is_missing_number : cell_is_missing,
                             why)) {
         return false;
@@ -133,7 +134,7 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
     }
     if (reading) {
         self->reason = "--actions says so";
-    } else if (numeric) {
+    } else if (as_numbers) {
         self->other_reading = continuous ? "discrete" : "continuous";
     }
     return continuous || fit_labels(self, source, column, numeric, why);

@@ -111,7 +111,7 @@ bool cell_number(const char *text, char mark, double *value) {
     bool has_sign = bracketed || copy_sign(&self);
     skip_currency_and_spaces(&self);
     if (!has_sign) {
-        copy_sign(&self);
+        has_sign = copy_sign(&self);
     }
     if (!copy_magnitude(&self, mark)) {
         return false;
@@ -119,10 +119,12 @@ bool cell_number(const char *text, char mark, double *value) {
     skip_currency_and_spaces(&self);
     /* As an exponent, so that 7% and 0.07 are the same double. */
     bool percent = !memchr(plain, 'e', (size_t)(self.out - plain)) && skip(&self, '%');
+    /* As ledgers print it. */
+    bool minus_after = !has_sign && (skip(&self, '-') || skip(&self, MINUS_SIGN));
     if ((bracketed && !skip(&self, ')')) || *self.at) {
         return false;
     }
     g_strlcpy(self.out, percent ? "e-2" : "", sizeof "e-2");
-    *value = (bracketed ? -1 : 1) * g_ascii_strtod(plain, NULL);
+    *value = (bracketed || minus_after ? -1 : 1) * g_ascii_strtod(plain, NULL);
     return true;
 }

@@ -8,8 +8,8 @@
 bool cell_is_missing(const char *text);
 bool cell_is_missing_number(const char *text);
 
-/* Reads a number as spreadsheets show them: 1234.5, 1.2e3, 1,234.5, -$5, (5) or 12%. `mark` is the
- * decimal point or comma. The text is valid UTF-8. The value may be infinite. */
+/* Reads a number as spreadsheets show them: 1234.5, 1.2e3, 1,234.5, -$5, (5), 5- or 12%. `mark` is
+ * the decimal point or comma. The text is valid UTF-8. The value may be infinite. */
 bool cell_number(const char *text, char mark, double *value);
 
 #endif

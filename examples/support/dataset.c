@@ -1,8 +1,15 @@
 #include "support/dataset.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "support/numbers.h"
 #include "support/statistics.h"
+
+/* A target is wild if it lies this many times the others' range beyond them, and few do. A heavy
+ * tail leaves no such gap. */
+enum { WILD_GAP = 3, ROWS_A_WILD_TARGET = 100, FEWEST_TO_TAME = 20 };
 
 /* A target of whole numbers with no more values than this is a set of classes. */
 enum { FEW_LABELS = 100 };
@@ -39,11 +46,80 @@ static bool check_target(const dataset *data, bool asked, failure *why) {
     return true;
 }
 
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The last value before a gap of many times the range so far, among the `tail` greatest. */
+static double tame_end(double *values, size_t count, size_t tail) {
+    select_rank(values, count, count - tail - 1);
+    qsort(values + count - tail, tail, sizeof *values, ascending);
+    select_rank(values, count - tail - 1, tail);
+    double start = values[tail];
+    size_t last = count - tail - 1;
+    while (last + 1 < count && (values[last] == start || values[last + 1] - values[last] <=
+                                                             WILD_GAP * (values[last] - start))) {
+        last++;
+    }
+    return values[last];
+}
+
+/* A few wild targets would stretch the range until all the others were one point of it. */
+static void tame_range(dataset *data) {
+    size_t count = data->row_count;
+    size_t tail = MAX(count / ROWS_A_WILD_TARGET, 2);
+    g_autofree double *values = g_memdup2(data->targets, count * sizeof *values);
+    data->actions.high = tame_end(values, count, tail);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = -values[i];
+    }
+    data->actions.low = -tame_end(values, count, tail);
+}
+
+/* A target outside the range counts as its nearer end, which ranks the actions as it would. */
+static bool fit_range(dataset *data, const char *range, failure *why) {
+    action_set *actions = &data->actions;
+    if (actions->labels) {
+        return !range || failed(why, "--range is for a continuous target");
+    }
+    if (range) {
+        size_t colon = strcspn(range, ":");
+        actions->low = plain_number(range, colon);
+        actions->high =
+            range[colon] ? plain_number(range + colon + 1, strlen(range + colon + 1)) : NAN;
+        if (!(actions->low < actions->high)) {
+            return failed(why, "--range is \"%.60s\"; it takes LOW:HIGH, such as 0:100", range);
+        }
+    } else if (data->row_count >= FEWEST_TO_TAME) {
+        tame_range(data);
+    }
+    size_t outside = 0;
+    size_t first_line = 0;
+    for (size_t row = 0; row < data->row_count; row++) {
+        double inside = CLAMP(data->targets[row], actions->low, actions->high);
+        if (inside != data->targets[row] && outside++ == 0) {
+            first_line = table_line(data->source, row);
+        }
+        data->targets[row] = inside;
+    }
+    if (outside > 0) {
+        table_note(data->source,
+                   "moved %zu target%s to the nearer end of %g to %g, the first on line %zu%s",
+                   outside, plural(outside), actions->low, actions->high, first_line,
+                   range ? "" : ", as far beyond the rest (--range overrides)");
+    }
+    return true;
+}
+
 static bool fill(dataset *data, const dataset_rules *rules, failure *why) {
     table *source = data->source;
-    size_t target = 0;
-    if (!find_target(source, rules->target, &target, why) ||
-        !actions_fit(&data->actions, source, target, rules->actions, MOST_CLASS_CODES, why) ||
+    if (!find_target(source, rules->target, &data->target_column, why)) {
+        return false;
+    }
+    size_t target = data->target_column;
+    if (!actions_fit(&data->actions, source, target, rules->actions, MOST_CLASS_CODES, why) ||
         !check_target(data, rules->actions != NULL, why) ||
         !encoding_fit(&data->columns, &data->rows, source, &rules->table, &target, 1, why)) {
         return false;
@@ -52,6 +128,7 @@ static bool fill(dataset *data, const dataset_rules *rules, failure *why) {
     data->context_dim = data->columns.context_dim;
     data->targets = g_new(double, data->row_count);
     return actions_code(&data->actions, source, target, data->targets, why) &&
+           fit_range(data, rules->range, why) &&
            (actions_space(&data->actions, data->context_dim, &data->space) == CB_OK ||
             failed(why, "%s: %s", source->name, cb_last_error()));
 }

@@ -16,10 +16,11 @@ typedef struct dataset_rules {
     table_rules table;
     const char *target;  /* NULL for the column named label or target, or else the last */
     const char *actions; /* "discrete", "continuous", or NULL to decide from the cells */
+    const char *range;   /* of a continuous action, as "LOW:HIGH"; NULL for the targets' own */
 } dataset_rules;
 
 typedef struct dataset {
-    size_t row_count, context_dim;
+    size_t row_count, context_dim, target_column;
     cb_space *space;
     double *targets; /* each row's arm, or its number */
     action_set actions;

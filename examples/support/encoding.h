@@ -1,4 +1,4 @@
-/* How a table's columns become a context. docs/tool.md has the rules. */
+/* How a table's columns become a context. docs/tables.md has the rules. */
 #ifndef SUPPORT_ENCODING_H
 #define SUPPORT_ENCODING_H
 
@@ -6,26 +6,33 @@
 
 enum { MAX_CATEGORIES = 100 };
 
-/* A number takes one value of the context, and a second that marks its absence if it was ever
- * missing. A text takes one value a category, all 0 for any other text; missing is "". */
+typedef enum field_kind { FIELD_NUMBER, FIELD_CATEGORY, FIELD_WORDS, FIELD_KINDS } field_kind;
+
+/* In a dense context, a number takes one value, and a second that marks its absence if it was ever
+ * missing. A category takes one value for each that is kept, all 0 for any other; missing is "".
+ * In a record, a field has its name and kind alone. */
 typedef struct field {
     char *name;
-    vocabulary *categories; /* NULL for a number */
+    field_kind kind;
+    vocabulary *categories; /* those of a dense context */
     double fill;            /* stands for a missing number; NaN refuses one */
     bool marks_missing;
+    bool of_candidates;
 } field;
 
 typedef struct encoding {
     size_t count;
     field *fields;
-    size_t context_dim;
+    size_t context_dim; /* of a dense context */
+    bool records;
 } encoding;
 
 /* A table's rows, ready to be laid out as contexts. */
 typedef struct coded_rows {
     size_t *columns; /* the table's column for each field */
-    double **values; /* for each field, a number or a category a row; NaN where there is none */
-    size_t count;    /* fields */
+    double *
+        *values;  /* for each field, a number or a kept category a row; NaN where there is none */
+    size_t count; /* fields */
 } coded_rows;
 
 size_t field_width(const field *item);
@@ -40,6 +47,10 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
 
 /* Codes another table, whose columns are matched by name. */
 bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why);
+
+/* Gives each row the number of its category, and returns how many have none of them. */
+size_t code_categories(const table *source, size_t column, const vocabulary *categories,
+                       double *values);
 
 void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context);
 

@@ -115,6 +115,7 @@ size_t parse_command_line(int argc, char **argv, const command_line *line) {
     };
     g_autofree char *name = g_path_get_basename(argv[0]);
     g_set_prgname(name);
+    fail_gently();
 
     parser self = {.line = line,
                    .options = g_array_new(TRUE, TRUE, sizeof(struct argp_option)),

@@ -2,9 +2,12 @@
 #ifndef SUPPORT_HEADER_H
 #define SUPPORT_HEADER_H
 
-#include "support/records.h"
+#include "support/grid.h"
 
-/* The row that starts on `line`, or for 0 the first that is not a title. Fails if that is data. */
-bool find_header(const records *body, const char *name, size_t line, size_t *row, failure *why);
+/* The first row that is not a title. The grid has at least one. */
+size_t first_row_below_titles(const cell_grid *body);
+
+typedef enum row_look { LOOKS_LIKE_NAMES, LOOKS_LIKE_EITHER, LOOKS_LIKE_DATA } row_look;
+row_look look_of_row(const cell_grid *body, size_t index);
 
 #endif

@@ -1,15 +1,16 @@
 #include "support/output.h"
 
 #include <errno.h>
-#include <math.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csv.h>
-
 #include "support/program.h"
+
+enum { MOST_OPEN_OUTPUTS = 8 };
 
 static bool is_standard(const char *path) {
     return strcmp(path, "-") == 0;
@@ -68,113 +69,105 @@ void check_outputs(const char *const *outputs, size_t output_count, const char *
     }
 }
 
+/* A file being written beside the one that it will replace. */
+typedef struct draft {
+    FILE *file;
+    char *path, *target;
+} draft;
+
+static draft drafts[MOST_OPEN_OUTPUTS];
+
+void output_abandon(void) {
+    for (size_t i = 0; i < MOST_OPEN_OUTPUTS; i++) {
+        if (drafts[i].path) {
+            unlink(drafts[i].path);
+        }
+    }
+}
+
+static void abandon_at_signal(int number) {
+    output_abandon();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void abandon_at_signals(void) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        if (signal(numbers[i], abandon_at_signal) == SIG_IGN) {
+            signal(numbers[i], SIG_IGN);
+        }
+    }
+}
+
+static draft *draft_of(const FILE *file) {
+    for (size_t i = 0; i < MOST_OPEN_OUTPUTS; i++) {
+        if (drafts[i].file == file) {
+            return &drafts[i];
+        }
+    }
+    return NULL;
+}
+
+void die_writing(const char *path) {
+    die("cannot write %s: %s", is_standard(path) ? "standard output" : path, strerror(errno));
+}
+
+/* The file that a new one may replace. NULL for what can only be written in place: a device, a
+ * pipe, a link to nothing, or a file in a folder that is not ours. */
+static char *replaceable(const char *path) {
+    if (g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/")) {
+        return NULL;
+    }
+    if (access(path, F_OK) != 0) {
+        return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_strdup(path);
+    }
+    char real[PATH_MAX];
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !realpath(path, real)) {
+        return NULL;
+    }
+    g_autofree char *folder = g_path_get_dirname(real);
+    return access(folder, W_OK) == 0 ? g_strdup(real) : NULL;
+}
+
+static FILE *open_draft(draft *self, char *target) {
+    abandon_at_signals();
+    g_autofree char *folder = g_path_get_dirname(target);
+    self->target = target;
+    self->path = g_build_filename(folder, ".cbandit-XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(self->path, O_WRONLY, 0666);
+    struct stat old;
+    if (descriptor >= 0 && stat(target, &old) == 0) {
+        /* Only root may keep another's ownership, and not every file system has modes. */
+        (void)!fchown(descriptor, geteuid() == 0 ? old.st_uid : (uid_t)-1, old.st_gid);
+        (void)fchmod(descriptor, old.st_mode & 0777);
+    }
+    self->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    return self->file;
+}
+
 FILE *output_open(const char *path) {
-    FILE *file = is_standard(path) ? stdout : fopen(path, "w");
+    if (is_standard(path)) {
+        return stdout;
+    }
+    draft *unused = draft_of(NULL);
+    char *target = unused ? replaceable(path) : NULL;
+    FILE *file = target ? open_draft(unused, target) : fopen(path, "w");
     if (!file) {
-        die("cannot write %s: %s", path, strerror(errno));
+        die_writing(path);
     }
     return file;
 }
 
-static _Noreturn void die_writing(const char *path) {
-    die("cannot write %s: %s", is_standard(path) ? "standard output" : path, strerror(errno));
-}
-
 void output_close(FILE *file, const char *path) {
-    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0)) {
+    draft *written = draft_of(file);
+    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0) ||
+        (written && rename(written->path, written->target) != 0)) {
         die_writing(path);
     }
-}
-
-csv_file csv_create(const char *path, const char *header) {
-    csv_file csv = {.file = output_open(path), .path = path};
-    if (header) {
-        fprintf(csv.file, "%s\n", header);
+    if (written) {
+        g_free(g_steal_pointer(&written->path));
+        g_free(written->target);
+        written->file = NULL;
     }
-    return csv;
-}
-
-static void start_cell(csv_file *csv) {
-    if (csv->row_started) {
-        fputc(',', csv->file);
-    }
-    csv->row_started = true;
-}
-
-bool looks_like_formula(const char *text) {
-    text += strspn(text, "'");
-    return *text && strchr("=+-@\t\r", *text);
-}
-
-static bool is_plain_number(const char *text) {
-    char *end = NULL;
-    return isfinite(g_ascii_strtod(text, &end)) && !*end;
-}
-
-void csv_text(csv_file *csv, const char *text) {
-    g_autofree char *guarded = NULL;
-    if (looks_like_formula(text) && !is_plain_number(text)) {
-        guarded = g_strconcat("'", text, NULL);
-        text = guarded;
-    }
-    start_cell(csv);
-    if (strpbrk(text, ",;\t\"\r\n")) {
-        csv_fwrite(csv->file, text, strlen(text));
-    } else {
-        fputs(text, csv->file);
-    }
-}
-
-void csv_number(csv_file *csv, double value) {
-    start_cell(csv);
-    if (!isnan(value)) {
-        fprintf(csv->file, value == floor(value) ? "%.15g" : "%.6g", value);
-    }
-}
-
-void csv_exact(csv_file *csv, double value) {
-    start_cell(csv);
-    if (!isnan(value)) {
-        char text[32];
-        snprintf(text, sizeof text, "%.15g", value);
-        if (strtod(text, NULL) != value) {
-            snprintf(text, sizeof text, "%.17g", value);
-        }
-        fputs(text, csv->file);
-    }
-}
-
-void csv_end_row(csv_file *csv) {
-    if (fputc('\n', csv->file) == EOF || ferror(csv->file)) {
-        die_writing(csv->path);
-    }
-    csv->row_started = false;
-}
-
-void csv_close(csv_file *csv) {
-    output_close(csv->file, csv->path);
-    csv->file = NULL;
-}
-
-void json_add_text(cJSON *object, const char *name, const char *text) {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    cJSON_AddStringToObject(object, name, valid);
-}
-
-void json_add_words(cJSON *object, const char *name, const vocabulary *words) {
-    cJSON *list = cJSON_AddArrayToObject(object, name);
-    for (size_t i = 0; i < vocabulary_size(words); i++) {
-        cJSON_AddItemToArray(list, cJSON_CreateString(vocabulary_word(words, i)));
-    }
-}
-
-void json_print(cJSON *value) {
-    char *text = cJSON_Print(value);
-    if (!text) {
-        die("out of memory");
-    }
-    puts(text);
-    output_close(stdout, "-");
-    cJSON_free(text);
-    cJSON_Delete(value);
 }

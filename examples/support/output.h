@@ -15,8 +15,14 @@
 void check_outputs(const char *const *outputs, size_t output_count, const char *const *inputs,
                    size_t input_count);
 
+/* A file takes the place of the old one when it is closed, so a failure leaves that whole. */
 FILE *output_open(const char *path);
 void output_close(FILE *file, const char *path);
+
+/* Removes the files that are not yet closed. A signal handler may call it. */
+void output_abandon(void);
+
+_Noreturn void die_writing(const char *path); /* with errno's cause */
 
 typedef struct csv_file {
     FILE *file;
@@ -42,7 +48,9 @@ void json_add_text(cJSON *object, const char *name, const char *text);
 
 void json_add_words(cJSON *object, const char *name, const vocabulary *words);
 
-/* Prints the value to standard output and deletes it. */
+/* Both delete the value, and write numbers that read back as the same doubles. The text goes to
+ * cJSON_free; the second prints it to standard output. */
+char *json_text(cJSON *value, bool indented);
 void json_print(cJSON *value);
 
 #endif

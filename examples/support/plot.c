@@ -22,13 +22,20 @@ struct plot {
     size_t layer_count, line_count;
 };
 
+/* Gnuplot lets "&#x" and "]]>" through to the SVG, which they break. So it is given noncharacters
+ * in their place, which are replaced in its picture. */
+#define FOR_AMPERSAND "\xEF\xB7\x90"
+#define FOR_CLOSING "\xEF\xB7\x91"
+
 /* All but letters and digits go as octal escapes, which gnuplot reads only after it has looked
  * for quotes, backquotes and macros. */
 static void append_text(GString *script, const char *before, const char *text, const char *after) {
     g_autofree char *shown = printable(text ? text : "");
     g_string_append_printf(script, "%s\"", before);
     for (const char *at = shown; *at; at++) {
-        if (g_ascii_isalnum(*at) || (unsigned char)*at > 127) {
+        if (*at == '&' || (*at == '>' && at > shown && at[-1] == ']')) {
+            g_string_append(script, *at == '&' ? FOR_AMPERSAND : FOR_CLOSING);
+        } else if (g_ascii_isalnum(*at) || (unsigned char)*at > 127) {
             g_string_append_c(script, *at);
         } else {
             g_string_append_printf(script, "\\%04o", (unsigned)*at);
@@ -205,9 +212,12 @@ static char *run_gnuplot(const char *script) {
 
 void plot_save(plot *figure, const char *path) {
     g_autofree char *script = whole_script(figure);
-    g_autofree char *picture = run_gnuplot(script);
+    g_autofree char *drawn = run_gnuplot(script);
+    g_autoptr(GString) picture = g_string_new(drawn);
+    g_string_replace(picture, FOR_AMPERSAND, "&amp;", 0);
+    g_string_replace(picture, FOR_CLOSING, "&gt;", 0);
     FILE *file = output_open(path);
-    fputs(picture, file);
+    fputs(picture->str, file);
     output_close(file, path);
     g_string_free(figure->data, TRUE);
     g_string_free(figure->commands, TRUE);

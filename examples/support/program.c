@@ -1,9 +1,13 @@
 #include "support/program.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "support/output.h"
 
 static bool progress_shown;
 
@@ -26,8 +30,10 @@ void progress(const char *label, size_t done, size_t total) {
     }
     next_draw = now + G_USEC_PER_SEC / 10;
     if (isatty(STDERR_FILENO)) {
-        fprintf(stderr, "\r%.40s: %zu of %zu (%zu%%)\033[K", label, done, total,
-                100 * done / total);
+        static const char bar[] = "==============================";
+        const size_t width = sizeof bar - 1;
+        fprintf(stderr, "\r%.30s [%-*.*s] %zu%%\033[K", label, (int)width,
+                (int)(width * done / total), bar, 100 * done / total);
         progress_shown = true;
     }
 }
@@ -37,7 +43,9 @@ char *printable(const char *text) {
     GString *shown = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        g_string_append_unichar(shown, g_unichar_iscntrl(character) ? ' ' : character);
+        bool noncharacter = (character & 0xFFFE) == 0xFFFE || character - 0xFDD0 < 32;
+        g_string_append_unichar(shown,
+                                g_unichar_iscntrl(character) || noncharacter ? ' ' : character);
     }
     return g_string_free(shown, FALSE);
 }
@@ -62,8 +70,27 @@ void die(const char *format, ...) {
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
+    output_abandon();
     /* No exit handlers: a leak checker would report what the interrupted work still holds. */
     _Exit(EXIT_FAILURE);
+}
+
+/* GLib reports a failed allocation as a fatal message. Nothing here may allocate. */
+static void die_of_glib(const char *domain, GLogLevelFlags level, const char *message, void *user) {
+    (void)domain;
+    (void)level;
+    (void)user;
+    const char *cause = strstr(message, "failed to allocate");
+    wipe_progress();
+    fprintf(stderr, "%s: %s%s\n", g_get_prgname(), cause ? "out of memory: " : "",
+            cause ? cause : message);
+    output_abandon();
+    _Exit(EXIT_FAILURE);
+}
+
+void fail_gently(void) {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, die_of_glib, NULL);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 void must(cb_status status) {

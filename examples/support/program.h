@@ -12,6 +12,10 @@
 void remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
 _Noreturn void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Makes a lack of memory and a limit on file sizes errors like any other, where they would abort.
+ */
+void fail_gently(void);
+
 /* Dies with the library's message unless the call succeeded. */
 void must(cb_status status);
 
@@ -23,7 +27,7 @@ void *allocate_zeros(size_t count, size_t size);
 /* The calling thread's CPU time, which other programs on the machine hardly disturb. */
 double cpu_seconds(void);
 
-/* One line on standard error, redrawn ten times a second if that is a terminal. It is wiped when
+/* A bar on standard error, redrawn ten times a second if that is a terminal. It is wiped when
  * done reaches total, and before any message. */
 void progress(const char *label, size_t done, size_t total);
 
@@ -37,5 +41,9 @@ typedef struct failure {
 
 /* Sets the text and returns false. */
 bool failed(failure *why, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
 
 #endif

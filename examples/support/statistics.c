@@ -1,8 +1,8 @@
 #include "support/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "support/numbers.h"
 #include "support/program.h"
 
 double mean_of(const double *values, size_t count) {
@@ -22,22 +22,20 @@ double standard_error_of(const double *values, size_t count) {
     return count > 1 ? sqrt(squares / (double)(count - 1) / (double)count) : NAN;
 }
 
-static int ascending(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 double quantile_of(const double *values, size_t count, double level) {
     if (count == 0) {
         return NAN;
     }
-    g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, ascending);
+    g_autofree double *ranked = g_memdup2(values, count * sizeof *values);
     double position = level * (double)(count - 1);
     size_t below = (size_t)position;
     double share = position - (double)below;
-    return share > 0 ? (1 - share) * sorted[below] + share * sorted[below + 1] : sorted[below];
+    select_rank(ranked, count, below);
+    double above = INFINITY;
+    for (size_t i = below + 1; share > 0 && i < count; i++) {
+        above = MIN(above, ranked[i]);
+    }
+    return share > 0 ? (1 - share) * ranked[below] + share * above : ranked[below];
 }
 
 double median_of(const double *values, size_t count) {

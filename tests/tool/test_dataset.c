@@ -183,6 +183,55 @@ static void continuous_rewards_and_baselines_equal_those_worked_by_hand(void **s
     dataset_destroy(data);
 }
 
+static void a_common_word_among_a_few_numbers_makes_them_categories(void **state) {
+    (void)state;
+    dataset *data = load("children,label\n1,a\nmore,b\n2,a\nmore,b\n3,a\nmore,b\n1,a\n", &no_rules);
+    assert_context(data, 1, (double[]){0, 1, 0, 0}, 4);
+    assert_noted(data, 0, "\"more\" is a common one");
+    dataset_destroy(data);
+    assert_load_refused("children,label\n1,a\n2,b\noops,a\n1,b\n", &no_rules, "t.csv:4");
+}
+
+static void numbers_that_repeat_are_codes_if_the_name_or_the_digits_say_so(void **state) {
+    (void)state;
+    const struct {
+        const char *header, *pattern, *note;
+        field_kind kind;
+    } cases[] = {
+        {"shop_id,label", "#", "its name says so", FIELD_CATEGORY},
+        {"Postcode,label", "1#", "its name says so", FIELD_CATEGORY},
+        {"area,label", "0#", "leading zeros", FIELD_CATEGORY},
+        {"uv_index,label", "#", "name it with --text", FIELD_NUMBER},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        g_autofree char *text = numbered_rows(cases[i].header, cases[i].pattern, 4000, 7, 2000);
+        dataset *data = load(text, &no_rules);
+        assert_int_equal(data->columns.fields[0].kind, cases[i].kind);
+        assert_noted(data, 0, cases[i].note);
+        dataset_destroy(data);
+    }
+}
+
+static void wild_targets_do_not_stretch_the_range_and_a_heavy_tail_does(void **state) {
+    (void)state;
+    g_autofree char *tame = numbered_rows("target,x", "#.5", 100, 1, 100);
+    g_autofree char *wild = g_strconcat(tame, "\n5e4,no\n9e4,no\n-1e6,no", NULL);
+    dataset *data = load(wild, &no_rules);
+    assert_close(data->actions.low, 0.5, 0);
+    assert_close(data->actions.high, 99.5, 0);
+    assert_close(data->targets[100], 99.5, 0);
+    assert_noted(data, 0, "moved 3 targets");
+    dataset_destroy(data);
+    g_autofree char *heavy = g_strconcat(tame, "\n300,no\n1000,no", NULL);
+    data = load(heavy, &no_rules);
+    assert_close(data->actions.high, 1000, 0);
+    dataset_destroy(data);
+    data = load(wild, &(dataset_rules){.range = "-5:1e5"});
+    assert_close(data->targets[101], 9e4, 0);
+    assert_close(data->targets[102], -5, 0);
+    dataset_destroy(data);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_is_one_hot_and_a_missing_number_is_the_marked_median),
@@ -190,6 +239,9 @@ int main(void) {
         cmocka_unit_test(flags_override_the_reading_of_a_column),
         cmocka_unit_test(only_the_commonest_categories_are_kept),
         cmocka_unit_test(few_whole_numbers_are_labels_and_other_numbers_are_continuous),
+        cmocka_unit_test(a_common_word_among_a_few_numbers_makes_them_categories),
+        cmocka_unit_test(numbers_that_repeat_are_codes_if_the_name_or_the_digits_say_so),
+        cmocka_unit_test(wild_targets_do_not_stretch_the_range_and_a_heavy_tail_does),
         cmocka_unit_test(rows_with_no_target_are_left_out),
         cmocka_unit_test(labels_that_look_alike_stay_apart_with_a_note),
         cmocka_unit_test(a_target_that_cannot_be_played_is_refused),

@@ -140,7 +140,7 @@ static void a_table_sorted_by_its_target_gets_a_warning(void **state) {
     }
     write_file("sorted.csv", text->str);
     assert_holds(run_tool("play sorted.csv").err, "--shuffle");
-    assert_string_equal(run_tool("play sorted.csv --shuffle").err, "");
+    assert_null(strstr(run_tool("play sorted.csv --shuffle").err, "--shuffle"));
 }
 
 int main(void) {

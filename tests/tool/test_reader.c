@@ -61,6 +61,7 @@ static void every_way_of_saving_a_table_gives_the_same_cells(void **state) {
         " size , kind,label \n 1.5\u00a0, \" é \" ,a\n\u22122000,y z , b\n",
         ",size,kind,label,,\n,1.5,é,a,,\n,-2000,y z,b,,\n",
         "size,kind,label\n1.5,e\u0301,a\n-2000,y z,b\nTotal,,\n",
+        "size,kind,label\n1.5,é,a\n\"2,000.00-\",y z,b\n",
         "size,kind,label\n150%,é,a,\n-2000,y z,b,\n",
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
@@ -103,7 +104,6 @@ static void a_broken_file_is_refused_with_its_line_and_column(void **state) {
     assert_text_refused("a,b\n1,x\ninf,y\n", "\"inf\" is not a number");
     assert_text_refused("a,b\n1,x\n1e999,y\n", "past the limit");
     assert_text_refused("a,b,a\n1,2,x\n", "columns 1 and 3 are both named \"a\"");
-    assert_text_refused("5.1,3.5,x\n4.9,3,y\n", "add a header row");
     assert_text_refused("a,b\n", "no rows");
     assert_text_refused(" \n\n", "is empty");
 }
@@ -143,8 +143,9 @@ static void the_usual_spellings_of_a_missing_number_are_missing(void **state) {
 
 static void dates_codes_and_fragments_are_not_numbers(void **state) {
     (void)state;
-    static const char *const words[] = {"2024-01-02", "1.2.3", "12:30", "0x10", "1e",   "e5", "--1",
-                                        "1,23,4",     "(1",    "$",     "1 2",  "(-1)", "nan"};
+    static const char *const words[] = {"2024-01-02", "1.2.3", "12:30",  "0x10", "1e",
+                                        "e5",         "--1",   "1,23,4", "(1",   "$",
+                                        "1 2",        "(-1)",  "nan",    "-1-"};
     for (size_t i = 0; i < COUNT(words); i++) {
         double value = 0;
         assert_false(cell_number(words[i], '.', &value) || cell_number(words[i], ',', &value));
