@@ -118,6 +118,10 @@ CB_API cb_status cb_policy_get_real(const cb_policy *policy, const char *name, d
 CB_API cb_status cb_policy_get_integer(const cb_policy *policy, const char *name, uint64_t *value);
 CB_API cb_status cb_policy_get_word(const cb_policy *policy, const char *name, const char **value);
 
+/* The options that the host set and that have no effect as the policy is set up, such as a
+ * bandwidth with kernel=linear. The names are static, and NULL past the end. */
+CB_API const char *cb_policy_unused_option(const cb_policy *policy, size_t index);
+
 /* How much each context column counts once scaled; all 1 under adapt=off. */
 CB_API cb_status cb_policy_relevance(const cb_policy *policy, double *weights, size_t context_dim);
 

@@ -36,10 +36,10 @@ size_t cbi_cloud_workspace(size_t count, size_t dim) {
     return cbi_padded(count) * (dim + 1);
 }
 
-cbi_cloud cbi_cloud_borrow(double **workspace, size_t count, size_t dim) {
+cbi_cloud cbi_cloud_borrow(cbi_arena *arena, size_t count, size_t dim) {
     cbi_cloud cloud = {.dim = dim};
-    cloud.coordinates.data = cbi_take(workspace, cbi_padded(count) * dim);
-    cloud.norms.data = cbi_take(workspace, count);
+    cloud.coordinates.data = cbi_arena_take(arena, cbi_padded(count) * dim);
+    cloud.norms.data = cbi_arena_take(arena, count);
     return cloud;
 }
 

@@ -4,6 +4,7 @@
 
 #include "algebra/tiles.h"
 #include "core/archive.h"
+#include "core/arena.h"
 
 /* Zero but for `dim` is an empty cloud. */
 typedef struct cbi_cloud {
@@ -18,7 +19,7 @@ void cbi_cloud_release(cbi_cloud *cloud);
 
 /* An empty cloud for up to `count` points, in cbi_cloud_workspace values. It is never released. */
 size_t cbi_cloud_workspace(size_t count, size_t dim);
-cbi_cloud cbi_cloud_borrow(double **workspace, size_t count, size_t dim);
+cbi_cloud cbi_cloud_borrow(cbi_arena *arena, size_t count, size_t dim);
 
 void cbi_cloud_append(cbi_cloud *cloud, const double *point);
 void cbi_cloud_get(const cbi_cloud *cloud, size_t index, double *point);

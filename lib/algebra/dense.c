@@ -32,8 +32,8 @@ size_t cbi_matrix_workspace(size_t rows, size_t columns) {
     return rows * cbi_padded(columns);
 }
 
-cbi_matrix cbi_matrix_take(double **workspace, size_t rows, size_t columns) {
-    return (cbi_matrix){cbi_take(workspace, cbi_matrix_workspace(rows, columns)), rows, columns,
+cbi_matrix cbi_matrix_take(cbi_arena *arena, size_t rows, size_t columns) {
+    return (cbi_matrix){cbi_arena_take(arena, cbi_matrix_workspace(rows, columns)), rows, columns,
                         cbi_padded(columns)};
 }
 
@@ -104,8 +104,17 @@ void cbi_dense_cholesky_invert(cbi_matrix lower) {
     }
 }
 
-bool cbi_dense_eigen(cbi_matrix a, double *eigenvalues, double *workspace) {
+bool cbi_dense_eigen(cbi_matrix a, double *eigenvalues, cbi_arena arena) {
+    /* dsyev reports success on NaN. */
+    for (size_t i = 0; i < a.rows; i++) {
+        for (size_t j = 0; j <= i; j++) {
+            if (!isfinite(cbi_matrix_row(a, i)[j])) {
+                return false;
+            }
+        }
+    }
+    size_t room = 64 * a.rows;
     return is_empty(a) ||
            LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'U', count(a.rows), a.values, stride(a),
-                              eigenvalues, workspace, count(64 * a.rows)) == 0;
+                              eigenvalues, cbi_arena_take(&arena, room), count(room)) == 0;
 }

@@ -6,8 +6,7 @@
 #ifndef CBI_ALGEBRA_DENSE_H
 #define CBI_ALGEBRA_DENSE_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "core/arena.h"
 
 typedef struct cbi_matrix {
     double *values;
@@ -18,9 +17,9 @@ static inline double *cbi_matrix_row(cbi_matrix matrix, size_t row) {
     return matrix.values + row * matrix.stride;
 }
 
-/* A matrix cut from a workspace, of cbi_matrix_workspace values. Its rows are padded. */
+/* A matrix cut from an arena, of cbi_matrix_workspace values. Its rows are padded. */
 size_t cbi_matrix_workspace(size_t rows, size_t columns);
-cbi_matrix cbi_matrix_take(double **workspace, size_t rows, size_t columns);
+cbi_matrix cbi_matrix_take(cbi_arena *arena, size_t rows, size_t columns);
 
 /* matrix = diagonal * I, padding included. */
 void cbi_dense_set_identity(cbi_matrix matrix, double diagonal);
@@ -46,8 +45,8 @@ bool cbi_dense_cholesky(cbi_matrix a);
 void cbi_dense_lower_invert(cbi_matrix lower);
 void cbi_dense_cholesky_invert(cbi_matrix lower);
 
-/* The rows of a symmetric matrix become its eigenvectors, by rising eigenvalue. The workspace
- * holds 64 values a row. False if the iteration fails. */
-bool cbi_dense_eigen(cbi_matrix a, double *eigenvalues, double *workspace);
+/* The rows of a symmetric matrix become its eigenvectors, by rising eigenvalue. It takes
+ * 64 values a row. False if the matrix is not finite, or the iteration fails. */
+bool cbi_dense_eigen(cbi_matrix a, double *eigenvalues, cbi_arena arena);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <zlib.h>
 
-enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8, WORD = 8 };
+enum { MAGIC_SIZE = 8, WORD = 8, LONGEST_SECTION_NAME = 32 };
 
 /* The CRC-32 of any message followed by its own little-endian CRC-32. */
 #define CRC_RESIDUE 0x2144df1cUL
@@ -27,6 +27,11 @@ bool cbi_archive_try(cbi_archive *archive, cb_status status) {
         archive->status = status;
     }
     return archive->status == CB_OK;
+}
+
+bool cbi_archive_fits(cbi_archive *archive, cb_status status) {
+    archive->foreign |= archive->status == CB_OK && status != CB_OK;
+    return cbi_archive_try(archive, status);
 }
 
 bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what) {
@@ -146,6 +151,68 @@ void cbi_archive_array(cbi_archive *archive, cbi_array *array, size_t count) {
     }
 }
 
+/* The length of the name of a section that starts here, or 0. */
+static size_t next_section(const cbi_archive *archive) {
+    size_t left = archive->end - archive->position;
+    uint64_t length = left > 2 * WORD ? word_at(archive->source + archive->position) : 0;
+    return length <= LONGEST_SECTION_NAME && length + 2 * WORD <= left ? (size_t)length : 0;
+}
+
+bool cbi_section_open(cbi_archive *archive, const char *name, cbi_section *section) {
+    size_t length = 0, name_length = strlen(name);
+    if (archive->status != CB_OK ||
+        (archive->reading &&
+         (next_section(archive) != name_length ||
+          memcmp(archive->source + archive->position + WORD, name, name_length) != 0))) {
+        return false;
+    }
+    char found[LONGEST_SECTION_NAME + 1];
+    cbi_archive_name(archive, archive->reading ? found : (char *)name, sizeof found);
+    cbi_archive_size(archive, &length, SIZE_MAX, "length of a section");
+    *section = (cbi_section){archive->position, archive->end};
+    if (archive->reading && cbi_archive_holds(archive, length, 1, "length of a section")) {
+        archive->end = archive->position + length;
+    }
+    return archive->status == CB_OK;
+}
+
+bool cbi_section_require(cbi_archive *archive, const char *name, cbi_section *section) {
+    return cbi_archive_check(archive, cbi_section_open(archive, name, section), "section");
+}
+
+static void check_at_end(cbi_archive *archive) {
+    if (cbi_archive_loading(archive) && next_section(archive) > 0) {
+        archive->status = CBI_FAIL(CB_ERROR_VERSION,
+                                   "the saved data has a section that only a newer release reads");
+    }
+    cbi_archive_check(archive, archive->position == archive->end, "bytes after the end");
+}
+
+void cbi_section_close(cbi_archive *archive, cbi_section section) {
+    if (archive->reading) {
+        check_at_end(archive);
+        archive->end = section.outer_end;
+    } else if (archive->target) {
+        uint64_t length = little_endian(archive->position - section.start);
+        memcpy(archive->target + section.start - WORD, &length, WORD);
+    }
+}
+
+cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, void **bytes,
+                                 size_t *size) {
+    cbi_archive measure = {0};
+    *bytes = NULL;
+    transfer(&measure, (void *)object);
+    CBI_TRY(measure.status);
+    *size = measure.position;
+    *bytes = cbi_allocate(*size, 1);
+    if (!*bytes) {
+        return CB_ERROR_MEMORY;
+    }
+    transfer(&(cbi_archive){.target = *bytes}, (void *)object);
+    return CB_OK;
+}
+
 cb_status cbi_archive_write(const cbi_format *format, cbi_transfer_fn transfer, const void *object,
                             void *buffer, size_t capacity, size_t *size) {
     CBI_REQUIRE(size);
@@ -162,7 +229,7 @@ cb_status cbi_archive_write(const cbi_format *format, cbi_transfer_fn transfer, 
     }
 
     cbi_archive archive = {.target = buffer};
-    uint64_t version = FORMAT_VERSION, length = *size;
+    uint64_t version = format->version, length = *size;
     cbi_archive_bytes(&archive, (void *)format->magic, MAGIC_SIZE);
     cbi_archive_u64(&archive, &version);
     cbi_archive_u64(&archive, &length);
@@ -184,11 +251,11 @@ cb_status cbi_envelope_check_head(const cbi_format *format, const unsigned char 
     }
     unsigned long long version = word_at(head + MAGIC_SIZE);
     unsigned long long length = word_at(head + MAGIC_SIZE + WORD);
-    if (version > FORMAT_VERSION) {
+    if (version > format->version) {
         return CBI_FAIL(
             CB_ERROR_VERSION,
             "the saved %s has format version %llu, newer than the %d that this release reads",
-            format->name, version, FORMAT_VERSION);
+            format->name, version, (int)format->version);
     }
     if (version == 0) {
         return CBI_FAIL(CB_ERROR_FORMAT, "the saved %s is damaged: format version 0", format->name);
@@ -216,11 +283,13 @@ cb_status cbi_archive_read(const cbi_format *format, cbi_transfer_fn transfer, v
     cbi_archive archive = {.source = buffer,
                            .position = CBI_ENVELOPE_HEAD,
                            .end = size - CBI_ENVELOPE_TAIL,
-                           .reading = true};
+                           .reading = true,
+                           .version = word_at((const unsigned char *)buffer + MAGIC_SIZE)};
     transfer(&archive, object);
-    cbi_archive_check(&archive, archive.position == archive.end, "bytes after the end");
+    check_at_end(&archive);
     if (archive.status != CB_OK && archive.status != CB_ERROR_MEMORY &&
-        archive.status != CB_ERROR_FORMAT) {
+        archive.status != CB_ERROR_FORMAT && archive.status != CB_ERROR_VERSION &&
+        !archive.foreign) {
         /* A constructor refused what the bytes describe: the fault is theirs, not the caller's. */
         cbi_prefix_error("the saved %s is invalid", format->name);
         return CB_ERROR_FORMAT;

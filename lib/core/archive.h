@@ -16,13 +16,16 @@ typedef struct cbi_archive {
     size_t position;
     size_t end;
     bool reading;
-    bool verifying; /* measuring, with the checks of reading: what would not load is not saved */
+    bool verifying;   /* measuring, with the checks of reading: what would not load is not saved */
+    bool foreign;     /* the failure is that sound bytes do not fit the handle that they are for */
+    uint64_t version; /* of the bytes being read */
     cb_status status;
 } cbi_archive;
 
 typedef struct cbi_format {
     char magic[9];
     const char *name; /* for messages */
+    uint64_t version; /* the one written, and the newest read */
 } cbi_format;
 
 typedef void (*cbi_transfer_fn)(cbi_archive *archive, void *object);
@@ -43,6 +46,26 @@ cb_status cbi_envelope_check_head(const cbi_format *format, const unsigned char 
 /* Checks the CRC-32 of all the bytes, the stored checksum included. */
 cb_status cbi_envelope_check_sum(const cbi_format *format, unsigned long crc);
 
+/* A section is a name, a length and fields, which may end with sections of their own. A later
+ * release adds one at the end of any other, and needs no new version for that:
+ *     cbi_section section;
+ *     if (cbi_section_open(archive, "name", &section)) { ...; cbi_section_close(archive, section);
+ * } Reading finds no section to open in older bytes, and refuses those that are left over at a
+ * close as CB_ERROR_VERSION. */
+typedef struct cbi_section {
+    size_t start, outer_end;
+} cbi_section;
+
+bool cbi_section_open(cbi_archive *archive, const char *name, cbi_section *section);
+void cbi_section_close(cbi_archive *archive, cbi_section section);
+
+/* Opens a section that every writer has written, so that reading fails without it. */
+bool cbi_section_require(cbi_archive *archive, const char *name, cbi_section *section);
+
+/* Bytes with no envelope, which never leave the process. The caller frees *bytes. */
+cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, void **bytes,
+                                 size_t *size);
+
 /* Whether the archive is reading, and has not failed. */
 static inline bool cbi_archive_loading(const cbi_archive *archive) {
     return archive->reading && archive->status == CB_OK;
@@ -55,6 +78,9 @@ static inline bool cbi_archive_checking(const cbi_archive *archive) {
 
 /* Makes a failed call the archive's failure. Returns whether all is still well. */
 bool cbi_archive_try(cbi_archive *archive, cb_status status);
+
+/* The same for a check that the bytes fit their handle, whose status reaches the host as it is. */
+bool cbi_archive_fits(cbi_archive *archive, cb_status status);
 
 /* Refuses contents that cannot be, when reading or verifying. Returns whether all is still well. */
 bool cbi_archive_check(cbi_archive *archive, bool possible, const char *what);

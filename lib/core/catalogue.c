@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-cbi_catalogue *cbi_catalogue_create(size_t arm_count, size_t action_dim) {
+cbi_catalogue *cbi_catalogue_create(size_t capacity, size_t action_dim) {
     cbi_catalogue *catalogue =
-        cbi_allocate(sizeof *catalogue + arm_count * action_dim * sizeof(double), 1);
+        cbi_allocate(sizeof *catalogue + capacity * action_dim * sizeof(double), 1);
     if (catalogue) {
-        catalogue->arm_count = arm_count;
+        catalogue->capacity = capacity;
         catalogue->points = (double *)(catalogue + 1);
         atomic_init(&catalogue->holders, 1);
     }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const cbi_format saved_decision = {"CBDECIDE", "decision"};
+static const cbi_format saved_decision = {"CBDECIDE", "decision", 1};
 
 cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     CBI_REQUIRE(out);
@@ -20,7 +20,7 @@ cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     decision->round = cbi_round_of_arm(SIZE_MAX);
     decision->values = rows;
     decision->staged = rows + length;
-    cbi_catalogue_hold(&decision->catalogue, space->catalogue);
+    cbi_decision_meet(decision, space);
     *out = decision;
     return CB_OK;
 }
@@ -32,7 +32,7 @@ void cb_decision_destroy(cb_decision *decision) {
         free(decision->values);
         free(decision->offered_arms);
         cbi_array_release(&decision->offered_actions);
-        cbi_array_release(&decision->scratch);
+        cbi_scratch_release(&decision->scratch);
         free(decision);
     }
 }
@@ -58,12 +58,12 @@ static void copy_or_zero(double *to, const double *from, size_t count) {
 }
 
 void cbi_decision_store(cb_decision *decision, cbi_round round, const double *context,
-                        const double *action, const double *record_values) {
+                        const double *action, const double *trace_values) {
     const cbi_shape *shape = &decision->shape;
     double *own_action = decision->values + shape->context_dim;
     cbi_copy(decision->values, context, shape->context_dim);
     copy_or_zero(own_action, action, shape->action_dim);
-    copy_or_zero(own_action + shape->action_dim, record_values, cbi_record_length(shape));
+    copy_or_zero(own_action + shape->action_dim, trace_values, cbi_trace_length(shape));
     decision->round = round;
     decision->is_set = true;
     decision->is_cached = false;
@@ -79,7 +79,7 @@ static cb_status check_context(const cb_decision *decision, const double *contex
 cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size_t context_dim,
                               size_t arm) {
     CBI_TRY(check_context(decision, context, context_dim));
-    size_t arm_count = decision->catalogue->arm_count;
+    size_t arm_count = decision->arm_count;
     if (arm_count == 0) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "arm numbers are unsupported in a space with no "
                                               "fixed arms; use cb_decision_set_action");
@@ -149,16 +149,15 @@ typedef struct saved_round {
     cbi_shape shape;
     cbi_round round;
     double *values;
-    cb_status fit;
 } saved_round;
 
 static void transfer(cbi_archive *archive, void *object) {
     saved_round *saved = object;
     cbi_shape_transfer(archive, &saved->shape);
-    if (cbi_archive_loading(archive)) {
-        saved->fit = cbi_shape_check(&saved->shape, "saved decision", saved->expected, "decision");
-    }
-    if (cbi_archive_try(archive, saved->fit == CB_OK ? CB_OK : CB_ERROR_FORMAT)) {
+    if (!archive->reading ||
+        (cbi_archive_loading(archive) &&
+         cbi_archive_fits(archive, cbi_shape_check(&saved->shape, "saved decision", saved->expected,
+                                                   "decision")))) {
         cbi_round_transfer(archive, &saved->shape, &saved->round, saved->values);
     }
 }
@@ -175,9 +174,7 @@ cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t cap
 cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t size) {
     CBI_REQUIRE(decision);
     saved_round saved = {.expected = &decision->shape, .values = decision->staged};
-    cb_status status = cbi_archive_read(&saved_decision, transfer, &saved, buffer, size);
-    CBI_TRY(saved.fit);
-    CBI_TRY(status);
+    CBI_TRY(cbi_archive_read(&saved_decision, transfer, &saved, buffer, size));
     const double *action = saved.values + saved.shape.context_dim;
     cbi_decision_store(decision, saved.round, saved.values, action,
                        action + saved.shape.action_dim);

@@ -67,7 +67,7 @@ cb_status cbi_check_value(const char *name, double value) {
         return CB_OK;
     }
     return CBI_FAIL(isfinite(value) ? CB_ERROR_LIMIT : CB_ERROR_ARGUMENT,
-                    "%s is %g; it must be finite and at most %g in size", name, value,
+                    "%s is %.17g; it must be finite and at most %g in size", name, value,
                     CB_MAX_MAGNITUDE);
 }
 

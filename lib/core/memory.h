@@ -22,6 +22,12 @@ static inline size_t cbi_max(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+/* NaN becomes `low`. */
+static inline double cbi_clamp(double value, double low, double high) {
+    double raised = value > low ? value : low;
+    return raised < high ? raised : high;
+}
+
 static inline uint64_t cbi_bits_of(double value) {
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
@@ -73,12 +79,5 @@ static inline size_t cbi_array_memory(const cbi_array *array) {
 }
 
 void cbi_array_release(cbi_array *array);
-
-/* Cuts the next `count` values, in whole groups, from a workspace. */
-static inline double *cbi_take(double **workspace, size_t count) {
-    double *part = *workspace;
-    *workspace += cbi_padded(count);
-    return part;
-}
 
 #endif

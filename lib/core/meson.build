@@ -1,5 +1,6 @@
 library_sources += files(
   'archive.c',
+  'arena.c',
   'box.c',
   'catalogue.c',
   'decision.c',
@@ -14,4 +15,5 @@ library_sources += files(
   'random.c',
   'round.c',
   'space.c',
+  'space_transfer.c',
 )

@@ -78,9 +78,9 @@ cb_status cb_decision_offer_all(cb_decision *decision) {
 
 static cb_status check_playable(const cb_space *space, const size_t *arms, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (arms[i] >= space->catalogue->arm_count) {
+        if (arms[i] >= space->arm_count) {
             return CBI_FAIL(CB_ERROR_ARGUMENT, "arm %zu is on offer, but the policy has %zu arms",
-                            arms[i], space->catalogue->arm_count);
+                            arms[i], space->arm_count);
         }
         if (cb_space_is_retired(space, arms[i])) {
             return CBI_FAIL(CB_ERROR_ARGUMENT, "arm %zu is on offer, but it is retired", arms[i]);
@@ -97,15 +97,14 @@ cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, 
         return CB_OK;
     }
     if (decision->offer_kind == CBI_OFFER_ARMS) {
-        *offer = (cbi_offer){count, decision->offered_arms, catalogue->points, catalogue->arm_count,
-                             true};
+        *offer =
+            (cbi_offer){count, decision->offered_arms, catalogue->points, space->arm_count, true};
         return check_playable(space, offer->arms, count);
     }
-    *offer =
-        (cbi_offer){space->live_count, space->live, catalogue->points, catalogue->arm_count, true};
+    *offer = (cbi_offer){space->live_count, space->live, catalogue->points, space->arm_count, true};
     if (offer->count == 0 && space->shape.kind != CB_SPACE_BOX) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "no arm is on offer: %s",
-                        catalogue->arm_count > 0
+                        space->arm_count > 0
                             ? "all are retired"
                             : "give the candidates with cb_decision_offer_actions");
     }

@@ -17,7 +17,7 @@ typedef enum cbi_stream {
     CBI_STREAM_ENV_SETUP = 7,
     CBI_STREAM_ENV_CONTEXT = 8,
     CBI_STREAM_ENV_NOISE = 9,
-    CBI_STREAM_SURVEY = 10
+    CBI_STREAM_FORCED = 10
 } cbi_stream;
 
 typedef struct cbi_random {

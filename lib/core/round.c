@@ -42,20 +42,20 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
                         double *values) {
     size_t arm_after = round->arm + 1; /* 0 for none, whatever the width of size_t */
     size_t probability_kind = (size_t)round->probability_kind;
-    size_t record_kind = (size_t)round->record_kind;
+    size_t trace_kind = (size_t)round->trace_kind;
     cbi_archive_size(archive, &arm_after, CB_MAX_ARMS, "arm");
     cbi_archive_flag(archive, &round->fixed_arm);
     cbi_archive_bits(archive, &round->probability);
     cbi_archive_size(archive, &probability_kind, CB_PROBABILITY_DENSITY, "kind of probability");
-    cbi_archive_size(archive, &record_kind, CBI_RECORD_NBGD, "kind of record");
-    for (size_t i = 0; record_kind != CBI_RECORD_NONE && i < CBI_RECORD_WORDS; i++) {
-        cbi_archive_u64(archive, &round->record[i]);
+    cbi_archive_size(archive, &trace_kind, CBI_TRACE_NBGD, "kind of record");
+    for (size_t i = 0; trace_kind != CBI_TRACE_NONE && i < CBI_TRACE_WORDS; i++) {
+        cbi_archive_u64(archive, &round->trace[i]);
     }
     cbi_archive_reals(archive, values, cbi_round_length(shape));
     if (archive->reading) {
         round->arm = arm_after - 1;
         round->probability_kind = (cb_probability_kind)probability_kind;
-        round->record_kind = (cbi_record_kind)record_kind;
+        round->trace_kind = (cbi_trace_kind)trace_kind;
         check_loaded(archive, shape, round, values);
     }
 }

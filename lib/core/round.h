@@ -6,15 +6,16 @@
 
 #include "core/space.h"
 
-/* Whose record a round carries. These values are saved: add, and never renumber. */
-typedef enum cbi_record_kind {
-    CBI_RECORD_NONE = 0,
-    CBI_RECORD_LEVEL = 1,
-    CBI_RECORD_BGD = 2,
-    CBI_RECORD_NBGD = 3
-} cbi_record_kind;
+/* A round's trace is what its algorithm noted in order to learn from it. These values are saved:
+ * add, and never renumber. */
+typedef enum cbi_trace_kind {
+    CBI_TRACE_NONE = 0,
+    CBI_TRACE_LEVEL = 1,
+    CBI_TRACE_BGD = 2,
+    CBI_TRACE_NBGD = 3
+} cbi_trace_kind;
 
-enum { CBI_RECORD_WORDS = 4 };
+enum { CBI_TRACE_WORDS = 4 };
 
 /* A round's fixed part. Its values lie beside it, in a row of cbi_round_length. */
 typedef struct cbi_round {
@@ -22,21 +23,21 @@ typedef struct cbi_round {
     bool fixed_arm; /* `arm` is one of the space's, not a row of the candidates of one call */
     double probability;
     cb_probability_kind probability_kind;
-    cbi_record_kind record_kind;
-    uint64_t record[CBI_RECORD_WORDS]; /* the algorithm's own; it checks them before use */
+    cbi_trace_kind trace_kind;
+    uint64_t trace[CBI_TRACE_WORDS]; /* the algorithm's own; it checks them before use */
 } cbi_round;
 
-/* Real values of the algorithm's own record: one for each side of a box. */
-static inline size_t cbi_record_length(const cbi_shape *shape) {
+/* Real values of the trace: one for each side of a box. */
+static inline size_t cbi_trace_length(const cbi_shape *shape) {
     return shape->kind == CB_SPACE_BOX ? shape->action_dim : 0;
 }
 
-/* The row of values is the context, the action, then the record's. */
+/* The row of values is the context, the action, then the trace's. */
 static inline size_t cbi_round_length(const cbi_shape *shape) {
-    return shape->context_dim + shape->action_dim + cbi_record_length(shape);
+    return shape->context_dim + shape->action_dim + cbi_trace_length(shape);
 }
 
-/* A round with no probability and no record. */
+/* A round with no probability and no trace. */
 cbi_round cbi_round_of_arm(size_t arm);
 
 cb_status cbi_check_probability(double probability, cb_probability_kind kind);

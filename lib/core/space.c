@@ -1,9 +1,7 @@
-/* A space's life: creation, copies, getters and saving. Boxes and grids are in box.c. */
+/* A space's life: creation, copies, arms and getters. Boxes and grids are in box.c. */
 #include "core/space.h"
 
 #include <stdlib.h>
-
-enum { BOX_ROWS = 4 };
 
 const char *cbi_space_kind_text(cb_space_kind kind) {
     return kind == CB_SPACE_ARMS     ? "unrelated arms"
@@ -51,9 +49,9 @@ cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
         return CB_ERROR_MEMORY;
     }
     space->shape = shape;
-    space->live_count = arm_count;
+    space->live_count = space->arm_count = arm_count;
     space->catalogue = cbi_catalogue_create(arm_count, shape.action_dim);
-    space->lower = box ? cbi_allocate(BOX_ROWS * shape.action_dim, sizeof(double)) : NULL;
+    space->lower = box ? cbi_allocate(CBI_BOX_ROWS * shape.action_dim, sizeof(double)) : NULL;
     if (!space->catalogue || (box && !space->lower)) {
         cb_space_destroy(space);
         return CB_ERROR_MEMORY;
@@ -96,26 +94,24 @@ void cb_space_destroy(cb_space *space) {
     }
 }
 
-/* A copy of the list of live arms, with room for one more. */
-static size_t *list_live_arms(const cb_space *space) {
-    size_t *live = cbi_allocate(space->live_count + 1, sizeof *live);
-    for (size_t i = 0; live && i < space->live_count; i++) {
-        live[i] = space->live ? space->live[i] : i;
+cb_status cbi_space_list_live(cb_space *space, const size_t *live) {
+    space->live = cbi_grow(NULL, &space->live_capacity, space->live_count, sizeof *live);
+    for (size_t i = 0; space->live && i < space->live_count; i++) {
+        space->live[i] = live ? live[i] : i;
     }
-    return live;
+    return space->live ? CB_OK : CB_ERROR_MEMORY;
 }
 
 cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
     cb_space *copy = NULL;
-    size_t arm_count = space->catalogue->arm_count, action_dim = space->shape.action_dim;
+    size_t arm_count = space->arm_count, action_dim = space->shape.action_dim;
     CBI_TRY(cbi_space_create(space->shape, arm_count, &copy));
     cbi_copy(copy->catalogue->points, space->catalogue->points, arm_count * action_dim);
     if (copy->lower) {
-        cbi_copy(copy->lower, space->lower, BOX_ROWS * action_dim);
+        cbi_copy(copy->lower, space->lower, CBI_BOX_ROWS * action_dim);
     }
     copy->live_count = space->live_count;
-    copy->live = space->live ? list_live_arms(space) : NULL;
-    if (space->live && !copy->live) {
+    if (space->live && cbi_space_list_live(copy, space->live) != CB_OK) {
         cb_space_destroy(copy);
         return CB_ERROR_MEMORY;
     }
@@ -124,25 +120,29 @@ cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
 }
 
 cb_status cbi_space_add_arm(cb_space *space, const double *action) {
-    size_t arm = space->catalogue->arm_count, action_dim = space->shape.action_dim;
+    size_t arm = space->arm_count, action_dim = space->shape.action_dim;
     CBI_TRY(cbi_check_size("the number of arms", arm + 1, 1, CB_MAX_ARMS));
     CBI_TRY(cbi_check_matrix("points", arm + 1, action_dim));
-    size_t *live = space->live ? list_live_arms(space) : NULL;
-    cbi_catalogue *catalogue =
-        !space->live || live ? cbi_catalogue_create(arm + 1, action_dim) : NULL;
-    if (!catalogue) {
-        free(live);
-        return CB_ERROR_MEMORY;
-    }
-    cbi_copy(catalogue->points, space->catalogue->points, arm * action_dim);
-    cbi_copy(catalogue->points + arm * action_dim, action, action_dim);
-    cbi_catalogue_hold(&space->catalogue, NULL);
-    space->catalogue = catalogue;
-    if (live) {
-        live[space->live_count] = arm;
-        free(space->live);
+    if (space->live) {
+        size_t *live =
+            cbi_grow(space->live, &space->live_capacity, space->live_count + 1, sizeof *live);
+        if (!live) {
+            return CB_ERROR_MEMORY;
+        }
         space->live = live;
+        live[space->live_count] = arm;
     }
+    if (arm == space->catalogue->capacity) {
+        cbi_catalogue *catalogue = cbi_catalogue_create(arm + arm / 2 + 1, action_dim);
+        if (!catalogue) {
+            return CB_ERROR_MEMORY;
+        }
+        cbi_copy(catalogue->points, space->catalogue->points, arm * action_dim);
+        cbi_catalogue_hold(&space->catalogue, NULL);
+        space->catalogue = catalogue;
+    }
+    cbi_copy(space->catalogue->points + arm * action_dim, action, action_dim);
+    space->arm_count++;
     space->live_count++;
     return CB_OK;
 }
@@ -158,10 +158,7 @@ static size_t *find_live(const cb_space *space, size_t arm) {
 
 cb_status cbi_space_retire_arm(cb_space *space, size_t arm) {
     if (!space->live) {
-        space->live = list_live_arms(space);
-        if (!space->live) {
-            return CB_ERROR_MEMORY;
-        }
+        CBI_TRY(cbi_space_list_live(space, NULL));
     }
     size_t *place = find_live(space, arm);
     if (place) {
@@ -184,78 +181,22 @@ size_t cb_space_action_dim(const cb_space *space) {
 }
 
 size_t cb_space_arm_count(const cb_space *space) {
-    return space ? space->catalogue->arm_count : 0;
+    return space ? space->arm_count : 0;
 }
 
 int cb_space_is_retired(const cb_space *space, size_t arm) {
-    return space && space->live && arm < space->catalogue->arm_count && !find_live(space, arm);
+    return space && space->live && arm < space->arm_count && !find_live(space, arm);
 }
 
 const double *cb_space_point(const cb_space *space, size_t arm) {
-    if (!space || space->shape.kind != CB_SPACE_POINTS || arm >= space->catalogue->arm_count) {
+    if (!space || space->shape.kind != CB_SPACE_POINTS || arm >= space->arm_count) {
         return NULL;
     }
     return space->catalogue->points + arm * space->shape.action_dim;
 }
 
 size_t cbi_space_memory(const cb_space *space) {
-    size_t rows = space->lower ? BOX_ROWS : space->catalogue->arm_count;
+    size_t rows = space->lower ? CBI_BOX_ROWS : space->catalogue->capacity;
     return sizeof *space + sizeof *space->catalogue +
-           rows * space->shape.action_dim * sizeof(double) +
-           (space->live ? space->live_count * sizeof(size_t) : 0);
-}
-
-static void transfer_box(cbi_archive *archive, cb_space *space) {
-    size_t dim = space->shape.action_dim;
-    for (size_t i = 0; i < BOX_ROWS * dim; i++) {
-        cbi_archive_bits(archive, &space->lower[i]);
-    }
-    if (cbi_archive_loading(archive)) {
-        /* The public calls hold the rules of a box. */
-        cb_space *checked = NULL;
-        if (cbi_archive_try(archive,
-                            cb_space_create_box(0, dim, space->lower, space->upper, &checked)) &&
-            cbi_archive_try(archive, cb_space_set_start(checked, space->start, dim))) {
-            cbi_archive_try(archive, cb_space_set_scale(checked, space->scale, dim));
-        }
-        cb_space_destroy(checked);
-    }
-}
-
-static void transfer_retired(cbi_archive *archive, cb_space *space) {
-    size_t arm_count = space->catalogue->arm_count;
-    cbi_archive_size(archive, &space->live_count, arm_count, "count of live arms");
-    if (space->live_count == arm_count ||
-        !cbi_archive_holds(archive, space->live_count, sizeof(uint64_t), "count of live arms")) {
-        return;
-    }
-    if (archive->reading) {
-        space->live = list_live_arms(space);
-        cbi_archive_try(archive, space->live ? CB_OK : CB_ERROR_MEMORY);
-    }
-    for (size_t i = 0; space->live && i < space->live_count; i++) {
-        cbi_archive_size(archive, &space->live[i], arm_count - 1, "arm");
-        cbi_archive_check(archive, i == 0 || space->live[i - 1] < space->live[i], "order of arms");
-    }
-}
-
-void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
-    cbi_shape shape = archive->reading ? (cbi_shape){0} : (*space)->shape;
-    size_t arm_count = cb_space_arm_count(*space);
-    cbi_shape_transfer(archive, &shape);
-    cbi_archive_size(archive, &arm_count, CB_MAX_ARMS, "arm count");
-    if (!cbi_archive_holds(archive, arm_count, shape.action_dim * sizeof(double), "arm count") ||
-        (archive->reading &&
-         !cbi_archive_try(archive, cbi_space_create(shape, arm_count, space))) ||
-        !*space) {
-        return;
-    }
-    if (shape.kind == CB_SPACE_BOX) {
-        transfer_box(archive, *space);
-        return;
-    }
-    double *points = (*space)->catalogue->points;
-    cbi_archive_reals(archive, points, arm_count * shape.action_dim);
-    cbi_archive_check_given(archive, points, arm_count * shape.action_dim, "point");
-    transfer_retired(archive, *space);
+           rows * space->shape.action_dim * sizeof(double) + space->live_capacity * sizeof(size_t);
 }

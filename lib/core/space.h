@@ -14,11 +14,14 @@ typedef struct cbi_shape {
     size_t action_dim; /* 0 for unrelated arms */
 } cbi_shape;
 
+enum { CBI_BOX_ROWS = 4 };
+
 struct cb_space {
     cbi_shape shape;
     cbi_catalogue *catalogue; /* with no arms for a box */
-    size_t *live;             /* the arms not retired, ascending; NULL until one is */
-    size_t live_count;
+    size_t arm_count;
+    size_t *live; /* the arms not retired, ascending; NULL until one is */
+    size_t live_count, live_capacity;
     double *lower, *upper, *start, *scale; /* of a box, in one block */
 };
 
@@ -35,6 +38,9 @@ cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out);
 
 /* With a catalogue of its own. */
 cb_status cbi_space_copy(const cb_space *space, cb_space **out);
+
+/* Gives a space its own list of live arms: a copy of `live`, or with NULL the first arms. */
+cb_status cbi_space_list_live(cb_space *space, const size_t *live);
 
 cb_status cbi_space_add_arm(cb_space *space, const double *action);
 cb_status cbi_space_retire_arm(cb_space *space, size_t arm);

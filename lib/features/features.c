@@ -71,12 +71,12 @@ cb_status cb_features_gram(const cb_features *features, const double *left, size
 
     /* The right rows go in chunks that stay in cache while the left ones pass. */
     size_t chunk = cbi_min(right_count, 256);
-    cbi_array workspace = {0};
-    CBI_TRY(
-        cbi_array_reserve(&workspace, cbi_cloud_workspace(chunk, input_dim) + cbi_padded(chunk)));
+    cbi_scratch scratch = {0};
+    CBI_TRY(cbi_scratch_reserve(&scratch, cbi_cloud_workspace(chunk, input_dim) + chunk));
     for (size_t first = 0; first < right_count; first += chunk) {
-        double *row = workspace.data;
-        cbi_cloud cloud = cbi_cloud_borrow(&row, chunk, input_dim);
+        cbi_arena arena = cbi_arena_of(&scratch);
+        cbi_cloud cloud = cbi_cloud_borrow(&arena, chunk, input_dim);
+        double *row = cbi_arena_take(&arena, chunk);
         for (size_t j = first; j < cbi_min(first + chunk, right_count); j++) {
             cbi_cloud_append(&cloud, row_of(right, j, input_dim));
         }
@@ -85,7 +85,7 @@ cb_status cb_features_gram(const cb_features *features, const double *left, size
             cbi_copy(gram + i * right_count + first, row, cloud.count);
         }
     }
-    cbi_array_release(&workspace);
+    cbi_scratch_release(&scratch);
     return CB_OK;
 }
 

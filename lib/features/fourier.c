@@ -85,6 +85,9 @@ static cb_status draw(cbi_fourier *fourier, const cbi_fourier_plan *plan) {
 }
 
 static void transfer(cbi_archive *archive, cbi_fourier *fourier) {
+    cbi_archive_size(archive, &fourier->count, CB_MAX_VALUES, "feature_count");
+    cbi_archive_check(archive, fourier->count > 0, "feature_count");
+    cbi_archive_real(archive, &fourier->scale, 0, 1e30, "feature_scale");
     cbi_archive_array(archive, &fourier->phases, fourier->count);
     cbi_cloud_transfer(archive, &fourier->frequencies, fourier->count);
 }

@@ -5,6 +5,9 @@
 #include "core/options.h"
 #include "features/kernel.h"
 
+#define CBI_FOURIER_OPTIONS                                                                        \
+    (CBI_TAKES(KERNEL) | CBI_TAKES(BANDWIDTH) | CBI_TAKES(FEATURE_COUNT) | CBI_TAKES(FEATURE_SCALE))
+
 typedef struct cbi_fourier_plan {
     cbi_kernel_kind kind;
     size_t count;
@@ -28,8 +31,8 @@ typedef struct cbi_fourier {
 cbi_fourier_plan cbi_fourier_plan_of(const cb_options *options, size_t context_dim,
                                      size_t action_dim);
 
-/* Draws the features, or reads them from `saved` unless that is NULL. The linear kernel has none,
- * and is refused. Release them even after a failure. */
+/* Draws the features, or reads them, their count and their scale from `saved` unless that is NULL.
+ * The linear kernel has none, and is refused. Release them even after a failure. */
 cb_status cbi_fourier_init(cbi_fourier *fourier, const cbi_fourier_plan *plan, cbi_archive *saved);
 void cbi_fourier_save(const cbi_fourier *fourier, cbi_archive *archive);
 void cbi_fourier_release(cbi_fourier *fourier);

@@ -221,6 +221,15 @@ bool cbi_scaler_fit_coordinate(cbi_scaler *scaler, size_t column, const double *
     return varies;
 }
 
+void cbi_scaler_fit_range(cbi_scaler *scaler, size_t column, double lowest, double highest) {
+    enum { COUNT = 9 };
+    double values[COUNT], workspace[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        values[i] = lowest + (highest - lowest) * ((double)i + 0.5) / COUNT;
+    }
+    cbi_scaler_fit_coordinate(scaler, column, values, COUNT, 1, workspace);
+}
+
 void cbi_scaler_recall(cbi_scaler *scaler, const cbi_scaler *earlier, size_t column) {
     bool had_scale = parameter(earlier, CBI_CEILING)[column] == COORDINATE_CEILING;
     for (size_t which = 0; had_scale && which < CBI_WARP_PARAMETERS; which++) {
@@ -247,10 +256,8 @@ size_t cbi_scaler_memory(const cbi_scaler *scaler) {
 void cbi_scaler_transfer(cbi_archive *archive, cbi_scaler *scaler) {
     const double lowest[CBI_WARP_PARAMETERS] = {[CBI_CENTRE] = -1e100, [CBI_OFFSET] = -1e4};
     const double highest[CBI_WARP_PARAMETERS] = {
-        [CBI_CENTRE] = 1e100,       [CBI_GAP] = 1e100,
-        [CBI_INVERSE_KNEE] = 1e205, [CBI_CEILING] = COORDINATE_CEILING,
-        [CBI_GAIN] = 1e3,           [CBI_OFFSET] = 1e4,
-        [CBI_REACH] = DBL_MAX};
+        [CBI_CENTRE] = 1e100, [CBI_GAP] = 1e100,  [CBI_INVERSE_KNEE] = 1e205, [CBI_CEILING] = 1e30,
+        [CBI_GAIN] = 1e3,     [CBI_OFFSET] = 1e4, [CBI_REACH] = DBL_MAX};
     for (size_t j = 0; j < scaler->dim; j++) {
         for (size_t which = 0; which < CBI_WARP_PARAMETERS; which++) {
             cbi_archive_real(archive, parameter(scaler, which) + j, lowest[which], highest[which],

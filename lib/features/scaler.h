@@ -28,6 +28,9 @@ void cbi_scaler_fit(cbi_scaler *scaler, size_t first, size_t count, const double
 bool cbi_scaler_fit_coordinate(cbi_scaler *scaler, size_t column, const double *values,
                                size_t count, size_t stride, double *workspace);
 
+/* The same for values that lie evenly between two bounds. */
+void cbi_scaler_fit_range(cbi_scaler *scaler, size_t column, double lowest, double highest);
+
 /* Takes a coordinate's scale back from an earlier scaler, if it varied there. */
 void cbi_scaler_recall(cbi_scaler *scaler, const cbi_scaler *earlier, size_t column);
 

@@ -1,4 +1,4 @@
-/* A shared model's fixed actions, scaled, and the kernel between them and its atoms.
+/* The kernel between a shared model's fixed actions and its atoms.
  *
  * With the table, the means of all candidates are one product and need no exp. It is only a
  * cache: where it is missing, the same numbers are computed as they are needed. */

@@ -3,19 +3,12 @@
  * W'W = K_ZZ^-1, so that psi = W k_Z(s). The ridge runs on k_Z(s) itself with the prior
  * lambda K_ZZ: T'T = (lambda K_ZZ + sum k_Z k_Z')^-1, and |T k_Z|^2 is the paper's psi'V^-1 psi.
  * Its weights are then the dual ones, and a mean costs O(m) with no pass over a triangle. */
+#include "model/nystrom.h"
+
 #include <math.h>
 
 #include "algebra/vector.h"
-#include "model/kinds.h"
-
-double cbi_nystrom_residual(const cbi_model *model, const cbi_projection *seen) {
-    return seen->prior - cbi_vector()->dot(seen->whitened, seen->whitened, model->size);
-}
-
-bool cbi_nystrom_is_novel(const cbi_model *model, const cbi_projection *seen) {
-    return seen->prior > CBI_LEAST_PRIOR &&
-           cbi_nystrom_residual(model, seen) > CBI_LEAST_NOVELTY * seen->prior;
-}
+#include "model/batch_fit.h"
 
 /* Sums over the history, where c is a sample's new coordinate. */
 typedef struct history_sums {
@@ -27,18 +20,18 @@ typedef struct history_sums {
 /* The new atom is already among the atoms, and `coordinate` is the last row of W. Samples that are
  * atoms lie in the old span, so their c is 0. Returns whether any other was there. */
 static bool sum_history(const cbi_model *model, const double *coordinate, history_sums *sums,
-                        double *workspace) {
+                        cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
     size_t size = model->whitener.size;
-    double *row = cbi_take(&workspace, size);
+    double *row = cbi_arena_take(&arena, size), *spare = cbi_arena_take(&arena, size);
     bool any = false;
     cbi_zero(sums->cross, cbi_padded(size));
-    for (size_t i = 0; i < model->history.count; i++) {
-        const double *sample = cbi_history_row(&model->history, i);
+    for (size_t i = 0; i < model->training->history.count; i++) {
+        const double *sample = cbi_history_row(&model->training->history, i);
         if (sample[CBI_SAMPLE_IS_ATOM] != 0) {
             continue;
         }
-        cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, workspace);
+        cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, spare);
         double c = ops->dot(coordinate, row, size), weighted = sample[CBI_SAMPLE_WEIGHT] * c;
         ops->add_scaled(sums->cross, weighted, row, size);
         sums->energy += weighted * c;
@@ -51,80 +44,132 @@ static bool sum_history(const cbi_model *model, const double *coordinate, histor
 
 /* Bordering V in whitened coordinates avoids the cancellation that bordering with k_Z would have:
  * the new row of T is (coordinate - T'T cross) / pivot, pivot^2 = lambda + energy - |T cross|^2. */
-static void extend_ridge(cbi_model *model, const double *coordinate, double *workspace) {
+static void extend_ridge(cbi_model *model, const double *coordinate, cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
     size_t old_size = model->ridge.factor.size;
-    history_sums sums = {.cross = cbi_take(&workspace, old_size + 1)};
-    double *projected = cbi_take(&workspace, old_size + 1);
-    if (sum_history(model, coordinate, &sums, workspace)) {
+    history_sums sums = {.cross = cbi_arena_take(&arena, old_size + 1)};
+    double *projected = cbi_arena_take(&arena, old_size + 1);
+    if (sum_history(model, coordinate, &sums, arena)) {
         cbi_triangle_apply(&model->ridge.factor, sums.cross, projected);
     } else {
         cbi_zero(projected, cbi_padded(old_size));
     }
     double unexplained = fmax(sums.energy - ops->dot(projected, projected, old_size), 0);
     double pivot = sqrt(model->settings->lambda + unexplained);
-    cbi_triangle_extend(&model->ridge.factor, projected, pivot, coordinate, workspace);
-    ops->add_scaled(model->ridge.weights.data, sums.error / pivot, workspace, old_size + 1);
+    double *row = cbi_arena_take(&arena, old_size + 1);
+    cbi_triangle_extend(&model->ridge.factor, projected, pivot, coordinate, row);
+    ops->add_scaled(model->ridge.weights.data, sums.error / pivot, row, old_size + 1);
 }
 
 void cbi_nystrom_grow(cbi_model *model, const double *sample, const cbi_projection *seen,
-                      double probability, double *workspace) {
-    cbi_model_flush(model, workspace);
-    double *coordinate = cbi_take(&workspace, model->size + 1);
-    double residual = cbi_nystrom_residual(model, seen);
+                      double probability, cbi_arena arena) {
+    cbi_model_flush(model, arena);
+    double *coordinate = cbi_arena_take(&arena, model->size + 1);
+    double residual = cbi_model_residual(model, seen);
     cbi_triangle_extend(&model->whitener, seen->whitened, sqrt(residual), NULL, coordinate);
     if (model->settings->samples_atoms) {
-        cbi_sampler_append(model, seen, coordinate, probability, workspace);
+        cbi_sampler_append(model, seen, coordinate, probability, arena);
     }
     cbi_atoms_append(&model->atoms, model->settings, sample);
-    extend_ridge(model, coordinate, workspace);
+    extend_ridge(model, coordinate, arena);
     model->size++;
 }
 
 bool cbi_nystrom_add_atom(cbi_model *model, const double *sample, double probability,
-                          double *workspace) {
-    cbi_projection seen = cbi_projection_take(&workspace, model->size);
+                          cbi_arena arena) {
+    cbi_projection seen = cbi_projection_take(&arena, model->size);
     cbi_model_locate(model, sample + CBI_SAMPLE_POINT, &seen);
     cbi_triangle_apply(&model->whitener, seen.row, seen.whitened);
-    if (!cbi_nystrom_is_novel(model, &seen)) {
+    if (!cbi_model_is_novel(model, &seen)) {
         return false;
     }
-    cbi_nystrom_grow(model, sample, &seen, probability, workspace);
+    cbi_nystrom_grow(model, sample, &seen, probability, arena);
     return true;
 }
 
-void cbi_nystrom_remove_atom(cbi_model *model, size_t index, double *workspace) {
-    cbi_model_flush(model, workspace);
-    for (size_t i = 0; i < model->history.count; i++) {
-        double *sample = cbi_history_row(&model->history, i);
+static void remove_atom(cbi_model *model, size_t index, cbi_arena arena) {
+    cbi_model_flush(model, arena);
+    for (size_t i = 0; i < model->training->history.count; i++) {
+        double *sample = cbi_history_row(&model->training->history, i);
         if (sample[CBI_SAMPLE_IS_ATOM] != 0 &&
             cbi_atoms_holds_at(&model->atoms, index, sample + CBI_SAMPLE_POINT)) {
             sample[CBI_SAMPLE_IS_ATOM] = 0;
         }
     }
-    double *dropped = cbi_take(&workspace, model->size);
-    cbi_triangle_remove(&model->whitener, index, dropped, workspace);
-    if (model->settings->samples_atoms) {
-        cbi_sampler_remove(model, index, dropped, workspace);
-    }
-    cbi_ridge_remove(&model->ridge, index, workspace);
+    double *dropped = cbi_arena_take(&arena, model->size);
+    cbi_triangle_remove(&model->whitener, index, dropped, cbi_arena_take(&arena, model->size));
+    cbi_sampler_remove(model, index, dropped, arena);
+    cbi_ridge_remove(&model->ridge, index, arena);
     cbi_atoms_remove(&model->atoms, model->settings, index);
     model->size--;
 }
 
 bool cbi_nystrom_sample(cbi_model *model, const double *sample, const cbi_projection *seen,
-                        cbi_random *random, double *workspace) {
-    cbi_verdict verdict =
-        cbi_sampler_judge(model, seen, sample[CBI_SAMPLE_REWARD], random, workspace);
+                        cbi_random *random, cbi_arena arena) {
+    cbi_verdict verdict = cbi_sampler_judge(model, seen, sample[CBI_SAMPLE_REWARD], random, arena);
     if (verdict.probability == 0) {
         return false;
     }
     if (verdict.replaces == model->size) {
-        cbi_nystrom_grow(model, sample, seen, verdict.probability, workspace);
+        cbi_nystrom_grow(model, sample, seen, verdict.probability, arena);
     } else {
         /* With one atom fewer the point is only more novel, so it enters. */
-        cbi_nystrom_remove_atom(model, verdict.replaces, workspace);
-        cbi_nystrom_add_atom(model, sample, verdict.probability, workspace);
+        remove_atom(model, verdict.replaces, arena);
+        cbi_nystrom_add_atom(model, sample, verdict.probability, arena);
     }
     return true;
 }
+
+/* While samples are deferred T is out of date, so only what the sampler needs is computed. */
+static void see(const cbi_model *model, const double *sample, cbi_projection *own) {
+    if (model->training->defers) {
+        cbi_model_locate(model, sample + CBI_SAMPLE_POINT, own);
+        cbi_triangle_apply(&model->whitener, own->row, own->whitened);
+    } else {
+        cbi_model_see(model, sample + CBI_SAMPLE_POINT, own);
+    }
+}
+
+static void learn(cbi_model *model, const double *sample, const cbi_projection *seen,
+                  cbi_random *random, cbi_arena arena) {
+    cbi_projection own = cbi_projection_take(&arena, cbi_model_next_size(model));
+    if (!seen) {
+        see(model, sample, &own);
+        seen = &own;
+    }
+    bool is_atom =
+        model->settings->samples_atoms && cbi_nystrom_sample(model, sample, seen, random, arena);
+    if (is_atom) {
+        see(model, sample, &own);
+        seen = &own;
+    }
+    cbi_model_update(model, sample, seen, is_atom, arena);
+}
+
+static cb_status reserve(cbi_model *model, size_t size) {
+    CBI_TRY(cbi_triangle_reserve(&model->whitener, size));
+    CBI_TRY(cbi_atoms_reserve(&model->atoms, model->settings, size));
+    if (model->settings->samples_atoms) {
+        CBI_TRY(cbi_sampler_reserve(&model->training->sampler, size));
+    }
+    return cbi_ridge_reserve(&model->ridge, size);
+}
+
+static void transfer(cbi_archive *archive, cbi_model *model) {
+    cbi_triangle_transfer(archive, &model->whitener, model->size);
+    cbi_atoms_transfer(archive, &model->atoms, model->settings, model->size);
+    cbi_ridge_transfer(archive, &model->ridge, model->size);
+}
+
+const cbi_model_ops cbi_nystrom_model = {
+    .has_atoms = true,
+    .has_ridge = true,
+    .locate = cbi_locate_among_atoms,
+    .constant_row = cbi_constant_among_atoms,
+    .information = cbi_information_of_ridge,
+    .effective_dimension = cbi_dimension_of_ridge,
+    .reserve = reserve,
+    .learn = learn,
+    .fit = cbi_batch_fit_into,
+    .transfer = transfer,
+};

@@ -2,39 +2,28 @@
 #include <math.h>
 
 #include "algebra/vector.h"
-#include "model/kinds.h"
+#include "model/constants.h"
+#include "model/model.h"
 
-/* Below this |x|^2 a point is so far from every atom that its width is the prior's to the last
- * bit. Narrow kernels make most candidates so, and as they all tie, none can be pruned. */
-#define FAR_FROM_ALL 1e-60
-
-cbi_projection cbi_projection_take(double **workspace, size_t length) {
-    cbi_projection projection = {0};
-    projection.row = cbi_take(workspace, length);
-    projection.whitened = cbi_take(workspace, length);
-    projection.posterior = cbi_take(workspace, length);
-    return projection;
+void cbi_locate_among_atoms(const cbi_model *model, const double *point,
+                            cbi_projection *projection) {
+    cbi_atoms_row(&model->atoms, model->settings, point, projection->row, projection->whitened);
+    projection->prior = cbi_point_prior(model->settings, point);
 }
 
-void cbi_model_locate(const cbi_model *model, const double *point, cbi_projection *projection) {
-    const cbi_model_settings *settings = model->settings;
-    if (settings->kind == CBI_MODEL_LINEAR) {
-        cbi_linear_features(settings, point, projection->row);
-        projection->prior =
-            cbi_vector()->dot(projection->row, projection->row, settings->feature_count);
-    } else {
-        cbi_atoms_row(&model->atoms, settings, point, projection->row, projection->whitened);
-        projection->prior = cbi_point_prior(settings, point);
+void cbi_constant_among_atoms(const cbi_model *model, double *row) {
+    for (size_t i = 0; i < cbi_padded(model->size); i++) {
+        row[i] = i < model->size;
     }
 }
 
 static bool is_far_from_all(const cbi_model *model, const double *row) {
     const cbi_model_settings *settings = model->settings;
-    if (settings->kind == CBI_MODEL_LINEAR || settings->context_kernel.kind == CBI_KERNEL_LINEAR) {
+    if (!settings->ops->has_atoms || settings->context_kernel.kind == CBI_KERNEL_LINEAR) {
         return false;
     }
     for (size_t i = 0; i < model->size; i++) {
-        if (row[i] * row[i] > FAR_FROM_ALL) {
+        if (row[i] * row[i] > CBI_FAR_FROM_ALL) {
             return false;
         }
     }
@@ -79,10 +68,19 @@ double cbi_model_mean(const cbi_model *model, const double *row) {
     return cbi_vector()->dot(model->ridge.weights.data, row, model->size);
 }
 
+double cbi_model_residual(const cbi_model *model, const cbi_projection *seen) {
+    return seen->prior - cbi_vector()->dot(seen->whitened, seen->whitened, model->size);
+}
+
+bool cbi_model_is_novel(const cbi_model *model, const cbi_projection *seen) {
+    return seen->prior > CBI_LEAST_PRIOR &&
+           cbi_model_residual(model, seen) > CBI_LEAST_NOVELTY * seen->prior;
+}
+
 /* What the prior leaves outside the span of the model's rows. */
 static double outside_span(const cbi_model *model, const cbi_projection *a, const cbi_projection *b,
                            double prior) {
-    if (model->settings->kind == CBI_MODEL_LINEAR && model->size > 0) {
+    if (model->size > model->whitener.size) {
         return 0;
     }
     return (prior - cbi_vector()->dot(a->whitened, b->whitened, model->whitener.size)) /
@@ -109,56 +107,32 @@ double cbi_model_width(const cbi_model *model, const cbi_projection *projection)
 
 /* It is lambda times the covariance with the constant function 1, whose kernel with any point is 1.
  * A Nystrom model sees that function through its atoms, so there this is close and not exact. */
-double cbi_model_prior_share(const cbi_model *model, cbi_projection *located, double *workspace) {
+double cbi_model_prior_share(const cbi_model *model, cbi_projection *located, cbi_arena arena) {
     if (model->size == 0) {
         return 1;
     }
-    cbi_projection constant = cbi_projection_take(&workspace, model->size);
-    if (model->settings->kind == CBI_MODEL_LINEAR) {
-        cbi_linear_constant(model->settings, constant.row);
-    } else {
-        for (size_t i = 0; i < cbi_padded(model->size); i++) {
-            constant.row[i] = i < model->size;
-        }
-    }
+    cbi_projection constant = cbi_projection_take(&arena, model->size);
+    model->settings->ops->constant_row(model, constant.row);
     cbi_model_project(model, (cbi_projection *[]){located, &constant}, 2);
     return model->settings->lambda * cbi_model_covariance(model, located, &constant, 1);
 }
 
-double cbi_model_information(const cbi_model *model) {
-    double whitener = cbi_triangle_log_det(&model->whitener);
-    double total = -(double)model->size * log(model->settings->lambda);
-    if (model->settings->kind != CBI_MODEL_EXACT) {
-        return total + cbi_triangle_log_det(&model->ridge.factor) - whitener;
-    }
-    for (size_t i = 0; i < model->size; i++) {
-        total += log(model->counts.data[i]);
-    }
-    return total + whitener;
+double cbi_information_of_ridge(const cbi_model *model) {
+    return -(double)model->size * log(model->settings->lambda) +
+           cbi_triangle_log_det(&model->ridge.factor) - cbi_triangle_log_det(&model->whitener);
 }
 
-double cbi_model_effective_dimension(const cbi_model *model, double *workspace) {
-    size_t size = model->size;
-    double trace = 0; /* of V^-1, or of (K + lambda / counts)^-1 / counts */
-    if (model->settings->kind == CBI_MODEL_EXACT) {
-        for (size_t i = 0; i < size; i++) {
-            for (size_t j = 0; j <= i; j++) {
-                double cell = cbi_triangle_at(&model->whitener, i, j);
-                trace += cell * cell / model->counts.data[j];
-            }
-        }
-    } else {
-        cbi_matrix factor = cbi_matrix_take(&workspace, size, size);
-        cbi_model_whitened_factor(model, factor, workspace);
-        trace = cbi_vector()->dot(factor.values, factor.values, size * factor.stride);
-    }
-    return fmax((double)size - model->settings->lambda * trace, 0);
+double cbi_dimension_of_ridge(const cbi_model *model, cbi_arena arena) {
+    cbi_matrix factor = cbi_matrix_take(&arena, model->size, model->size);
+    cbi_model_whitened_factor(model, factor, arena);
+    double trace = cbi_vector()->dot(factor.values, factor.values, factor.rows * factor.stride);
+    return fmax((double)model->size - model->settings->lambda * trace, 0);
 }
 
-void cbi_model_whitened_factor(const cbi_model *model, cbi_matrix factor, double *workspace) {
+void cbi_model_whitened_factor(const cbi_model *model, cbi_matrix factor, cbi_arena arena) {
     cbi_triangle_unpack(&model->ridge.factor, factor);
-    if (model->settings->kind == CBI_MODEL_NYSTROM) {
-        cbi_matrix whitener = cbi_matrix_take(&workspace, model->size, model->size);
+    if (model->whitener.size > 0) {
+        cbi_matrix whitener = cbi_matrix_take(&arena, model->size, model->size);
         cbi_triangle_unpack(&model->whitener, whitener);
         cbi_dense_lower_solve(factor, CBI_RIGHT, whitener, CBI_PLAIN);
     }

@@ -3,8 +3,8 @@
  *     r = k(s,s) - k_Z'(K_ZZ + mu diag(p))^-1 k_Z,
  * which is the published form with the weights S = diag(p^-1/2) moved inside.
  *
- * Under adapt=on, unless the user sets an option of KORS, a point enters instead if it is a
- * surprise: the atoms cannot express it, and the model mispredicted its reward. Atoms then gather
+ * Under adapt=on, unless the user sets an option of KORS, a point enters instead if the
+ * atoms cannot express it, and the model mispredicted its reward. Atoms then gather
  * where the reward changes, and none are spent where it is already known. */
 #include "model/sampler.h"
 
@@ -12,24 +12,8 @@
 #include <math.h>
 
 #include "algebra/vector.h"
-#include "model/kinds.h"
-
-/* An atom's uses fade over this many samples for each atom of the dictionary. */
-#define USE_MEMORY 4.0
-
-/* A newcomer must be worth this many times the atom that it replaces, so that a steady stream
- * leaves the dictionary alone. */
-#define REPLACEMENT_MARGIN 2.0
-
-/* A replacement reads the history. A wholly novel point pays for this many of its samples. */
-#define SAMPLES_PER_CREDIT 128.0
-
-/* The first atoms need no surprise, only a share of their prior that the others cannot express. */
-#define FREE_ATOMS 32
-#define LEAST_RESIDUAL_SHARE 1e-4
-
-/* Of rho^2 error^2, where the signal has variance 1 and errors count in deviations of the noise. */
-#define LEAST_SURPRISE 0.2
+#include "model/constants.h"
+#include "model/model.h"
 
 cb_status cbi_sampler_reserve(cbi_sampler *sampler, size_t size) {
     CBI_TRY(cbi_triangle_reserve(&sampler->factor, size));
@@ -52,34 +36,35 @@ void cbi_sampler_clear(cbi_sampler *sampler) {
 
 /* r with only the first `count` atoms, a whole number of groups or all. It falls as they grow. */
 static double remainder_after(const cbi_model *model, const cbi_projection *seen, size_t count,
-                              double *projected) {
+                              cbi_arena *arena, double **projected) {
+    *projected = cbi_arena_take(arena, count);
     const cbi_vector_ops *ops = cbi_vector();
     const double *row = seen->row;
-    ops->triangle_apply(model->sampler.factor.cells.data, count, &row, &projected, 1);
-    return fmax(seen->prior - ops->dot(projected, projected, count), 0);
+    ops->triangle_apply(model->training->sampler.factor.cells.data, count, &row, projected, 1);
+    return fmax(seen->prior - ops->dot(*projected, *projected, count), 0);
 }
 
 static double score_after(const cbi_model *model, const cbi_projection *seen, size_t count,
-                          double *workspace) {
-    double remainder = remainder_after(model, seen, count, workspace);
+                          cbi_arena arena) {
+    double *projected, remainder = remainder_after(model, seen, count, &arena, &projected);
     return (1 + model->settings->epsilon) * remainder / (remainder + model->settings->mu);
 }
 
-double cbi_sampler_score(const cbi_model *model, const cbi_projection *seen, double *workspace) {
-    return score_after(model, seen, model->size, workspace);
+double cbi_sampler_score(const cbi_model *model, const cbi_projection *seen, cbi_arena arena) {
+    return score_after(model, seen, model->size, arena);
 }
 
 /* The uniform is drawn first. A quarter of the atoms bound tau at a sixteenth of a pass, which
  * already turns most points away. Returns 0 for those that stay out. */
 static double admit(const cbi_model *model, const cbi_projection *seen, double uniform,
-                    double *workspace) {
+                    cbi_arena arena) {
     if (model->size == 0) {
         return 1;
     }
     double probability = 0;
     for (size_t share = 4; share > 0; share /= 2) {
         size_t count = share == 1 ? model->size : model->size / share / CBI_GROUP * CBI_GROUP;
-        probability = fmin(model->settings->gamma * score_after(model, seen, count, workspace), 1);
+        probability = fmin(model->settings->gamma * score_after(model, seen, count, arena), 1);
         if (uniform >= probability) {
             return 0;
         }
@@ -87,20 +72,20 @@ static double admit(const cbi_model *model, const cbi_projection *seen, double u
     return probability;
 }
 
-static bool is_surprise(const cbi_model *model, const cbi_projection *seen, double reward) {
-    double residual = cbi_nystrom_residual(model, seen);
+static bool is_mispredicted(const cbi_model *model, const cbi_projection *seen, double reward) {
+    double residual = cbi_model_residual(model, seen);
     double error = reward - cbi_model_mean(model, seen->row);
 
     /* No sample narrows the residual, so among close actions a large one would draw play for ever.
      */
     bool lures = model->settings->action_dim > 0 && residual > model->settings->lambda;
-    return residual > LEAST_RESIDUAL_SHARE * seen->prior &&
-           (model->size < FREE_ATOMS || lures || residual * error * error > LEAST_SURPRISE);
+    return residual > CBI_LEAST_RESIDUAL_SHARE * seen->prior &&
+           (model->size < CBI_FREE_ATOMS || lures || residual * error * error > CBI_LEAST_ERROR);
 }
 
 static void note_use(cbi_model *model, const cbi_projection *seen) {
-    double *uses = model->sampler.uses.data;
-    double kept = 1 - 1 / (USE_MEMORY * (double)model->size), least = INFINITY;
+    double *uses = model->training->sampler.uses.data;
+    double kept = 1 - 1 / (CBI_USE_MEMORY * (double)model->size), least = INFINITY;
     size_t nearest = 0;
     for (size_t i = 0; i < model->size; i++) {
         uses[i] = uses[i] * kept + 1e-30; /* the floor keeps denormals away */
@@ -116,9 +101,9 @@ static void note_use(cbi_model *model, const cbi_projection *seen) {
 /* An atom is worth its uses times what the others cannot express of it; the newcomer has one use.
  * Returns the model's size if no atom should give way. */
 static size_t find_weakest(const cbi_model *model, double residual) {
-    const cbi_sampler *sampler = &model->sampler;
+    const cbi_sampler *sampler = &model->training->sampler;
     size_t weakest = model->size;
-    double least = residual / REPLACEMENT_MARGIN;
+    double least = residual / CBI_REPLACEMENT_MARGIN;
     for (size_t i = 0; i < model->size; i++) {
         if (sampler->uses.data[i] < least * sampler->precisions.data[i]) {
             least = sampler->uses.data[i] / sampler->precisions.data[i];
@@ -129,23 +114,23 @@ static size_t find_weakest(const cbi_model *model, double residual) {
 }
 
 cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, double reward,
-                              cbi_random *random, double *workspace) {
-    cbi_sampler *sampler = &model->sampler;
+                              cbi_random *random, cbi_arena arena) {
+    cbi_sampler *sampler = &model->training->sampler;
     cbi_verdict verdict = {0, model->size};
     double uniform = cbi_random_uniform(random);
     bool full = model->size >= model->settings->max_atoms;
     if (full) {
         note_use(model, seen);
     }
-    bool by_surprise = model->settings->seeks_surprise;
-    if (!cbi_nystrom_is_novel(model, seen) || (by_surprise && !is_surprise(model, seen, reward))) {
+    bool by_error = model->settings->admits_by_error;
+    if (!cbi_model_is_novel(model, seen) || (by_error && !is_mispredicted(model, seen, reward))) {
         return verdict;
     }
     if (full) {
-        double residual = cbi_nystrom_residual(model, seen);
+        double residual = cbi_model_residual(model, seen);
         sampler->credit += residual / seen->prior;
-        size_t kept = cbi_min(model->history.count, model->settings->history);
-        if (sampler->credit * SAMPLES_PER_CREDIT < (double)kept) {
+        size_t kept = cbi_min(model->training->history.count, model->settings->history);
+        if (sampler->credit * CBI_SAMPLES_PER_CREDIT < (double)kept) {
             return verdict;
         }
         verdict.replaces = find_weakest(model, residual);
@@ -153,7 +138,7 @@ cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, doub
             return verdict;
         }
     }
-    verdict.probability = by_surprise ? 1 : admit(model, seen, uniform, workspace);
+    verdict.probability = by_error ? 1 : admit(model, seen, uniform, arena);
     if (verdict.probability > 0) {
         sampler->credit = 0;
     }
@@ -161,29 +146,30 @@ cbi_verdict cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, doub
 }
 
 void cbi_sampler_append(cbi_model *model, const cbi_projection *seen, const double *coordinate,
-                        double probability, double *workspace) {
-    cbi_sampler *sampler = &model->sampler;
+                        double probability, cbi_arena arena) {
+    cbi_sampler *sampler = &model->training->sampler;
     size_t size = model->size;
-    if (!model->settings->seeks_surprise) {
-        double *projected = cbi_take(&workspace, size);
-        double remainder =
-            fmax(remainder_after(model, seen, size, projected), cbi_nystrom_residual(model, seen));
+    if (!model->settings->admits_by_error) {
+        double *projected, remainder = fmax(remainder_after(model, seen, size, &arena, &projected),
+                                            cbi_model_residual(model, seen));
         cbi_triangle_extend(&sampler->factor, projected,
-                            sqrt(remainder + model->settings->mu * probability), NULL, workspace);
+                            sqrt(remainder + model->settings->mu * probability), NULL,
+                            cbi_arena_take(&arena, size + 1));
     }
     sampler->probabilities.data[size] = probability;
-    sampler->uses.data[size] = USE_MEMORY; /* an average atom's, until it has shown its own */
+    sampler->uses.data[size] = CBI_USE_MEMORY; /* an average atom's, until it has shown its own */
     sampler->precisions.data[size] = 0;
     for (size_t i = 0; i <= size; i++) {
         sampler->precisions.data[i] += coordinate[i] * coordinate[i];
     }
 }
 
-void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, double *workspace) {
-    cbi_sampler *sampler = &model->sampler;
+void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, cbi_arena arena) {
+    cbi_sampler *sampler = &model->training->sampler;
     size_t size = model->size;
-    if (!model->settings->seeks_surprise) {
-        cbi_triangle_remove(&sampler->factor, index, workspace, workspace + cbi_padded(size));
+    if (!model->settings->admits_by_error) {
+        double *lost = cbi_arena_take(&arena, size);
+        cbi_triangle_remove(&sampler->factor, index, lost, cbi_arena_take(&arena, size));
     }
     for (size_t i = 0; i < size; i++) {
         double lowest = 1 / cbi_atoms_prior(&model->atoms, model->settings, i);
@@ -202,14 +188,15 @@ void cbi_sampler_thin(const cbi_model *model, double *probabilities) {
     const cbi_model_settings *settings = model->settings;
     const double *weights = model->ridge.weights.data;
     for (size_t i = 0; i < model->size; i++) {
-        probabilities[i] = settings->samples_atoms ? model->sampler.probabilities.data[i] : 1;
+        probabilities[i] =
+            settings->samples_atoms ? model->training->sampler.probabilities.data[i] : 1;
     }
-    bool thins = settings->seeks_surprise && model->size >= settings->max_atoms;
+    bool thins = settings->admits_by_error && model->size >= settings->max_atoms;
     for (size_t dropped = 0; thins && dropped < model->size / 4; dropped++) {
         size_t weakest = 0;
         double least = INFINITY;
         for (size_t i = 0; i < model->size; i++) {
-            double worth = weights[i] * weights[i] / model->sampler.precisions.data[i];
+            double worth = weights[i] * weights[i] / model->training->sampler.precisions.data[i];
             if (probabilities[i] > 0 && worth < least) {
                 least = worth;
                 weakest = i;

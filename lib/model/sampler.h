@@ -28,23 +28,24 @@ cb_status cbi_sampler_reserve(cbi_sampler *sampler, size_t size);
 void cbi_sampler_release(cbi_sampler *sampler);
 void cbi_sampler_clear(cbi_sampler *sampler);
 
-/* The KORS score tau of a point, from its row and prior. The workspace holds a row. */
+/* The KORS score tau of a point, from its row and prior. It takes a row. */
 double cbi_sampler_score(const struct cbi_model *model, const struct cbi_projection *seen,
-                         double *workspace);
+                         cbi_arena arena);
 
 /* Takes one draw, and notes the point's use of the atoms. */
 cbi_verdict cbi_sampler_judge(struct cbi_model *model, const struct cbi_projection *seen,
-                              double reward, cbi_random *random, double *workspace);
+                              double reward, cbi_random *random, cbi_arena arena);
 
 /* Follow the model's atoms, before its size changes. `coordinate` is the row that W gained, and
- * `dropped` the one that it lost. The workspace holds two rows. */
+ * `dropped` the one that it lost. They take two rows. */
 void cbi_sampler_append(struct cbi_model *model, const struct cbi_projection *seen,
-                        const double *coordinate, double probability, double *workspace);
+                        const double *coordinate, double probability, cbi_arena arena);
 void cbi_sampler_remove(struct cbi_model *model, size_t index, const double *dropped,
-                        double *workspace);
+                        cbi_arena arena);
 
 /* Before a rebuild: the probability with which each atom entered, or 0 for one that should not be
- * carried over. A full dictionary of surprises gives up the quarter that its fit needs least. */
+ * carried over. One that admits by error and is full gives up the quarter that its fit needs least.
+ */
 void cbi_sampler_thin(const struct cbi_model *model, double *probabilities);
 
 size_t cbi_sampler_memory(const cbi_sampler *sampler);

@@ -6,12 +6,10 @@
 
 #include "features/fourier.h"
 
-typedef enum cbi_model_kind { CBI_MODEL_LINEAR, CBI_MODEL_EXACT, CBI_MODEL_NYSTROM } cbi_model_kind;
-
 #define CBI_NO_CAP SIZE_MAX
 
 typedef struct cbi_model_settings {
-    cbi_model_kind kind;
+    const struct cbi_model_ops *ops;
     bool adapts; /* points are scaled, so samples and atoms carry the host's values too */
 
     /* A point is a context and then an action, which is empty where each arm has its own model.
@@ -25,13 +23,12 @@ typedef struct cbi_model_settings {
     cbi_fourier fourier; /* empty for raw features */
 
     /* Nystrom models. */
-    bool samples_atoms;  /* otherwise the owner places them */
-    bool seeks_surprise; /* and admits them by that, not by KORS */
+    bool samples_atoms;   /* otherwise the owner places them */
+    bool admits_by_error; /* and admits those that were mispredicted, not by KORS */
     double mu, gamma, epsilon;
     size_t max_atoms;
     size_t history; /* samples that each model keeps */
 
-    bool defers; /* samples wait in the history, to be learned in blocks by cbi_model_flush */
 } cbi_model_settings;
 
 /* A sample is a row of doubles: these fields, the point, and if `adapts` the host's point. */
@@ -49,6 +46,11 @@ static inline size_t cbi_sample_width(const cbi_model_settings *settings) {
  * count in deviations of the noise, and the prior gives a reward the variance 1 + 1 / lambda. */
 static inline double cbi_reward_unit(const cbi_model_settings *settings) {
     return settings->adapts ? sqrt(1 + 1 / settings->lambda) : 1;
+}
+
+/* Whether the model is linear in the columns themselves. */
+static inline bool cbi_has_raw_features(const cbi_model_settings *settings) {
+    return settings->feature_count > 0 && settings->fourier.count == 0;
 }
 
 /* k(s, s) */

@@ -1,7 +1,7 @@
 /* The driver's calls that choose. A decision changes only once its choice has succeeded. */
 #include <stdlib.h>
 
-#include "policy/driver.h"
+#include "policy/policy.h"
 
 /* The offer is that of `offering`: the decision itself, or one that is already checked. */
 static cb_status open_request(const cb_policy *policy, const double *context, size_t context_dim,
@@ -25,12 +25,13 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "candidates given by their coordinates are unsupported with sharing=off");
     }
-    cbi_zero(request->action + shape->action_dim, cbi_record_length(shape));
+    cbi_zero(request->action + shape->action_dim, cbi_trace_length(shape));
     decision->is_cached = false;
     return CB_OK;
 }
 
 static void set_draw(const cb_policy *policy, uint64_t draw, cbi_request *request) {
+    request->seed = policy->draw_seed;
     request->draw = draw;
     request->random = cbi_random_open(policy->draw_seed, CBI_STREAM_CHOOSE, draw);
 }
@@ -57,17 +58,19 @@ static void name_candidate(const cb_policy *policy, cbi_request *request) {
 }
 
 static void commit(const cb_policy *policy, const cbi_request *request, cb_decision *decision) {
-    cbi_catalogue *catalogue = policy->space->catalogue;
+
     cbi_decision_store(decision, request->round, request->context, request->action,
                        request->action + decision->shape.action_dim);
-    cbi_catalogue_hold(&decision->catalogue, catalogue);
+    cbi_decision_meet(decision, policy->space);
     decision->cached_at = policy->changes;
     decision->is_cached = request->cached;
 }
 
-static cb_status answer(const cb_policy *policy, cbi_request *request) {
-    CBI_TRY(policy->algorithm->choose(policy, request));
-    name_candidate(policy, request);
+static cb_status answer(const cb_policy *policy, cbi_request *requests, size_t count) {
+    CBI_TRY(cbi_policy_algorithm(policy)->choose(&policy->learner.predictor, requests, count));
+    for (size_t i = 0; i < count; i++) {
+        name_candidate(policy, &requests[i]);
+    }
     return CB_OK;
 }
 
@@ -76,7 +79,7 @@ cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t cont
     cbi_request request;
     CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     set_draw(policy, take_draws(policy, 1), &request);
-    cb_status status = answer(policy, &request);
+    cb_status status = answer(policy, &request, 1);
     if (status == CB_OK) {
         commit(policy, &request, decision);
     } else {
@@ -92,7 +95,7 @@ cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size
     request.explore = false;
     request.random =
         cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED), CBI_STREAM_EXPLOIT, 0);
-    CBI_TRY(answer(policy, &request));
+    CBI_TRY(answer(policy, &request, 1));
     commit(policy, &request, decision);
     return CB_OK;
 }
@@ -110,7 +113,7 @@ cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
     request.distribution = decision->chances.data;
     cbi_zero(request.distribution, request.offer.count);
     set_draw(policy, atomic_load_explicit(&policy->draws, memory_order_relaxed), &request);
-    CBI_TRY(policy->algorithm->choose(policy, &request));
+    CBI_TRY(answer(policy, &request, 1));
     cbi_zero(probabilities, count);
     for (size_t i = 0; i < request.offer.count; i++) {
         probabilities[cbi_offer_arm(&request.offer, i)] = request.distribution[i];
@@ -147,19 +150,6 @@ static cb_status open_requests(const cb_policy *policy, const choices *call) {
     return CB_OK;
 }
 
-static cb_status answer_each(const cb_policy *policy, const choices *call) {
-    if (policy->algorithm->choose_batch) {
-        CBI_TRY(policy->algorithm->choose_batch(policy, call->requests, call->count));
-    }
-    for (size_t i = 0; i < call->count; i++) {
-        if (!policy->algorithm->choose_batch) {
-            CBI_TRY(policy->algorithm->choose(policy, &call->requests[i]));
-        }
-        name_candidate(policy, &call->requests[i]);
-    }
-    return CB_OK;
-}
-
 static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cbi_offer left = call->requests[0].offer;
     if (policy->space->shape.kind == CB_SPACE_BOX) {
@@ -180,7 +170,7 @@ static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cb_status status = CB_OK;
     for (size_t i = 0; i < call->count && status == CB_OK; i++) {
         call->requests[i].offer = left;
-        status = answer(policy, &call->requests[i]);
+        status = answer(policy, &call->requests[i], 1);
         if (status == CB_OK) {
             arms[call->requests[i].candidate] = arms[--left.count];
         }
@@ -203,7 +193,8 @@ static cb_status choose_several(cb_policy *policy, choices call) {
         for (size_t i = 0; i < call.count; i++) {
             set_draw(policy, first + i, &call.requests[i]);
         }
-        status = call.is_top ? answer_in_turn(policy, &call) : answer_each(policy, &call);
+        status =
+            call.is_top ? answer_in_turn(policy, &call) : answer(policy, call.requests, call.count);
         if (status != CB_OK) {
             return_draws(policy, first, call.count);
         }

@@ -1,11 +1,11 @@
 /* The driver's calls that look inside a policy. */
 #include <math.h>
 
-#include "policy/driver.h"
-#include "policy/learner.h"
+#include "policy/policy.h"
+#include "select/rules.h"
 
 const char *cb_policy_algorithm(const cb_policy *policy) {
-    return policy ? policy->algorithm->name : NULL;
+    return policy ? cbi_policy_algorithm(policy)->name : NULL;
 }
 
 const cb_space *cb_policy_space(const cb_policy *policy) {
@@ -17,7 +17,7 @@ const char *cb_policy_note(const cb_policy *policy) {
 }
 
 uint64_t cb_policy_rounds(const cb_policy *policy) {
-    return policy ? policy->rounds : 0;
+    return policy ? policy->learner.predictor.rounds : 0;
 }
 
 size_t cb_policy_memory(const cb_policy *policy) {
@@ -25,24 +25,23 @@ size_t cb_policy_memory(const cb_policy *policy) {
         return 0;
     }
     return sizeof *policy + cbi_space_memory(policy->space) + strlen(cb_policy_note(policy)) +
-           policy->algorithm->memory(policy);
+           cbi_learner_memory(&policy->learner);
 }
 
 cb_status cb_policy_predict(const cb_policy *policy, cb_decision *decision, double *mean,
                             double *width) {
     CBI_REQUIRE(policy);
     CBI_TRY(cbi_decision_check(decision, &policy->space->shape, "policy", true));
-    if (!policy->algorithm->predict) {
-        return cbi_unsupported(policy, "predicting a reward");
+    if (!cbi_policy_algorithm(policy)->predict) {
+        return cbi_unsupported(&policy->learner.predictor, "predicting a reward");
     }
-    if (cbi_goes_by_arm(policy)) {
-        CBI_TRY(cbi_policy_check_arm(policy, &decision->round));
-    }
+
     double own_mean, own_width;
     decision->is_cached = false;
-    CBI_TRY(policy->algorithm->predict(
-        policy, &(cbi_lesson){.round = &decision->round, .context = decision->values},
-        &decision->scratch, &own_mean, &own_width));
+    CBI_TRY(cbi_policy_algorithm(policy)->predict(
+        &policy->learner.predictor,
+        &(cbi_feedback){.round = &decision->round, .context = decision->values}, &decision->scratch,
+        &own_mean, &own_width));
     if (!isfinite(own_mean) || !isfinite(own_width)) {
         return cbi_fail_without_scores();
     }
@@ -63,7 +62,8 @@ static cb_status get_option(const cb_policy *policy, const char *name, cb_option
     cbi_option option;
     CBI_TRY(cbi_option_find(name, &option));
     CBI_TRY(cbi_options_check(&(cb_options){.chosen = UINT64_C(1) << option},
-                              policy->algorithm->options, policy->algorithm->name));
+                              cbi_policy_algorithm(policy)->options,
+                              cbi_policy_algorithm(policy)->name));
     *entry = cbi_option_entry_of(option);
     if ((*entry)->type != type) {
         return CBI_FAIL(CB_ERROR_OPTION, "option %s is read with cb_policy_get_%s", name,
@@ -71,8 +71,8 @@ static cb_status get_option(const cb_policy *policy, const char *name, cb_option
     }
     *value = cbi_option_is_set(&policy->options, option) ? policy->options.values[option]
                                                          : (*entry)->fallback;
-    if (policy->algorithm->option_in_use) {
-        policy->algorithm->option_in_use(policy, option, value);
+    if (cbi_policy_algorithm(policy)->option_in_use) {
+        cbi_policy_algorithm(policy)->option_in_use(&policy->learner, option, value);
     }
     return CB_OK;
 }
@@ -104,71 +104,67 @@ cb_status cb_policy_get_word(const cb_policy *policy, const char *name, const ch
     return CB_OK;
 }
 
+const char *cb_policy_unused_option(const cb_policy *policy, size_t index) {
+    if (!policy || !cbi_policy_algorithm(policy)->unused_options) {
+        return NULL;
+    }
+    cbi_option_set unused = policy->options.chosen & cbi_policy_algorithm(policy)->unused_options(
+                                                         &policy->learner.predictor);
+    for (size_t option = 0; option < CBI_OPT_COUNT; option++) {
+        if (cbi_option_in(unused, (cbi_option)option) && index-- == 0) {
+            return cb_option_name(option);
+        }
+    }
+    return NULL;
+}
+
+static const cbi_inspect_ops *inspection_of(const cb_policy *policy) {
+    static const cbi_inspect_ops none = {0};
+    return policy && cbi_policy_algorithm(policy)->inspect ? cbi_policy_algorithm(policy)->inspect
+                                                           : &none;
+}
+
 cb_status cb_policy_relevance(const cb_policy *policy, double *weights, size_t context_dim) {
     CBI_REQUIRE(policy);
     CBI_REQUIRE(weights);
     CBI_TRY(cbi_check_dim("context_dim", context_dim, policy->space->shape.context_dim));
-    if (!policy->learner) {
-        return cbi_unsupported(policy, "the relevance of columns");
+    if (!inspection_of(policy)->relevance) {
+        return cbi_unsupported(&policy->learner.predictor, "the relevance of columns");
     }
-    const cbi_frame *frame = &policy->learner->bank.frame;
-    for (size_t j = 0; j < context_dim; j++) {
-        weights[j] = frame->scales ? frame->relevance.data[j] : 1;
-    }
+    inspection_of(policy)->relevance(&policy->learner.predictor, weights);
     return CB_OK;
 }
 
 size_t cb_policy_dictionary_size(const cb_policy *policy) {
-    return policy && policy->learner ? cbi_bank_atom_count(&policy->learner->bank) : 0;
-}
-
-/* The first of the space's arms with these coordinates, or SIZE_MAX. */
-static size_t find_arm(const cb_space *space, const double *action) {
-    for (size_t arm = 0; arm < cb_space_arm_count(space); arm++) {
-        if (memcmp(cb_space_point(space, arm), action, space->shape.action_dim * sizeof *action) ==
-            0) {
-            return arm;
-        }
-    }
-    return SIZE_MAX;
+    const cbi_inspect_ops *inspect = inspection_of(policy);
+    return inspect->dictionary_size ? inspect->dictionary_size(&policy->learner.predictor) : 0;
 }
 
 cb_status cb_policy_dictionary_atom(const cb_policy *policy, size_t index, cb_decision *decision) {
     CBI_REQUIRE(policy);
     CBI_TRY(cbi_decision_check(decision, &policy->space->shape, "policy", false));
-    if (!policy->learner || policy->learner->bank.settings.kind == CBI_MODEL_LINEAR) {
-        return cbi_unsupported(policy, "a dictionary");
+    if (!inspection_of(policy)->dictionary_atom) {
+        return cbi_unsupported(&policy->learner.predictor, "a dictionary");
     }
-    const cbi_bank *bank = &policy->learner->bank;
-    size_t left = index;
-    for (size_t i = 0; i < bank->model_count; left -= bank->models[i++].size) {
-        if (left < bank->models[i].size) {
-            cbi_atoms_get_original(&bank->models[i].atoms, &bank->settings, left, decision->staged);
-            const double *action = decision->staged + bank->settings.context_dim;
-            size_t arm = bank->shared ? find_arm(policy->space, action) : i / bank->layers;
-            cbi_decision_store(decision, cbi_round_of_arm(arm), decision->staged,
-                               bank->shared ? action : cb_space_point(policy->space, arm), NULL);
-            return CB_OK;
-        }
-    }
-    return CBI_FAIL(CB_ERROR_ARGUMENT, "index is %zu, but the dictionary has %zu atoms", index,
-                    index - left);
+    size_t arm = SIZE_MAX;
+    CBI_TRY(inspection_of(policy)->dictionary_atom(&policy->learner.predictor, index, &arm,
+                                                   decision->staged));
+    cbi_decision_store(decision, cbi_round_of_arm(arm), decision->staged,
+                       decision->staged + decision->shape.context_dim, NULL);
+    return CB_OK;
 }
 
 cb_status cb_policy_effective_dimension(const cb_policy *policy, double *value) {
     CBI_REQUIRE(policy);
     CBI_REQUIRE(value);
-    if (!policy->learner) {
-        return cbi_unsupported(policy, "an effective dimension");
-    }
-    const cbi_bank *bank = &policy->learner->bank;
-    size_t size = bank->settings.kind == CBI_MODEL_EXACT ? 0 : cbi_bank_largest_size(bank);
-    cbi_array workspace = {0};
-    CBI_TRY(cbi_array_reserve(&workspace, 2 * cbi_matrix_workspace(size, size)));
-    *value = 0;
-    for (size_t i = 0; i < bank->model_count; i++) {
-        *value += cbi_model_effective_dimension(&bank->models[i], workspace.data);
-    }
-    cbi_array_release(&workspace);
-    return CB_OK;
+    const cbi_inspect_ops *inspect = inspection_of(policy);
+    return inspect->effective_dimension
+               ? inspect->effective_dimension(&policy->learner.predictor, value)
+               : cbi_unsupported(&policy->learner.predictor, "an effective dimension");
+}
+
+uint64_t cb_policy_level_rounds(const cb_policy *policy, size_t level) {
+    return policy && cbi_policy_algorithm(policy)->level_rounds
+               ? cbi_policy_algorithm(policy)->level_rounds(&policy->learner, level)
+               : 0;
 }

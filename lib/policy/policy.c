@@ -1,14 +1,13 @@
 /* A policy's life, and changes to its arms. */
 #include <stdlib.h>
 
-#include "policy/driver.h"
-#include "policy/learner.h"
+#include "policy/policy.h"
 
-cb_status cbi_policy_start(cb_policy *policy, const char *algorithm, cbi_archive *saved) {
-    CBI_TRY(cbi_algorithm_find(algorithm, policy->space->shape.kind, &policy->algorithm));
-    CBI_TRY(
-        cbi_options_check(&policy->options, policy->algorithm->options, policy->algorithm->name));
-    return policy->algorithm->create(policy, saved);
+cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm) {
+    cbi_predictor *predictor = &policy->learner.predictor;
+    predictor->space = policy->space;
+    predictor->options = &policy->options;
+    return cbi_algorithm_find(algorithm, policy->space, &policy->options, &predictor->algorithm);
 }
 
 cb_status cb_policy_create(const char *algorithm, const cb_space *space, const cb_options *options,
@@ -26,9 +25,8 @@ cb_status cb_policy_create(const char *algorithm, const cb_space *space, const c
     }
     policy->draw_seed = cbi_option_integer(options, CBI_OPT_SEED);
     cb_status status = cbi_space_copy(space, &policy->space);
-    if (status == CB_OK) {
-        status = cbi_policy_start(policy, algorithm, NULL);
-    }
+    status = status == CB_OK ? cbi_policy_bind(policy, algorithm) : status;
+    status = status == CB_OK ? cbi_learner_open(&policy->learner, NULL) : status;
     if (status != CB_OK) {
         cb_policy_destroy(policy);
         return status;
@@ -41,9 +39,7 @@ void cb_policy_destroy(cb_policy *policy) {
     if (!policy) {
         return;
     }
-    if (policy->algorithm) {
-        policy->algorithm->destroy(policy);
-    }
+    cbi_learner_close(&policy->learner);
     cb_space_destroy(policy->space);
     free(policy->note);
     free(policy);
@@ -85,9 +81,7 @@ cb_status cb_policy_add_arm(cb_policy *policy, const double *action, size_t acti
     CBI_TRY(cbi_check_dim("action_dim", action_dim, policy->space->shape.action_dim));
     CBI_TRY(cbi_check_values("action", action, action_dim));
     policy->changes++; /* reserving may move the models that cached work points to */
-    CBI_TRY(cbi_bank_reserve_arm(&policy->learner->bank));
-    CBI_TRY(cbi_space_add_arm(policy->space, action));
-    cbi_bank_follow_space(&policy->learner->bank);
+    CBI_TRY(cbi_policy_algorithm(policy)->add_arm(&policy->learner, action));
     if (arm) {
         *arm = cb_space_arm_count(policy->space) - 1;
     }
@@ -96,15 +90,6 @@ cb_status cb_policy_add_arm(cb_policy *policy, const double *action, size_t acti
 
 cb_status cb_policy_retire_arm(cb_policy *policy, size_t arm) {
     CBI_TRY(check_has_arms(policy));
-    CBI_TRY(cbi_policy_check_arm(policy, &(cbi_round){.arm = arm, .fixed_arm = true}));
+    CBI_TRY(cbi_check_arm(policy->space, arm));
     return cbi_space_retire_arm(policy->space, arm);
-}
-
-cb_status cbi_policy_check_arm(const cb_policy *policy, const cbi_round *round) {
-    size_t arm_count = cb_space_arm_count(policy->space);
-    if (round->fixed_arm && round->arm >= arm_count) {
-        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the policy has %zu arms", round->arm,
-                        arm_count);
-    }
-    return CB_OK;
 }

@@ -2,15 +2,15 @@
  * parameter. Twice the slope of the log likelihood is a'D a - tr C^-1 D, and twice the average
  * information between two parameters is (D a)' C^-1 (D' a) (Gilmour, Thompson and Cullis, 1995).
  *
- * Both come from a probe's size x size matrices alone. With the samples' pull on the landmarks held
+ * Both come from a fit's size x size matrices alone. With the samples' pull on the landmarks held
  * fixed, D is the derivative of K_ZZ, a is the dual weights L^-T w, and C^-1 is
- * L^-T (I - V^-1) L^-1. A linear probe is the case L = I. */
+ * L^-T (I - V^-1) L^-1. A linear fit is the case L = I. */
 #include "tune/evidence.h"
 
 #include <math.h>
 
 #include "algebra/vector.h"
-#include "tune/probe.h"
+#include "tune/landmark_fit.h"
 
 /* For each parameter but the noise: L^-1 D a, and tr C^-1 D. */
 typedef struct derivatives {
@@ -32,19 +32,19 @@ size_t cbi_evidence_workspace(const cbi_model_settings *settings, size_t rank) {
     size_t of_kernel = cbi_matrix_workspace(rank + CBI_PARAMETER_COUNT + 2 * PART_COUNT + 4, rank) +
                        cbi_matrix_workspace(rank, settings->context_dim) +
                        cbi_padded(cbi_point_dim(settings));
-    return cbi_probe_workspace(settings, rank) + cbi_max(of_features, of_kernel);
+    return cbi_landmark_fit_workspace(settings, rank) + cbi_max(of_features, of_kernel);
 }
 
 /* ---- A linear model: each feature belongs to the bias, or to the trend in one column. ---- */
 
 static void differentiate_features(cbi_evidence *evidence, const cbi_model_settings *settings,
-                                   const cbi_probe *probe, derivatives *result) {
+                                   const cbi_landmark_fit *fit, derivatives *result) {
     size_t dim = settings->context_dim;
-    for (size_t i = 0; i < probe->size; i++) {
+    for (size_t i = 0; i < fit->size; i++) {
         size_t column = i % (dim + 1);
         cbi_parameter owner = column == dim ? CBI_BIAS : CBI_TREND;
-        double weight = probe->weights[i];
-        double freedom = 1 - cbi_matrix_row(probe->inverse, i)[i];
+        double weight = fit->weights[i];
+        double freedom = 1 - cbi_matrix_row(fit->inverse, i)[i];
         cbi_matrix_row(result->pulls, owner)[i] = weight;
         result->traces[owner] += freedom;
         if (owner == CBI_TREND) {
@@ -55,13 +55,13 @@ static void differentiate_features(cbi_evidence *evidence, const cbi_model_setti
 
 /* ---- A kernel ---- */
 
-static kernel_parts take_parts(double **workspace, size_t size) {
+static kernel_parts take_parts(cbi_arena *arena, size_t size) {
     kernel_parts parts;
-    parts.dots = cbi_take(workspace, size);
-    parts.squares = cbi_take(workspace, size);
-    parts.profile = cbi_take(workspace, size);
-    parts.decay = cbi_take(workspace, size);
-    parts.whole = cbi_take(workspace, size);
+    parts.dots = cbi_arena_take(arena, size);
+    parts.squares = cbi_arena_take(arena, size);
+    parts.profile = cbi_arena_take(arena, size);
+    parts.decay = cbi_arena_take(arena, size);
+    parts.whole = cbi_arena_take(arena, size);
     return parts;
 }
 
@@ -109,16 +109,16 @@ static void split_kernel(const cbi_kernel *kernel, const cbi_cloud *cloud, size_
 }
 
 /* L^-T (I - V^-1) L^-1, with zero padding. */
-static cbi_matrix find_precision(const cbi_probe *probe, double **workspace) {
-    cbi_matrix precision = cbi_matrix_take(workspace, probe->size, probe->size);
+static cbi_matrix find_precision(const cbi_landmark_fit *fit, cbi_arena *arena) {
+    cbi_matrix precision = cbi_matrix_take(arena, fit->size, fit->size);
     cbi_dense_set_identity(precision, 1);
-    for (size_t i = 0; i < probe->size; i++) {
-        for (size_t j = 0; j < probe->size; j++) {
-            cbi_matrix_row(precision, i)[j] -= cbi_matrix_row(probe->inverse, i)[j];
+    for (size_t i = 0; i < fit->size; i++) {
+        for (size_t j = 0; j < fit->size; j++) {
+            cbi_matrix_row(precision, i)[j] -= cbi_matrix_row(fit->inverse, i)[j];
         }
     }
-    cbi_dense_lower_multiply(precision, CBI_RIGHT, probe->whitener, CBI_PLAIN);
-    cbi_dense_lower_multiply(precision, CBI_LEFT, probe->whitener, CBI_TRANSPOSED);
+    cbi_dense_lower_multiply(precision, CBI_RIGHT, fit->whitener, CBI_PLAIN);
+    cbi_dense_lower_multiply(precision, CBI_LEFT, fit->whitener, CBI_TRANSPOSED);
     return precision;
 }
 
@@ -177,8 +177,8 @@ static void make_column_form(const cbi_model_settings *settings, const landmark_
 }
 
 static void add_column_slopes(cbi_evidence *evidence, cbi_matrix form, cbi_matrix landmarks,
-                              double *workspace) {
-    cbi_matrix product = cbi_matrix_take(&workspace, landmarks.rows, landmarks.columns);
+                              cbi_arena arena) {
+    cbi_matrix product = cbi_matrix_take(&arena, landmarks.rows, landmarks.columns);
     cbi_dense_multiply(product, 0, 1, form, CBI_PLAIN, landmarks, CBI_PLAIN);
     for (size_t i = 0; i < landmarks.rows; i++) {
         for (size_t j = 0; j < landmarks.columns; j++) {
@@ -189,94 +189,97 @@ static void add_column_slopes(cbi_evidence *evidence, cbi_matrix form, cbi_matri
 }
 
 static void differentiate_kernel(cbi_evidence *evidence, const cbi_model_settings *settings,
-                                 const cbi_probe *probe, derivatives *result, double *workspace) {
-    size_t size = probe->size;
-    cbi_matrix precision = find_precision(probe, &workspace);
-    cbi_matrix duals = cbi_matrix_take(&workspace, 1, size);
-    cbi_copy(duals.values, probe->weights, duals.stride);
-    cbi_dense_lower_multiply(duals, CBI_RIGHT, probe->whitener, CBI_PLAIN);
+                                 const cbi_landmark_fit *fit, derivatives *result,
+                                 cbi_arena arena) {
+    size_t size = fit->size;
+    double *point = cbi_arena_take(&arena, cbi_point_dim(settings));
+    cbi_matrix precision = find_precision(fit, &arena);
+    cbi_matrix duals = cbi_matrix_take(&arena, 1, size);
+    cbi_copy(duals.values, fit->weights, duals.stride);
+    cbi_dense_lower_multiply(duals, CBI_RIGHT, fit->whitener, CBI_PLAIN);
 
     landmark_row row = {
         .size = size, .duals = duals.values, .has_action = settings->action_dim > 0};
-    row.context = take_parts(&workspace, size);
-    row.action = take_parts(&workspace, size);
-    double *spare = cbi_take(&workspace, size);
+    row.context = take_parts(&arena, size);
+    row.action = take_parts(&arena, size);
+    double *spare = cbi_arena_take(&arena, size);
     for (size_t j = 0; j < duals.stride; j++) {
         row.action.whole[j] = 1;
     }
     for (row.index = 0; row.index < size; row.index++) {
         row.precision = cbi_matrix_row(precision, row.index);
-        split_kernel(&settings->context_kernel, &probe->contexts, row.index, &row.context,
-                     workspace);
+        split_kernel(&settings->context_kernel, &fit->atoms.contexts, row.index, &row.context,
+                     point);
         if (row.has_action) {
-            split_kernel(&settings->action_kernel, &probe->actions, row.index, &row.action,
-                         workspace);
+            split_kernel(&settings->action_kernel, &fit->atoms.actions, row.index, &row.action,
+                         point);
         }
         add_rows(result, &settings->context_kernel, &row, spare);
         make_column_form(settings, &row);
     }
-    cbi_dense_lower_multiply(result->pulls, CBI_RIGHT, probe->whitener, CBI_TRANSPOSED);
-    add_column_slopes(evidence, precision, probe->landmarks, workspace);
+    cbi_dense_lower_multiply(result->pulls, CBI_RIGHT, fit->whitener, CBI_TRANSPOSED);
+    add_column_slopes(evidence, precision, fit->landmarks, arena);
 }
 
 /* ---- Both ---- */
 
-static void add_signal(cbi_evidence *evidence, double lambda, const cbi_probe *probe,
+static void add_signal(cbi_evidence *evidence, double lambda, const cbi_landmark_fit *fit,
                        const derivatives *found, double *solved) {
     const cbi_vector_ops *ops = cbi_vector();
-    size_t size = probe->size;
+    size_t size = fit->size;
     for (size_t i = 0; i < CBI_PARAMETER_COUNT; i++) {
         const double *pull = cbi_matrix_row(found->pulls, i);
-        cbi_probe_multiply(probe->inverse, pull, solved);
-        evidence->slope[i] += lambda * ops->dot(pull, probe->weights, size) - found->traces[i];
+        cbi_matrix_apply(fit->inverse, pull, solved);
+        evidence->slope[i] += lambda * ops->dot(pull, fit->weights, size) - found->traces[i];
         for (size_t j = 0; j < CBI_PARAMETER_COUNT; j++) {
             const double *other = cbi_matrix_row(found->pulls, j);
             evidence->information[i][j] +=
                 lambda * (ops->dot(pull, other, size) - ops->dot(solved, other, size));
         }
-        double with_noise = lambda * ops->dot(solved, probe->weights, size);
+        double with_noise = lambda * ops->dot(solved, fit->weights, size);
         evidence->information[i][CBI_NOISE] += with_noise;
         evidence->information[CBI_NOISE][i] += with_noise;
     }
 }
 
-static void add_noise_and_mean(cbi_evidence *evidence, double lambda, const cbi_probe *probe,
+static void add_noise_and_mean(cbi_evidence *evidence, double lambda, const cbi_landmark_fit *fit,
                                double *solved) {
     const cbi_vector_ops *ops = cbi_vector();
-    size_t size = probe->size;
+    size_t size = fit->size;
     double freedom = (double)size;
     for (size_t i = 0; i < size; i++) {
-        freedom -= cbi_matrix_row(probe->inverse, i)[i];
+        freedom -= cbi_matrix_row(fit->inverse, i)[i];
     }
-    cbi_probe_multiply(probe->inverse, probe->weights, solved);
-    evidence->slope[CBI_NOISE] += probe->squared_errors - (probe->mass - freedom);
+    cbi_matrix_apply(fit->inverse, fit->weights, solved);
+    evidence->slope[CBI_NOISE] += fit->squared_errors - (fit->mass - freedom);
     evidence->information[CBI_NOISE][CBI_NOISE] +=
-        probe->squared_errors - lambda * ops->dot(solved, probe->weights, size);
+        fit->squared_errors - lambda * ops->dot(solved, fit->weights, size);
 
-    cbi_probe_multiply(probe->inverse, probe->features, solved);
-    evidence->mean_slope += probe->errors;
-    evidence->mean_information += probe->mass - ops->dot(solved, probe->features, size) / lambda;
+    cbi_matrix_apply(fit->inverse, fit->features, solved);
+    evidence->mean_slope += fit->errors;
+    evidence->mean_information += fit->mass - ops->dot(solved, fit->features, size) / lambda;
 
     /* Generalised cross-validation. */
-    double left = fmax(1 - freedom / probe->mass, 0.1);
-    evidence->squared_error += probe->squared_errors / (left * left);
+    double left = fmax(1 - freedom / fit->mass, 0.1);
+    evidence->squared_error += fit->squared_errors / (left * left);
     evidence->freedom += freedom;
-    evidence->highest = fmax(evidence->highest, probe->highest);
+    evidence->highest = fmax(evidence->highest, fit->highest);
 }
 
 void cbi_evidence_add(cbi_evidence *evidence, const cbi_model_settings *settings,
-                      cbi_matrix samples, size_t rank, double *workspace) {
-    cbi_probe probe;
-    if (samples.rows == 0 || !cbi_probe_fit(&probe, settings, samples, rank, &workspace)) {
+                      cbi_matrix samples, size_t rank, cbi_arena arena) {
+    cbi_landmark_fit fit;
+    if (samples.rows == 0 || !cbi_landmark_fit_make(&fit, settings, samples, rank, &arena)) {
         return;
     }
-    derivatives found = {.pulls = cbi_matrix_take(&workspace, CBI_PARAMETER_COUNT, probe.size)};
+    derivatives found = {.pulls = cbi_matrix_take(&arena, CBI_PARAMETER_COUNT, fit.size)};
     cbi_dense_set_identity(found.pulls, 0);
-    if (probe.linear) {
-        differentiate_features(evidence, settings, &probe, &found);
+    if (fit.linear) {
+        differentiate_features(evidence, settings, &fit, &found);
     } else {
-        differentiate_kernel(evidence, settings, &probe, &found, workspace);
+        differentiate_kernel(evidence, settings, &fit, &found, arena);
     }
-    add_signal(evidence, settings->lambda, &probe, &found, workspace);
-    add_noise_and_mean(evidence, settings->lambda, &probe, workspace);
+    double *solved = cbi_arena_take(&arena, fit.size);
+    add_signal(evidence, settings->lambda, &fit, &found, solved);
+    add_noise_and_mean(evidence, settings->lambda, &fit, solved);
 }

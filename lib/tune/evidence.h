@@ -3,8 +3,7 @@
 #ifndef CBI_TUNE_EVIDENCE_H
 #define CBI_TUNE_EVIDENCE_H
 
-#include "algebra/dense.h"
-#include "model/settings.h"
+#include "model/model.h"
 
 /* Four variances and two lengths, saved in this order. */
 typedef enum cbi_parameter {
@@ -34,6 +33,6 @@ typedef struct cbi_evidence {
  * cost of O(samples rank (rank + columns)). */
 size_t cbi_evidence_workspace(const cbi_model_settings *settings, size_t rank);
 void cbi_evidence_add(cbi_evidence *evidence, const cbi_model_settings *settings,
-                      cbi_matrix samples, size_t rank, double *workspace);
+                      cbi_matrix samples, size_t rank, cbi_arena arena);
 
 #endif

@@ -1,7 +1,7 @@
 library_sources += files(
-  'belief.c',
   'evidence.c',
-  'probe.c',
+  'hyperparameters.c',
+  'landmark_fit.c',
   'rebuild.c',
   'refit.c',
   'tuner.c',

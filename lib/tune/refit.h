@@ -1,33 +1,34 @@
-/* One refit: studying the kept rounds, and bringing the bank in line with what they say. */
+/* One refit: studying the kept rounds, and bringing the set in line with what they say. */
 #ifndef CBI_TUNE_REFIT_H
 #define CBI_TUNE_REFIT_H
 
-#include "tune/belief.h"
-#include "tune/window.h"
+#include "tune/hyperparameters.h"
+#include "tune/rebuild.h"
 
 typedef struct cbi_refitter {
-    cbi_bank *bank;
+    cbi_set_trainer *trainer;
+    cbi_exploration *exploration;
     const cb_options *options;
     cbi_window window;
-    cbi_belief belief; /* which may run ahead of the bank's settings */
-    bool knows_unit;   /* two rewards have differed */
+    cbi_hyperparameters prior; /* which may run ahead of the set's settings */
+    bool knows_unit;           /* two rewards have differed */
 
     /* Scratch. */
     cbi_frame trial;
-    cbi_array workspace;
+    cbi_scratch scratch;
 } cbi_refitter;
 
-/* Of a refitter with its bank, options and window set. Release it even after a failure. */
+/* Of a refitter with its first four fields set. Release it even after a failure. */
 cb_status cbi_refit_init(cbi_refitter *refitter);
 void cbi_refit_release(cbi_refitter *refitter);
 
-/* Gives a bank with no rounds its first settings. */
+/* Gives a set with no rounds its first settings. */
 void cbi_refit_start(cbi_refitter *refitter);
 
 /* Allows for one more round before the refit. */
 cb_status cbi_refit_reserve(cbi_refitter *refitter);
 
-/* Revises the belief in so many steps, after `rounds` rounds in all, and returns whether the models
+/* Revises the prior in so many steps, after `rounds` rounds in all, and returns whether the models
  * were rebuilt. Models that have seen more than the window holds are rebuilt only if the window
  * alone predicts better than they do, or calls for a very different ridge. */
 bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds);

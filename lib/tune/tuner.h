@@ -1,34 +1,38 @@
-/* What adapt=on learns about a stream: the frame, the kernels, lambda and beta of a bank.
+/* What adapt=on learns about a stream: the frame, the kernels, lambda and beta of a set.
  *
  * The tuner keeps recent rounds in the host's units. Now and then it sets what the user has not,
- * and rebuilds the bank's models from those rounds. */
+ * and rebuilds the set's models from those rounds. */
 #ifndef CBI_TUNE_TUNER_H
 #define CBI_TUNE_TUNER_H
 
-#include "model/bank.h"
+#include "model/set_trainer.h"
+#include "select/exploration.h"
 
 typedef struct cbi_tuner cbi_tuner;
 
 /* One round, in the host's units. */
 typedef struct cbi_observation {
-    const double *point; /* the context, and the action if the bank is shared */
+    const double *point; /* the context, and the action if the set is shared */
     double reward;
-    size_t model;   /* its place among the bank's; SIZE_MAX if none has learned the round */
+    size_t model;   /* its place among the set's; SIZE_MAX if none has learned the round */
     size_t unusual; /* values, as the frame counts them */
     uint64_t round; /* how many came before */
 } cbi_observation;
 
-/* Gives a new bank its first settings, or reads the tuner of a loaded one from `saved`. The bank
- * and the options must outlive it. Destroy *out even after a failure. */
-cb_status cbi_tuner_create(cbi_bank *bank, const cb_options *options, cbi_archive *saved,
-                           cbi_tuner **out);
+/* Gives a new set its first settings, or reads the tuner of a loaded one from `saved`. What it is
+ * given must outlive it. Destroy *out even after a failure. */
+cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploration,
+                           const cb_options *options, cbi_archive *saved, cbi_tuner **out);
 void cbi_tuner_save(const cbi_tuner *tuner, cbi_archive *archive);
 void cbi_tuner_destroy(cbi_tuner *tuner);
+
+/* After the set has gained an arm: more models deserve more rounds. */
+void cbi_tuner_follow_set(cbi_tuner *tuner);
 
 /* Room to observe a round, and for any refit that it brings. */
 cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation);
 
-/* After the bank has learned the round and ended it. */
+/* After the set has learned the round and ended it. */
 void cbi_tuner_observe(cbi_tuner *tuner, const cbi_observation *observation);
 
 bool cbi_tuner_is_due(const cbi_tuner *tuner);

@@ -59,25 +59,28 @@ static double weight_of(const cbi_window *window, size_t row) {
     return window->forget < 1 ? fmax(pow(window->forget, age), LEAST_WEIGHT) : 1;
 }
 
-cbi_matrix cbi_window_gather(const cbi_window *window, size_t model, const cbi_frame *frame,
-                             double weight, size_t width, double *workspace) {
-    size_t dim = window->rounds.width - CBI_KEPT_POINT;
-    cbi_matrix samples = {workspace, cbi_window_share(window, model), width, width};
+void cbi_window_scale(const double *round, const cbi_frame *frame, double weight, size_t width,
+                      double *sample) {
+    const double *point = round + CBI_KEPT_POINT;
+    double *scaled = sample + CBI_SAMPLE_POINT;
+    size_t dim = frame->context_dim + frame->action_dim;
+    sample[CBI_SAMPLE_REWARD] = cbi_frame_reward(frame, round[CBI_KEPT_REWARD]);
+    sample[CBI_SAMPLE_WEIGHT] = weight;
+    sample[CBI_SAMPLE_IS_ATOM] = 0;
+    cbi_frame_context(frame, point, scaled);
+    cbi_frame_action(frame, point + frame->context_dim, scaled + frame->context_dim);
+    cbi_copy(scaled + dim, point, width - CBI_SAMPLE_POINT - dim);
+}
+
+void cbi_window_gather(const cbi_window *window, size_t model, const cbi_frame *frame,
+                       double weight, cbi_matrix samples) {
     const size_t *list =
         window->index + window->model_count + 1 + window->index[model] - samples.rows;
     for (size_t i = 0; i < samples.rows; i++) {
-        const double *row = cbi_history_row(&window->rounds, list[i]);
-        const double *point = row + CBI_KEPT_POINT;
-        double *sample = cbi_matrix_row(samples, i);
-        double *scaled = sample + CBI_SAMPLE_POINT;
-        sample[CBI_SAMPLE_REWARD] = cbi_frame_reward(frame, row[CBI_KEPT_REWARD]);
-        sample[CBI_SAMPLE_WEIGHT] = weight * weight_of(window, list[i]);
-        sample[CBI_SAMPLE_IS_ATOM] = 0;
-        cbi_frame_context(frame, point, scaled);
-        cbi_frame_action(frame, point + frame->context_dim, scaled + frame->context_dim);
-        cbi_copy(scaled + dim, point, width - CBI_SAMPLE_POINT - dim);
+        cbi_window_scale(cbi_history_row(&window->rounds, list[i]), frame,
+                         weight * weight_of(window, list[i]), samples.columns,
+                         cbi_matrix_row(samples, i));
     }
-    return samples;
 }
 
 /* The unit is the deviation of normal rewards. The fourth moment keeps it near the size of a rare

@@ -2,7 +2,7 @@
 #ifndef CBI_TUNE_WINDOW_H
 #define CBI_TUNE_WINDOW_H
 
-#include "model/bank.h"
+#include "model/model_set.h"
 
 /* The fields of a round. Its model is -1 if none has learned it. */
 enum { CBI_KEPT_REWARD, CBI_KEPT_MODEL, CBI_KEPT_POINT };
@@ -28,9 +28,15 @@ void cbi_window_sort(cbi_window *window, size_t model_count);
 size_t cbi_window_share(const cbi_window *window, size_t model);
 
 /* A model's rounds as samples in a frame, oldest first. The newest round of all weighs `weight`.
- * A width that has room for them gets the host's points too. */
-cbi_matrix cbi_window_gather(const cbi_window *window, size_t model, const cbi_frame *frame,
-                             double weight, size_t width, double *workspace);
+ * They
+ * fill the matrix, which has a row for each. */
+void cbi_window_gather(const cbi_window *window, size_t model, const cbi_frame *frame,
+                       double weight, cbi_matrix samples);
+
+/* One sample, from a round in the host's units. A width with room for it gets the host's point too.
+ */
+void cbi_window_scale(const double *round, const cbi_frame *frame, double weight, size_t width,
+                      double *sample);
 
 typedef struct cbi_reward_summary {
     double mass, mean, lowest, highest;

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "algebra/vector.h"
-#include "model/kinds.h"
-#include "policy/learner.h"
+#include "algorithms/ucb/ucb.h"
+#include "policy/policy.h"
 #include "speed.h"
 
 enum { PARTS = 10, PROBES = 200 };
@@ -14,23 +14,24 @@ enum { PARTS = 10, PROBES = 200 };
  */
 static double compare_with_fresh(const cbi_model *model, player *stream) {
     const cbi_model_settings *settings = model->settings;
-    const cbi_bank *bank = &stream->policy->learner->bank;
+    const cbi_model_set *set = cbi_ucb_set(&stream->policy->learner.predictor);
     size_t size = model->size;
-    cbi_array memory = {0};
-    must(cbi_array_reserve(&memory, 4 * cbi_matrix_workspace(size, size) +
-                                        cbi_model_workspace(size) + cbi_sample_width(settings)));
-    double *workspace = memory.data, worst = 0;
-    cbi_matrix kernel = cbi_matrix_take(&workspace, size, size),
-               design = cbi_matrix_take(&workspace, size, size);
-    cbi_matrix root = cbi_matrix_take(&workspace, size, size);
-    cbi_projection seen = cbi_projection_take(&workspace, size);
-    double *sample = cbi_take(&workspace, cbi_sample_width(settings));
+    cbi_scratch memory = {0};
+    must(cbi_scratch_reserve(&memory, 4 * cbi_matrix_workspace(size, size) +
+                                          cbi_model_workspace(size) + cbi_sample_width(settings)));
+    cbi_arena arena = cbi_arena_of(&memory);
+    double worst = 0;
+    cbi_matrix kernel = cbi_matrix_take(&arena, size, size),
+               design = cbi_matrix_take(&arena, size, size);
+    cbi_matrix root = cbi_matrix_take(&arena, size, size);
+    cbi_projection seen = cbi_projection_take(&arena, size);
+    double *sample = cbi_arena_take(&arena, cbi_sample_width(settings));
 
     for (size_t i = 0; i < size; i++) {
         cbi_atoms_get(&model->atoms, i, sample);
         cbi_atoms_row(&model->atoms, settings, sample, cbi_matrix_row(kernel, i), seen.whitened);
     }
-    cbi_model_whitened_factor(model, root, workspace);
+    cbi_model_whitened_factor(model, root, arena);
     cbi_dense_lower_invert(root);
     cbi_dense_add_square(design, 1, root, CBI_PLAIN);
     if (!cbi_dense_cholesky(kernel) || !cbi_dense_cholesky(design)) {
@@ -38,7 +39,7 @@ static double compare_with_fresh(const cbi_model *model, player *stream) {
     }
     for (size_t probe = 0; probe < PROBES; probe++) {
         player_next_context(stream);
-        cbi_bank_make_sample(bank, stream->context, NULL, 0, 1, sample);
+        cbi_model_set_make_sample(set, stream->context, NULL, 0, 1, sample);
         cbi_model_see(model, sample + CBI_SAMPLE_POINT, &seen);
         cbi_matrix row = {seen.row, 1, size, size};
         cbi_dense_lower_solve(row, CBI_RIGHT, kernel, CBI_TRANSPOSED);
@@ -48,7 +49,7 @@ static double compare_with_fresh(const cbi_model *model, player *stream) {
         worst = fmax(worst, fabs(pow(cbi_model_width(model, &seen), 2) - fresh) * settings->lambda /
                                 seen.prior);
     }
-    cbi_array_release(&memory);
+    cbi_scratch_release(&memory);
     return worst;
 }
 
@@ -72,10 +73,10 @@ void measure_soak(size_t rounds) {
            "%.1f MB, %zu atoms, after %zu rounds", 1e-6 * memory[PARTS - 1],
            cb_policy_dictionary_size(stream.policy), rounds);
 
-    const cbi_bank *bank = &stream.policy->learner->bank;
+    const cbi_model_set *set = cbi_ucb_set(&stream.policy->learner.predictor);
     double worst = 1e-16;
-    for (size_t i = 0; i < bank->model_count; i++) {
-        worst = fmax(worst, compare_with_fresh(&bank->models[i], &stream));
+    for (size_t i = 0; i < set->model_count; i++) {
+        worst = fmax(worst, compare_with_fresh(&set->models[i], &stream));
     }
     report("drifting stream: digits shared with fresh factors", -log10(worst), AT_LEAST, 8,
            "squared widths differ by %.1e", worst);

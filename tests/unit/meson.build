@@ -83,7 +83,10 @@ test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: tes
 test('fixtures', test_fixtures, workdir: fixtures, suite: 'unit')
 run_target(
   'fixtures',
-  command: [executable('write_fixtures', 'write_fixtures.c', dependencies: test_support_dep), fixtures],
+  command: [
+    executable('write_fixtures', 'write_fixtures.c', dependencies: test_support_dep),
+    meson.project_build_root() / 'new-fixtures',
+  ],
 )
 
 if have_cpp

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "policy/learner.h"
+#include "algorithms/ucb/ucb.h"
+#include "policy/policy.h"
 #include "support/player.h"
 
 /* One shared model, so that there is one dictionary. */
@@ -14,13 +15,15 @@ static player start(const oracle_settings *settings, const char *options) {
 }
 
 static double library_score(const cb_policy *policy, const oracle_point *point) {
-    const cbi_model *model = cbi_bank_model(&policy->learner->bank, 0, 0);
+    const cbi_model *model = cbi_ucb_set(&policy->learner.predictor)->models;
     const double values[] = {point->context[0], point->context[1], point->action[0]};
-    double *memory = calloc(cbi_model_workspace(model->size), sizeof *memory), *workspace = memory;
-    cbi_projection seen = cbi_projection_take(&workspace, model->size);
+    cbi_scratch scratch = {0};
+    cbi_arena arena;
+    assert_ok(cbi_arena_open(&scratch, cbi_model_workspace(model->size), &arena));
+    cbi_projection seen = cbi_projection_take(&arena, model->size);
     cbi_model_see(model, values, &seen);
-    double score = cbi_sampler_score(model, &seen, workspace);
-    free(memory);
+    double score = cbi_sampler_score(model, &seen, arena);
+    cbi_scratch_release(&scratch);
     return score;
 }
 

@@ -40,7 +40,7 @@ static double covariance(const problem *given, const double *factors, size_t i, 
     double value = factors[CBI_BIAS] * kernel->bias + factors[CBI_TREND] * kernel->trend * dot +
                    factors[CBI_AMPLITUDE] * kernel->amplitude *
                        profile(kernel->kind, square, factors[CBI_BANDWIDTH] * kernel->bandwidth);
-    if (settings->action_dim > 0 && settings->kind == CBI_MODEL_LINEAR) {
+    if (settings->action_dim > 0 && !settings->ops->has_atoms) {
         value *= 1 + x[CONTEXT_DIM] * z[CONTEXT_DIM];
     } else if (settings->action_dim > 0) {
         value *= profile(kernel->kind, pow(x[CONTEXT_DIM] - z[CONTEXT_DIM], 2),
@@ -72,10 +72,10 @@ static double likelihood(const problem *given, size_t knob, double turn) {
     return total;
 }
 
-static problem make_problem(cbi_model_kind kind, cbi_kernel_kind kernel, size_t action_dim) {
-    bool linear = kind == CBI_MODEL_LINEAR;
+static problem make_problem(const cbi_model_ops *ops, cbi_kernel_kind kernel, size_t action_dim) {
+    bool linear = !ops->has_atoms;
     problem made = {
-        .settings = {.kind = kind,
+        .settings = {.ops = ops,
                      .adapts = true,
                      .context_dim = CONTEXT_DIM,
                      .action_dim = action_dim,
@@ -98,11 +98,11 @@ static problem make_problem(cbi_model_kind kind, cbi_kernel_kind kernel, size_t 
 static void check_slopes(problem given) {
     double slopes[KNOB_COUNT] = {0};
     cbi_evidence evidence = {.column_slopes = slopes + FIRST_COLUMN};
-    cbi_array workspace = {0};
-    assert_ok(cbi_array_reserve(&workspace, cbi_evidence_workspace(&given.settings, ROWS)));
+    cbi_scratch scratch = {0};
+    assert_ok(cbi_scratch_reserve(&scratch, cbi_evidence_workspace(&given.settings, ROWS)));
     cbi_evidence_add(&evidence, &given.settings, (cbi_matrix){given.samples[0], ROWS, WIDTH, WIDTH},
-                     ROWS, workspace.data);
-    cbi_array_release(&workspace);
+                     ROWS, cbi_arena_of(&scratch));
+    cbi_scratch_release(&scratch);
     cbi_copy(slopes, evidence.slope, CBI_PARAMETER_COUNT);
     slopes[MEAN] = 2 * evidence.mean_slope;
     for (size_t knob = 0; knob < KNOB_COUNT; knob++) {
@@ -131,14 +131,14 @@ static void slopes_match_a_dense_likelihood_for_every_kernel(void **state) {
     const cbi_kernel_kind kernels[] = {CBI_KERNEL_GAUSSIAN, CBI_KERNEL_EXPONENTIAL,
                                        CBI_KERNEL_MATERN32};
     for (size_t i = 0; i < 2 * COUNT(kernels); i++) {
-        check_slopes(make_problem(CBI_MODEL_NYSTROM, kernels[i / 2], i % 2));
+        check_slopes(make_problem(&cbi_nystrom_model, kernels[i / 2], i % 2));
     }
 }
 
 static void slopes_match_a_dense_likelihood_for_raw_features(void **state) {
     (void)state;
-    check_slopes(make_problem(CBI_MODEL_LINEAR, CBI_KERNEL_GAUSSIAN, 0));
-    check_slopes(make_problem(CBI_MODEL_LINEAR, CBI_KERNEL_GAUSSIAN, 1));
+    check_slopes(make_problem(&cbi_linear_model, CBI_KERNEL_GAUSSIAN, 0));
+    check_slopes(make_problem(&cbi_linear_model, CBI_KERNEL_GAUSSIAN, 1));
 }
 
 int main(void) {

@@ -199,7 +199,7 @@ static void a_bad_file_is_refused_with_its_name_and_the_cause(void **state) {
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "damaged");
     assert_int_equal(truncate(MODEL, 200), 0);
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "truncated");
-    overwrite(8, "\2");
+    overwrite(8, "\3");
     assert_file_refused(MODEL, CB_ERROR_VERSION, "newer");
     overwrite(0, "x,y,arm\n");
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "not a saved model");

@@ -45,27 +45,29 @@ static void every_algorithm_has_a_fixture_with_adapt_on_and_off(void) {
     }
 }
 
-static void each_opens_whole_and_saves_the_same_bytes_again(void) {
+/* No later build can write version 1, so these are the release's own bytes. */
+static void each_is_of_its_folders_format_and_opens_with_its_note(void) {
     for (listing list = {0}; next_fixture(&list);) {
         player self = open_fixture(list.name);
         saved_bytes model = read_fixture_file(list.name, "model");
-        saved_bytes round = read_fixture_file(list.name, "decision");
+        assert_memory_equal(model.at, "CBPOLICY\1\0\0\0\0\0\0", 16);
         assert_string_equal(cb_policy_note(self.policy), list.name);
-        assert_same_bytes(save_policy(self.policy), model);
-        assert_same_bytes(save_decision(self.decision), round);
         free(model.at);
-        free(round.at);
         player_free(&self);
     }
 }
 
-/* How adapt=on learns may change between releases. What a saved model already knows may not. */
+/* How adapt=on explores and learns may change between releases. What a saved model already knows
+ * may not. */
 static void each_predicts_and_chooses_as_it_did_when_it_was_saved(void) {
     for (listing list = {0}; next_fixture(&list);) {
         double columns[FIXTURE_COLUMNS];
         observe_fixture(list.name, columns);
-        size_t count = strstr(list.name, "-on") ? FIXTURE_LEARNED_MEAN : FIXTURE_COLUMNS;
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < FIXTURE_COLUMNS; i++) {
+            bool explores = i == FIXTURE_CHOSEN || i == FIXTURE_CHOSEN_PROBABILITY;
+            if (strstr(list.name, "-on") && (explores || i >= FIXTURE_LEARNED_MEAN)) {
+                continue;
+            }
             note_case("%s, column %zu", list.name, i);
             /* A search in a box finds a flat peak only to the square root of the rounding. */
             double tolerance = strstr(list.name, "-box") ? 1e-6 : 1e-9;
@@ -90,7 +92,7 @@ static void each_goes_on_learning(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(every_algorithm_has_a_fixture_with_adapt_on_and_off),
-        case_test(each_opens_whole_and_saves_the_same_bytes_again),
+        case_test(each_is_of_its_folders_format_and_opens_with_its_note),
         case_test(each_predicts_and_chooses_as_it_did_when_it_was_saved),
         case_test(each_goes_on_learning),
     };

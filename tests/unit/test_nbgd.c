@@ -1,6 +1,7 @@
 /* The workings of nbgd. test_nbgd_quality.c has how well it learns. */
+#include "algorithms/gradient/nbgd.h"
 #include "core/decision.h"
-#include "policy/nbgd.h"
+#include "policy/policy.h"
 #include "support/box.h"
 
 /* Logged rounds of equal reward each weigh a half, so the policy is a ridge fit of their actions.
@@ -87,7 +88,7 @@ static void a_new_scaling_moves_the_actions_less_than_exploration_does(void **st
     (void)state;
     enum { PROBES = 50 };
     cb_policy *policy = make_policy("nbgd", make_box(2, 1, -1, 1), "seed=1");
-    const cbi_nbgd_model *model = policy->state;
+    const cbi_nbgd_trainer *trainer = policy->learner.trainer;
     tracking task = make_tracking(wave, 1);
     double probes[PROBES][2], before[PROBES];
     for (size_t i = 0; i < PROBES; i++) {
@@ -95,18 +96,18 @@ static void a_new_scaling_moves_the_actions_less_than_exploration_does(void **st
     }
     int refits = 0;
     while (cb_policy_rounds(policy) < 1100) {
-        bool replaying = model->refit.stage == CBI_NBGD_REPLAYING;
+        bool replaying = trainer->refit.stage == CBI_NBGD_REPLAYING;
         for (size_t i = 0; replaying && i < PROBES; i++) {
             before[i] = exploit_at(policy, probes[i]);
         }
         tracking_play(&task, policy, 1, 0);
-        if (replaying && model->refit.stage == CBI_NBGD_IDLE) {
+        if (replaying && trainer->refit.stage == CBI_NBGD_IDLE) {
             double squares = 0;
             for (size_t i = 0; i < PROBES; i++) {
                 squares += pow(exploit_at(policy, probes[i]) - before[i], 2);
             }
             double share = ++refits < 5 ? 1 : 0.2;
-            assert_between(sqrt(squares / PROBES), 0, share * 2 * cbi_nbgd_radius(model));
+            assert_between(sqrt(squares / PROBES), 0, share * 2 * cbi_nbgd_radius(trainer->model));
         }
     }
     assert_int_equal(refits, 6);
@@ -171,7 +172,7 @@ static void shuffled_rounds_from_bytes_teach_a_policy_with_other_features(void *
     assert_between(tracking_loss(task, player), 0, 1e-3);
     assert_between(tracking_loss(task, pupil), 0, 0.01);
 
-    decision->round.record[CBI_RECORD_WORDS - 1] = 1;
+    decision->round.trace[CBI_TRACE_WORDS - 1] = 1;
     assert_refused(cb_policy_learn(player, decision, 0), CB_ERROR_ARGUMENT, "record");
     cb_decision_destroy(decision);
     cb_policy_destroy(player);

@@ -3,7 +3,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "policy/learner.h"
+#include "algorithms/ucb/ucb.h"
+#include "format/model.h"
 #include "support/player.h"
 #include "support/subjects.h"
 
@@ -125,12 +126,12 @@ static void damaged_truncated_newer_and_foreign_bytes_are_refused_by_name(void) 
         assert_refused(try_load(saved), CB_ERROR_FORMAT, "damaged");
         saved.at[i] ^= (unsigned char)(1U << i % 8);
     }
-    assert_memory_equal(saved.at, "CBPOLICY\1\0\0\0\0\0\0\0", LENGTH_AT);
+    assert_memory_equal(saved.at, "CBPOLICY\2\0\0\0\0\0\0\0", LENGTH_AT);
     seal(saved); /* the checksum is zlib's, over all that precedes it */
     assert_ok(try_load(saved));
+    saved.at[VERSION_AT] = 3;
+    assert_refused(try_load(saved), CB_ERROR_VERSION, "version 3, newer");
     saved.at[VERSION_AT] = 2;
-    assert_refused(try_load(saved), CB_ERROR_VERSION, "version 2, newer");
-    saved.at[VERSION_AT] = 1;
 
     player self = make_player(make_policy("auto", make_arms(2, 2), "seed=1"), 1);
     player_choose(&self);
@@ -161,7 +162,10 @@ static bool is_refused_or_plays_safely(saved_bytes saved) {
     cb_policy *policy = NULL;
     cb_status status = cb_policy_load(saved.at, saved.size, &policy);
     if (status != CB_OK) {
-        assert_refused(status, CB_ERROR_FORMAT, "invalid");
+        /* A section whose name has changed is one that this release does not know. */
+        bool unknown = strstr(cb_last_error(), "has a section");
+        assert_refused(status, unknown ? CB_ERROR_VERSION : CB_ERROR_FORMAT,
+                       unknown ? "newer" : "invalid");
         return true;
     }
     const double context[SUBJECT_CONTEXT_DIM] = {0.3, 0.6};
@@ -203,7 +207,7 @@ static void a_model_that_would_not_load_is_not_saved(void) {
     cb_decision *decision = make_decision(policy);
     assert_ok(cb_decision_set_arm(decision, &(double){1}, 1, 0));
     assert_ok(cb_policy_learn(policy, decision, 1));
-    policy->learner->bank.models[0].ridge.weights.data[0] = INFINITY;
+    cbi_ucb_set(&policy->learner.predictor)->models[0].ridge.weights.data[0] = INFINITY;
     unsigned char bytes[1024];
     size_t size;
     assert_refused(cb_policy_save(policy, bytes, sizeof bytes, &size), CB_ERROR_NUMERIC,

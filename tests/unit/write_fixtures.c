@@ -1,8 +1,9 @@
-/* Saves a small model and decision of each algorithm into the folder given, for test_fixtures and
- * for later releases to open. Run it once for each new format: ninja -C build fixtures */
+/* Saves a small model and decision of each algorithm into a new folder, for later releases to open.
+ * A released format's files can never be written again, so it refuses a folder that exists. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/fixture.h"
@@ -79,8 +80,8 @@ static void write_fixtures(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2 || chdir(argv[1]) != 0) {
-        (void)fputs("usage: write_fixtures EXISTING-FOLDER\n", stderr);
+    if (argc != 2 || mkdir(argv[1], 0777) != 0 || chdir(argv[1]) != 0) {
+        (void)fputs("usage: write_fixtures NEW-FOLDER\n", stderr);
         return 2;
     }
     const struct CMUnitTest steps[] = {case_test(write_fixtures)};

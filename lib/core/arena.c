@@ -1,0 +1,24 @@
+#include "core/arena.h"
+
+#include <stdlib.h>
+
+cb_status cbi_scratch_grow(cbi_scratch *scratch, size_t count) {
+    size_t needed = cbi_padded(count);
+    if (!scratch->data || needed > scratch->capacity) {
+        /* No part is shorter than a gap, so twice the room holds both. */
+        size_t capacity = cbi_max(needed, scratch->capacity + scratch->capacity / 2);
+        double *data = cbi_allocate(capacity, (CBI_ARENA_GAP > 0 ? 2 : 1) * sizeof *data);
+        if (!data) {
+            return CB_ERROR_MEMORY;
+        }
+        free(scratch->data);
+        *scratch = (cbi_scratch){data, .capacity = capacity};
+    }
+    scratch->reserved = needed;
+    return CB_OK;
+}
+
+void cbi_scratch_release(cbi_scratch *scratch) {
+    free(scratch->data);
+    *scratch = (cbi_scratch){0};
+}

@@ -1,0 +1,4 @@
+library_sources += files(
+  'model.c',
+  'version_1.c',
+)

@@ -1,0 +1,160 @@
+/* Policies to and from bytes. Every copy of a model goes through them, so that each structure
+ * lists its fields once. */
+#include "format/model.h"
+
+#include <stdlib.h>
+
+#include "core/file.h"
+#include "format/version_1.h"
+
+static const cbi_format saved_model = {"CBPOLICY", "model", 2};
+
+static void transfer_note(cbi_archive *archive, cb_policy *policy) {
+    size_t length = policy->note ? strlen(policy->note) : 0;
+    cbi_archive_size(archive, &length, CB_MAX_NOTE_LENGTH, "length of the note");
+    if (length == 0 || !cbi_archive_holds(archive, length, 1, "length of the note")) {
+        return;
+    }
+    if (archive->reading) {
+        policy->note = cbi_allocate(length + 1, 1);
+        cbi_archive_try(archive, policy->note ? CB_OK : CB_ERROR_MEMORY);
+    }
+    if (policy->note) {
+        cbi_archive_bytes(archive, policy->note, length);
+        cbi_archive_check(archive, strlen(policy->note) == length, "note");
+    }
+}
+
+/* All but the algorithm's state. Returns whether all is well. */
+static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
+    char algorithm[32] = "";
+    uint64_t draws = atomic_load_explicit(&policy->draws, memory_order_relaxed);
+    cbi_section section;
+    cbi_archive_name(archive, archive->reading ? algorithm : (char *)cb_policy_algorithm(policy),
+                     sizeof algorithm);
+    if (cbi_section_require(archive, "space", &section)) {
+        cbi_space_transfer(archive, &policy->space);
+        cbi_section_close(archive, section);
+    }
+    cbi_options_transfer(archive, &policy->options);
+    transfer_note(archive, policy);
+    cbi_archive_u64(archive, &policy->draw_seed);
+    cbi_archive_u64(archive, &draws);
+    if (cbi_archive_loading(archive)) {
+        atomic_store(&policy->draws, draws);
+        cbi_archive_try(archive, cbi_policy_bind(policy, algorithm));
+    }
+    return archive->status == CB_OK;
+}
+
+static void transfer(cbi_archive *archive, void *object) {
+    cb_policy *policy = object;
+    if (!transfer_head(archive, policy)) {
+        return;
+    }
+    if (archive->reading) {
+        cbi_archive_try(archive, cbi_learner_open(&policy->learner, archive));
+    } else {
+        cbi_learner_save(&policy->learner, archive);
+    }
+}
+
+static void transfer_predictor(cbi_archive *archive, void *object) {
+    cb_policy *policy = object;
+    if (!transfer_head(archive, policy)) {
+        return;
+    }
+    if (archive->reading) {
+        cbi_archive_try(archive, cbi_learner_open_predictor(&policy->learner, archive));
+    } else {
+        cbi_learner_save_predictor(&policy->learner, archive);
+    }
+}
+
+/* Has `write` make bytes from an object, and `read` a policy from those. */
+static cb_status pass_on(cbi_transfer_fn write, const void *object, cbi_transfer_fn read,
+                         cb_policy *policy) {
+    void *bytes;
+    size_t size;
+    CBI_TRY(cbi_archive_write_bare(write, object, &bytes, &size));
+    cbi_archive archive = {bytes, .end = size, .reading = true};
+    read(&archive, policy);
+    cbi_archive_check(&archive, archive.position == size, "bytes after the end");
+    free(bytes);
+    return archive.status;
+}
+
+static void read_any_version(cbi_archive *archive, void *policy) {
+    if (archive->version == 1) {
+        cbi_archive_try(archive, pass_on(cbi_translate_version_1, archive, transfer, policy));
+        archive->position = archive->end;
+    } else {
+        transfer(archive, policy);
+    }
+}
+
+cb_status cb_policy_save(const cb_policy *policy, void *buffer, size_t capacity, size_t *size) {
+    CBI_REQUIRE(policy);
+    return cbi_archive_write(&saved_model, transfer, policy, buffer, capacity, size);
+}
+
+static cb_status keep_if_sound(cb_policy *policy, cb_status status, cb_policy **out) {
+    *out = status == CB_OK ? policy : NULL;
+    cb_policy_destroy(status == CB_OK ? NULL : policy);
+    return status;
+}
+
+cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out) {
+    CBI_REQUIRE(out);
+    cb_policy *policy = cbi_allocate(1, sizeof *policy);
+    return keep_if_sound(
+        policy,
+        policy ? cbi_archive_read(&saved_model, read_any_version, policy, buffer, size)
+               : CB_ERROR_MEMORY,
+        out);
+}
+
+cb_status cb_policy_save_file(const cb_policy *policy, const char *path) {
+    CBI_REQUIRE(path);
+    size_t size = 0;
+    CBI_TRY(cb_policy_save(policy, NULL, 0, &size));
+    void *bytes = cbi_allocate(size, 1);
+    cb_status status = bytes ? cb_policy_save(policy, bytes, size, &size) : CB_ERROR_MEMORY;
+    if (status == CB_OK) {
+        status = cbi_file_replace(path, bytes, size);
+    }
+    free(bytes);
+    return status;
+}
+
+cb_status cb_policy_load_file(const char *path, cb_policy **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_REQUIRE(path);
+    void *bytes = NULL;
+    size_t size = 0;
+    CBI_TRY(cbi_file_read(&saved_model, path, &bytes, &size));
+    cb_status status = cb_policy_load(bytes, size, out);
+    free(bytes);
+    if (status != CB_OK) {
+        cbi_prefix_error("%s", path);
+    }
+    return status;
+}
+
+static cb_status copy(cbi_transfer_fn fields, const cb_policy *original, cb_policy **out) {
+    cb_policy *policy = cbi_allocate(1, sizeof *policy);
+    return keep_if_sound(policy,
+                         policy ? pass_on(fields, original, fields, policy) : CB_ERROR_MEMORY, out);
+}
+
+cb_status cb_policy_clone(const cb_policy *policy, cb_policy **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_REQUIRE(policy);
+    return copy(transfer, policy, out);
+}
+
+cb_status cbi_policy_copy_predictor(const cb_policy *policy, cb_policy **out) {
+    return copy(transfer_predictor, policy, out);
+}

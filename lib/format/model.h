@@ -1,0 +1,11 @@
+/* Copies of a policy that the public calls do not make. */
+#ifndef CBI_FORMAT_MODEL_H
+#define CBI_FORMAT_MODEL_H
+
+#include "policy/policy.h"
+
+/* A policy with no trainer. It chooses, exploits and predicts as its original would now, and takes
+ * no call that learns, saves or reads an option. */
+cb_status cbi_policy_copy_predictor(const cb_policy *policy, cb_policy **out);
+
+#endif

@@ -1,0 +1,4 @@
+library_sources += files(
+  'model_delta.c',
+  'pseudo_samples.c',
+)

@@ -1,0 +1,30 @@
+/* The inside of a policy. */
+#ifndef CBI_POLICY_POLICY_H
+#define CBI_POLICY_POLICY_H
+
+#include <cbandit/policy.h>
+
+#include "algorithms/learner.h"
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has its own line */
+struct cb_policy {
+    cbi_learner learner;
+    cb_space *space;
+    cb_options options;
+    char *note; /* NULL for none */
+
+    uint64_t draw_seed; /* drives `choose`; the options' seed until the host reseeds */
+    uint64_t changes;   /* of any kind, since this instance was made */
+
+    /* On its own cache line: threads that choose write nothing else. */
+    _Alignas(64) _Atomic uint64_t draws;
+};
+
+static inline const cbi_algorithm *cbi_policy_algorithm(const cb_policy *policy) {
+    return policy->learner.predictor.algorithm;
+}
+
+/* Gives a policy that has its space and options the algorithm of this name, with no state yet. */
+cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm);
+
+#endif

@@ -1,0 +1,13 @@
+library_sources += files(
+  'anchors.c',
+  'bound.c',
+  'box.c',
+  'exploit_penalty.c',
+  'exploration.c',
+  'levels.c',
+  'play_counts.c',
+  'scan.c',
+  'search.c',
+  'squarecb.c',
+  'thompson.c',
+)

@@ -1,0 +1,26 @@
+/* One choice to make, and its answer. */
+#ifndef CBI_SELECT_REQUEST_H
+#define CBI_SELECT_REQUEST_H
+
+#include "core/offer.h"
+#include "core/random.h"
+
+typedef struct cbi_request {
+    const double *context;
+    cbi_offer offer;
+    bool explore;         /* false for cb_policy_exploit */
+    uint64_t seed, draw;  /* of the policy's choices, and this one's value of their counter */
+    cbi_random random;    /* opened from those */
+    cbi_scratch *scratch; /* the decision's */
+    double *distribution; /* NULL, or zeros that receive the chance of each candidate */
+
+    /* The answer. The round starts with no arm, probability or trace; the driver turns a candidate
+     * into the arm. In a box, `action` receives the action and after it the trace's values, which
+     * start at zero. */
+    size_t candidate;
+    cbi_round round;
+    double *action;
+    bool cached; /* the scratch now begins with work that `learn` can use */
+} cbi_request;
+
+#endif
