@@ -31,15 +31,14 @@ static cbi_matrix take_samples(cbi_arena *arena, size_t count, size_t width) {
 static size_t count_carried(const cbi_model_set *set, const cbi_window *window, size_t index,
                             size_t coming) {
     const cbi_model *model = &set->models[index];
-    size_t share = cbi_window_share(window, index);
-    if (window->rounds.count + coming < window->limit || share >= CBI_FEW_KEPT_ROUNDS + coming ||
-        model->size == 0 || (coming == 0 && model->mass < (double)share + 0.5)) {
-        return 0;
-    }
-    return cbi_min(
-        coming ? CBI_MOST_CARRIED
-               : cbi_min(CBI_MOST_CARRIED, set->settings.ops->has_atoms ? model->size : SIZE_MAX),
-        window->limit / set->model_count);
+    size_t share = cbi_window_share(window, index), even_share = window->limit / set->model_count;
+    bool is_neglected = share <= even_share / CBI_NEGLECTED_PART + coming;
+    bool has_lost = window->rounds.count + coming >= window->limit &&
+                    (coming || model->mass > (double)share + 0.5);
+    size_t most = cbi_min(CBI_MOST_CARRIED, even_share);
+    return !is_neglected || !has_lost || model->size == 0 ? 0
+           : model->whitener.size > 0 && !coming          ? cbi_min(most, model->size)
+                                                          : most;
 }
 
 cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_window *window,
@@ -118,7 +117,8 @@ cbi_matrix cbi_rebuild_carry(const cbi_model_set *set, const cbi_window *window,
                                   *arena);
             doubt = fmax(doubt / set->frame.reward_scale, 1e-30);
             row[CBI_KEPT_MODEL] = (double)i;
-            row[width] = fmin(gone / (double)count, 1 / (doubt * doubt));
+            row[width] =
+                sqrt(fmin(gone / (double)count, 1 / (doubt * doubt))) / set->frame.reward_scale;
         }
     }
     return carried;
@@ -165,8 +165,9 @@ void cbi_rebuild(cbi_set_trainer *trainer, const cbi_window *window, cbi_matrix 
         cbi_matrix samples = take_samples(&spare, own + share, width);
         for (size_t j = 0; j < own; j++) {
             const double *round = cbi_matrix_row(carried, next++);
-            cbi_window_scale(round, &set->frame, round[carried.columns - 1], width,
-                             cbi_matrix_row(samples, j));
+            double root =
+                fmin(round[carried.columns - 1] * set->frame.reward_scale, CBI_MOST_CARRIED_ROOT);
+            cbi_window_scale(round, &set->frame, root * root, width, cbi_matrix_row(samples, j));
         }
         cbi_window_gather(window, i, &set->frame, weight,
                           (cbi_matrix){cbi_matrix_row(samples, own), share, width, width});

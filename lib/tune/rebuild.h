@@ -14,7 +14,7 @@ cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_window *window
 double cbi_rebuild_error(const cbi_model_set *set, const cbi_window *window, cbi_arena arena);
 
 /* Before the frame changes: what the models with few kept rounds know beyond those, as their own
- * predictions. Each row is a round as the window holds one, and then its weight. */
+ * predictions. Each row is a round as the window holds one, and then 1 over its deviation. */
 cbi_matrix cbi_rebuild_carry(const cbi_model_set *set, const cbi_window *window, cbi_arena *arena);
 
 /* `carried` is that, or empty. */

@@ -1,4 +1,5 @@
 unit_tests = [
+  'arena',
   'arguments',
   'batches',
   'bgd',
@@ -15,6 +16,7 @@ unit_tests = [
   'exploit',
   'features',
   'files',
+  'forced_exploration',
   'forget',
   'gradient_cases',
   'host',
@@ -34,10 +36,10 @@ unit_tests = [
   'saving',
   'scaler',
   'spaces',
-  'surveys',
   'threads',
   'triangle',
   'tuner',
+  'upkeep',
   'vector',
 ]
 

@@ -6,6 +6,7 @@
 #include "support/fixture.h"
 
 typedef struct listing {
+    size_t lists_read;
     FILE *file;
     char line[512];
     const char *name;
@@ -13,11 +14,14 @@ typedef struct listing {
 } listing;
 
 static bool next_fixture(listing *list) {
-    list->file = list->file ? list->file : fopen(FIXTURE_LIST, "r");
-    assert_non_null(list->file);
-    if (!fgets(list->line, sizeof list->line, list->file)) {
-        assert_int_equal(fclose(list->file), 0);
-        return false;
+    static const char *const lists[] = {FIXTURE_LIST, "long/" FIXTURE_LIST};
+    while (!list->file || !fgets(list->line, sizeof list->line, list->file)) {
+        assert_true(!list->file || fclose(list->file) == 0);
+        if (list->lists_read == COUNT(lists)) {
+            return false;
+        }
+        list->file = fopen(lists[list->lists_read++], "r");
+        assert_non_null(list->file);
     }
     char *rest = NULL;
     list->name = strtok_r(list->line, " ", &rest);
@@ -29,18 +33,20 @@ static bool next_fixture(listing *list) {
     return true;
 }
 
-static void every_algorithm_has_a_fixture_with_adapt_on_and_off(void) {
-    for (size_t i = 1; cb_algorithm_name(i); i++) {
+static void every_released_algorithm_has_a_fixture_with_adapt_on_and_off(void) {
+    static const char *const released[] = {"linucb", "kucb",    "cgpucb",   "ekucb", "bkb",
+                                           "bbkb",   "supkucb", "supekucb", "bgd",   "nbgd"};
+    for (size_t i = 0; i < COUNT(released); i++) {
         size_t found[2] = {0};
         for (listing list = {0}; next_fixture(&list);) {
             player self = open_fixture(list.name);
             const char *adapt = NULL;
             assert_ok(cb_policy_get_word(self.policy, "adapt", &adapt));
             found[strcmp(adapt, "on") == 0] +=
-                strcmp(cb_policy_algorithm(self.policy), cb_algorithm_name(i)) == 0;
+                strcmp(cb_policy_algorithm(self.policy), released[i]) == 0;
             player_free(&self);
         }
-        note_case("%s", cb_algorithm_name(i));
+        note_case("%s", released[i]);
         assert_true(found[0] > 0 && found[1] > 0);
     }
 }
@@ -89,9 +95,36 @@ static void each_goes_on_learning(void) {
     }
 }
 
+static double mean_of_arm_2(player *self) {
+    double mean = NAN;
+    assert_ok(cb_decision_set_arm(self->decision, (const double[]){0.6, 0.5}, 2, 2));
+    assert_ok(cb_policy_predict(self->policy, self->decision, &mean, NULL));
+    return mean;
+}
+
+/* Arm 2 was last on offer 51 rounds before these were saved, and they keep 40. A fall of the other
+ * arms' rewards forces a rebuild. */
+static void a_released_arm_that_has_left_the_history_stays_known(void) {
+    static const char *const names[] = {"long/ekucb-arms-on", "long/linucb-arms-on"};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        note_case("%s", names[i]);
+        player self = open_fixture(names[i]);
+        assert_close(mean_of_arm_2(&self), 0.95, 0.05);
+        assert_ok(cb_decision_offer_arms(self.decision, (const size_t[]){0, 1, 3}, 3));
+        for (int round = 0; round < 200; round++) {
+            player_choose(&self);
+            assert_ok(cb_policy_learn(self.policy, self.decision,
+                                      player_reward(&self, self.decision) - 3));
+        }
+        assert_between(mean_of_arm_2(&self), 0, 1); /* erased, it would be the others' -2 */
+        player_free(&self);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        case_test(every_algorithm_has_a_fixture_with_adapt_on_and_off),
+        case_test(a_released_arm_that_has_left_the_history_stays_known),
+        case_test(every_released_algorithm_has_a_fixture_with_adapt_on_and_off),
         case_test(each_is_of_its_folders_format_and_opens_with_its_note),
         case_test(each_predicts_and_chooses_as_it_did_when_it_was_saved),
         case_test(each_goes_on_learning),

@@ -128,6 +128,24 @@ static void outliers_constants_clocks_and_shifts_in_the_columns_do_not_stop_it(v
     assert_between(loss_after(task, make_box(2, 1, -1, 1), 3000, 0), 0, 1e-3);
 }
 
+/* A load that takes 3000 rounds to rise and fall, and so runs one way in any 512 of most. */
+static void a_column_that_moves_slowly_is_used(void **state) {
+    (void)state;
+    cb_policy *policy = make_policy("nbgd", make_box(1, 1, -1, 1), "seed=1");
+    cb_decision *decision = make_decision(policy);
+    for (int round = 0; round < 12000; round++) {
+        double load = sin(round * (2 * CBI_PI / 3000));
+        assert_ok(cb_policy_choose(policy, &load, 1, decision));
+        assert_ok(
+            cb_policy_learn(policy, decision, -pow(*cb_decision_action(decision) - 0.6 * load, 2)));
+    }
+    for (int step = -2; step <= 2; step++) {
+        assert_close(exploit_at(policy, &(double){0.4 * step}), 0.24 * step, 0.08);
+    }
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
 static void one_wild_reward_does_not_stop_it_however_early(void **state) {
     (void)state;
     static const size_t places[] = {0, 1, 2, 3, 200};
@@ -238,6 +256,7 @@ int main(void) {
         cmocka_unit_test(in_four_dimensions_it_beats_any_policy_on_a_grid_tenfold),
         cmocka_unit_test(the_units_of_rewards_and_columns_make_no_difference),
         cmocka_unit_test(outliers_constants_clocks_and_shifts_in_the_columns_do_not_stop_it),
+        cmocka_unit_test(a_column_that_moves_slowly_is_used),
         cmocka_unit_test(one_wild_reward_does_not_stop_it_however_early),
         cmocka_unit_test(it_copes_with_far_optima_many_columns_many_sides_and_late_rewards),
         cmocka_unit_test(with_forget_it_regains_its_reward_in_five_time_constants),

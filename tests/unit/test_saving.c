@@ -228,8 +228,66 @@ static void a_short_buffer_is_refused_with_the_size_needed_and_not_written(void)
     cb_policy_destroy(policy);
 }
 
+static void a_predictor_alone_chooses_as_its_policy_does_in_less_memory(void) {
+    for (subject each = {0}; next_variant(&each);) {
+        player whole = make_player(make_subject(&each, ""), 1);
+        player_play(&whole, 30);
+        player alone = whole;
+        assert_ok(cbi_policy_copy_predictor(whole.policy, &alone.policy));
+        alone.decision = make_decision(alone.policy);
+        assert_true(cb_policy_memory(alone.policy) < cb_policy_memory(whole.policy));
+        for (int round = 0; round < 5; round++) {
+            player_choose(&whole);
+            player_choose(&alone);
+            saved_bytes expected = save_decision(whole.decision);
+            assert_same_bytes(save_decision(alone.decision), expected);
+            free(expected.at);
+        }
+        player_free(&alone);
+        player_free(&whole);
+    }
+}
+
+/* Bytes with one or both of two sections, and readers that know one or both. */
+typedef struct sections {
+    bool knows_second;
+    uint64_t first, second;
+} sections;
+
+static void transfer_sections(cbi_archive *archive, void *object) {
+    sections *self = object;
+    cbi_section outer, inner;
+    if (cbi_section_require(archive, "first", &outer)) {
+        cbi_archive_u64(archive, &self->first);
+        if (self->knows_second && cbi_section_open(archive, "second", &inner)) {
+            cbi_archive_u64(archive, &self->second);
+            cbi_section_close(archive, inner);
+        }
+        cbi_section_close(archive, outer);
+    }
+}
+
+static void an_added_section_is_absent_from_old_bytes_and_refused_by_an_old_reader(void) {
+    static const cbi_format format = {"SECTIONS", "test", 1};
+    unsigned char older[128], newer[128];
+    size_t older_size, newer_size;
+    assert_ok(cbi_archive_write(&format, transfer_sections, &(sections){false, 1, 2}, older,
+                                sizeof older, &older_size));
+    assert_ok(cbi_archive_write(&format, transfer_sections, &(sections){true, 3, 4}, newer,
+                                sizeof newer, &newer_size));
+    sections read = {true, 0, 9};
+    assert_ok(cbi_archive_read(&format, transfer_sections, &read, older, older_size));
+    assert_true(read.first == 1 && read.second == 9);
+    assert_ok(cbi_archive_read(&format, transfer_sections, &read, newer, newer_size));
+    assert_true(read.first == 3 && read.second == 4);
+    assert_refused(cbi_archive_read(&format, transfer_sections, &(sections){0}, newer, newer_size),
+                   CB_ERROR_VERSION, "section");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        case_test(a_predictor_alone_chooses_as_its_policy_does_in_less_memory),
+        case_test(an_added_section_is_absent_from_old_bytes_and_refused_by_an_old_reader),
         case_test(five_hundred_rounds_a_restart_and_five_hundred_more_are_a_thousand_straight),
         case_test(play_resumes_exactly_from_any_round),
         case_test(the_note_the_seed_and_changed_arms_are_saved),

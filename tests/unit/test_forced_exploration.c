@@ -1,4 +1,4 @@
-#include "support/check.h"
+#include "support/box.h"
 
 enum { ACTIONS = 30, BEST = 25 };
 
@@ -72,27 +72,30 @@ static void a_beta_that_the_user_sets_is_the_only_exploration(void **state) {
     cb_policy_destroy(policy);
 }
 
-static void a_copy_of_a_learner_that_never_chose_does_not_survey_a_box_afresh(void **state) {
-    (void)state;
-    const double lower = 0, upper = 1;
-    cb_space *box = NULL;
-    assert_ok(cb_space_create_box(0, 1, &lower, &upper, &box));
-    cb_policy *policy = make_policy("ekucb", box, "seed=1");
+/* A log of 1000 rounds between two actions, where the best is 0.7; then how many of so many
+ * choices are far from it. */
+static int count_far_choices(double from, double to, int choices) {
+    cb_policy *policy = make_policy("ekucb", make_box(0, 1, 0, 1), "seed=1");
     cb_decision *decision = make_decision(policy);
     cbi_random random = make_random(1);
-    for (int round = 0; round < 1000; round++) {
-        double action = cbi_random_uniform(&random);
-        assert_ok(cb_decision_set_action(decision, NULL, 0, &action, 1));
-        assert_ok(cb_policy_learn(policy, decision, -fabs(action - 0.7)));
-    }
     int far = 0;
-    for (int round = 0; round < 100; round++) {
-        assert_ok(cb_policy_choose(policy, NULL, 0, decision));
-        far += fabs(*cb_decision_action(decision) - 0.7) > 0.1;
+    for (int round = -1000; round < choices; round++) {
+        double logged = from + (to - from) * cbi_random_uniform(&random);
+        assert_ok(round < 0 ? cb_decision_set_action(decision, NULL, 0, &logged, 1)
+                            : cb_policy_choose(policy, NULL, 0, decision));
+        double gap = fabs(*cb_decision_action(decision) - 0.7);
+        assert_ok(cb_policy_learn(policy, decision, -gap));
+        far += round >= 0 && gap > 0.1;
     }
-    assert_in_range(far, 0, 1);
     cb_decision_destroy(decision);
     cb_policy_destroy(policy);
+    return far;
+}
+
+static void a_warm_start_spares_only_the_parts_of_a_box_that_its_log_covers(void **state) {
+    (void)state;
+    assert_in_range(count_far_choices(0, 1, 100), 0, 1);
+    assert_in_range(count_far_choices(0.65, 0.75, 300), 23, 35);
 }
 
 int main(void) {
@@ -100,7 +103,7 @@ int main(void) {
         cmocka_unit_test(the_defaults_find_a_lone_best_action_in_every_seed),
         cmocka_unit_test(neglected_arms_share_a_quarter_of_the_choices_and_say_so),
         cmocka_unit_test(a_beta_that_the_user_sets_is_the_only_exploration),
-        cmocka_unit_test(a_copy_of_a_learner_that_never_chose_does_not_survey_a_box_afresh),
+        cmocka_unit_test(a_warm_start_spares_only_the_parts_of_a_box_that_its_log_covers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
