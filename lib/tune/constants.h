@@ -17,11 +17,11 @@
 #define CBI_FORGOTTEN 0.011
 
 /* A model with at most this part of an even share of the kept rounds takes what it knows through a
- * rebuild, as up to so many pseudo-rounds. None weighs over the square of the last number, so that
- * real rounds can overrule it after a change. */
+ * rebuild, as up to so many pseudo-rounds. None weighs over the square of the last number, which
+ * keeps the fit's digits when the rewards change their units. */
 #define CBI_NEGLECTED_PART ((size_t)16)
 #define CBI_MOST_CARRIED ((size_t)128)
-#define CBI_MOST_CARRIED_ROOT 10.0
+#define CBI_MOST_CARRIED_ROOT 1e3
 
 /* Atoms of a model by default, and landmarks of the fit that weighs the evidence. Each must span
  * the columns with some to spare, or a trend would pass for noise. A shared model gets twice as
