@@ -11,6 +11,7 @@
 #include <cbandit/merge.h>
 #include <cbandit/options.h>
 #include <cbandit/policy.h>
+#include <cbandit/record.h>
 #include <cbandit/space.h>
 #include <cbandit/status.h>
 

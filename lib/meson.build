@@ -5,7 +5,10 @@ zlib_dep = dependency('zlib')
 openblas_dep = dependency('openblas', include_type: 'system')
 lapacke_dep = dependency('lapacke')
 sleef_dep = dependency('sleef', required: get_option('sleef'))
-library_deps = [openblas_dep, lapacke_dep, zlib_dep, sleef_dep, m_dep]
+utf8proc_dep = dependency('libutf8proc')
+# Compiled in from its header.
+xxhash_dep = dependency('libxxhash', version: '>=0.8.0').partial_dependency(compile_args: true)
+library_deps = [openblas_dep, lapacke_dep, zlib_dep, utf8proc_dep, xxhash_dep, sleef_dep, m_dep]
 
 library_args = ['-DCBI_VERSION="@0@"'.format(meson.project_version()), '-fno-math-errno']
 if sleef_dep.found()

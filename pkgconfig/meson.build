@@ -12,7 +12,7 @@ else
 endif
 libdir_to_headers = libdir_to_prefix / get_option('includedir')
 
-private_modules = ['openblas', 'lapacke', 'zlib']
+private_modules = ['openblas', 'lapacke', 'zlib', 'libutf8proc']
 if sleef_dep.found()
   private_modules += 'sleef'
 endif

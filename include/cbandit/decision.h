@@ -1,4 +1,4 @@
-/* One round's record, owned by the caller and reusable. Many may be in flight. */
+/* One round, owned by the caller and reusable. Many may be in flight. */
 #ifndef CBANDIT_DECISION_H
 #define CBANDIT_DECISION_H
 
@@ -14,14 +14,16 @@ typedef enum cb_probability_kind {
     CB_PROBABILITY_NONE = 0,      /* unknown: cb_decision_probability is NaN */
     CB_PROBABILITY_EXACT = 1,     /* the chance of this very action */
     CB_PROBABILITY_ESTIMATED = 2, /* that chance, estimated by sampling */
-    CB_PROBABILITY_DENSITY = 3    /* a density over the box */
+    CB_PROBABILITY_DENSITY = 3,   /* a density over the box */
+    CB_PROBABILITY_MARGINAL = 4   /* its chance at this position, whatever stood above */
 } cb_probability_kind;
 
 CB_API cb_status cb_decision_create(const cb_space *space, cb_decision **out);
 
 /* Describe a logged or a hypothetical round: by an arm, or by coordinates in a points space or a
  * box. Both clear the probability and the algorithm's own record. The decision knows the arms of
- * the space that it was created from, and of any policy that has chosen into it. */
+ * the space that it was created from, and of any policy that has chosen into it. Where the space
+ * has no fixed arms, `arm` is an index into the candidates on offer. */
 CB_API cb_status cb_decision_set_arm(cb_decision *decision, const double *context,
                                      size_t context_dim, size_t arm);
 CB_API cb_status cb_decision_set_action(cb_decision *decision, const double *context,
@@ -32,6 +34,10 @@ CB_API cb_status cb_decision_set_action(cb_decision *decision, const double *con
 CB_API cb_status cb_decision_set_probability(cb_decision *decision, double probability,
                                              cb_probability_kind kind);
 
+/* Where the round's action was shown, the top being 0. cb_policy_choose_top numbers its decisions,
+ * and every other call that makes a round gives 0; set it afterwards if the page differed. */
+CB_API cb_status cb_decision_set_position(cb_decision *decision, size_t position);
+
 /* What later calls may choose from into this decision; an offer stands until the next. Either
  * some of the space's arms, each once, or candidates by their coordinates (count x action_dim,
  * points spaces only), in which case the arm chosen is a row of `actions`. A new decision offers
@@ -41,20 +47,32 @@ CB_API cb_status cb_decision_offer_actions(cb_decision *decision, const double *
                                            size_t count, size_t action_dim);
 CB_API cb_status cb_decision_offer_all(cb_decision *decision);
 
-/* For a null or unset decision, or a field that does not apply, the arm is SIZE_MAX, a pointer
- * NULL and the probability NaN. Pointers are borrowed from the decision. */
+/* Candidates, where action_dim is CB_RECORD. The arm chosen is an index into `candidates`. */
+CB_API cb_status cb_decision_offer_records(cb_decision *decision,
+                                           const cb_record *const *candidates, size_t count);
+
+/* The context, where context_dim is CB_RECORD; it too stands until the next. Every call that takes
+ * a context is then given NULL and CB_RECORD. cb_policy_choose_top reads that of decisions[0], and
+ * cb_policy_choose_batch each decision's own. */
+CB_API cb_status cb_decision_offer_context(cb_decision *decision, const cb_record *context);
+
+/* For a null or unset decision, or a field that does not apply, the arm is SIZE_MAX, the position
+ * 0, a pointer NULL and the probability NaN. Pointers are borrowed from the decision. */
 CB_API const double *cb_decision_context(const cb_decision *decision);
 CB_API size_t cb_decision_arm(const cb_decision *decision);
 CB_API const double *cb_decision_action(const cb_decision *decision);
+CB_API size_t cb_decision_position(const cb_decision *decision);
 CB_API double cb_decision_probability(const cb_decision *decision);
 CB_API cb_probability_kind cb_decision_probability_kind(const cb_decision *decision);
 
-/* Turns the round into bytes, to wait for its reward; the offer is not kept. *size receives the
+/* Turns the round, with its position and the offer that it was made from, into bytes that can
+ * wait for the reward. *size receives the
  * bytes needed, and a NULL buffer asks for that alone. */
 CB_API cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t capacity,
                                   size_t *size);
 
-/* Puts a saved round into a decision of the same kind of space and dimensions. */
+/* Puts a saved round into a decision of the same kind of space and dimensions. The offers that
+ * stand in that decision stay. */
 CB_API cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t size);
 
 CB_API void cb_decision_destroy(cb_decision *decision);

@@ -10,8 +10,9 @@ typedef struct cb_log cb_log;
 
 CB_API cb_status cb_log_create(const cb_space *space, cb_log **out);
 
-/* Appends a copy of the decision's round, without its scratch. A log holds at most CB_MAX_VALUES
- * values. */
+/* Appends a copy of the decision's round, with its position and its offer. A log holds at most
+ * CB_MAX_VALUES values, and as many in offers and records; past that it keeps no more offers of
+ * arms or coordinates, and refuses records. */
 CB_API cb_status cb_log_add(cb_log *log, const cb_decision *decision, double reward);
 
 CB_API size_t cb_log_size(const cb_log *log);

@@ -29,6 +29,10 @@ CB_API void cb_policy_destroy(cb_policy *policy);
 CB_API cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t context_dim,
                                   cb_decision *decision);
 
+/* cb_decision_offer_context and cb_policy_choose in one call. */
+CB_API cb_status cb_policy_choose_record(cb_policy *policy, const cb_record *context,
+                                         cb_decision *decision);
+
 /* The same as `count` calls of cb_policy_choose, up to rounding, and faster on large models.
  * `contexts` is count x context_dim, and the decisions are distinct. */
 CB_API cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts,
@@ -36,7 +40,7 @@ CB_API cb_status cb_policy_choose_batch(cb_policy *policy, const double *context
                                         size_t count);
 
 /* The top `count` of what decisions[0] offers, best first. Each is the choice among those left,
- * and its probability is conditional on the ones above it. */
+ * and its probability is conditional on the ones above it. Its position is its index. */
 CB_API cb_status cb_policy_choose_top(cb_policy *policy, const double *context, size_t context_dim,
                                       cb_decision *const *decisions, size_t count);
 

@@ -2,7 +2,7 @@
 #ifndef CBANDIT_SPACE_H
 #define CBANDIT_SPACE_H
 
-#include <cbandit/status.h>
+#include <cbandit/record.h>
 
 CB_BEGIN_DECLS
 
@@ -15,11 +15,13 @@ typedef enum cb_space_kind {
     CB_SPACE_BOX = 3
 } cb_space_kind;
 
-/* Arms 0 to arm_count - 1, which tell nothing about each other. context_dim may be 0. */
+/* Arms 0 to arm_count - 1, which tell nothing about each other. In every space context_dim may be
+ * 0, or CB_RECORD. */
 CB_API cb_status cb_space_create_arms(size_t context_dim, size_t arm_count, cb_space **out);
 
 /* Arms with coordinates, point_count x action_dim: close actions earn alike. With a point_count
- * of 0 the candidates come with each call, through cb_decision_offer_actions. */
+ * of 0 the candidates come with each call, through cb_decision_offer_actions; or, if action_dim is
+ * CB_RECORD, through cb_decision_offer_records. */
 CB_API cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const double *points,
                                         size_t point_count, cb_space **out);
 

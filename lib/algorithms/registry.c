@@ -56,6 +56,9 @@ cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_o
                         cbi_nearest_name(name, cb_algorithm_name),
                         cbi_list_names(cb_algorithm_name, names, sizeof names));
     }
+    if (cbi_has_records(&space->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "records are unsupported by %s", name);
+    }
     if (!(found->spaces & (1U << kind))) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "playing %s is unsupported by %s; \"auto\" plays every space",

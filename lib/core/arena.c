@@ -12,13 +12,24 @@ cb_status cbi_scratch_grow(cbi_scratch *scratch, size_t count) {
             return CB_ERROR_MEMORY;
         }
         free(scratch->data);
-        *scratch = (cbi_scratch){data, .capacity = capacity};
+        *scratch = (cbi_scratch){data, .capacity = capacity, .second = scratch->second};
     }
     scratch->reserved = needed;
     return CB_OK;
 }
 
+cbi_scratch *cbi_scratch_second(cbi_scratch *scratch) {
+    if (!scratch->second) {
+        scratch->second = cbi_allocate(1, sizeof *scratch);
+    }
+    return scratch->second;
+}
+
 void cbi_scratch_release(cbi_scratch *scratch) {
+    if (scratch->second) {
+        free(scratch->second->data);
+        free(scratch->second);
+    }
     free(scratch->data);
     *scratch = (cbi_scratch){0};
 }

@@ -27,6 +27,7 @@
 typedef struct cbi_scratch {
     double *data;
     size_t reserved, capacity;
+    struct cbi_scratch *second; /* for an algorithm that lends this one to another */
 } cbi_scratch;
 
 typedef struct cbi_arena {
@@ -36,6 +37,9 @@ typedef struct cbi_arena {
 
 cb_status cbi_scratch_grow(cbi_scratch *scratch, size_t count);
 void cbi_scratch_release(cbi_scratch *scratch);
+
+/* Its second scratch, made at the first call; NULL when out of memory. */
+cbi_scratch *cbi_scratch_second(cbi_scratch *scratch);
 
 /* Growing ends every arena over it, and keeps no value. */
 static inline cb_status cbi_scratch_reserve(cbi_scratch *scratch, size_t count) {

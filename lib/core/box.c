@@ -31,7 +31,7 @@ cb_status cb_space_create_box(size_t context_dim, size_t action_dim, const doubl
     CBI_REQUIRE(out);
     *out = NULL;
     CBI_TRY(check_bounds(action_dim, lower, upper));
-    CBI_TRY(cbi_space_create((cbi_shape){CB_SPACE_BOX, context_dim, action_dim}, 0, out));
+    CBI_TRY(cbi_space_create(cbi_shape_of(CB_SPACE_BOX, context_dim, action_dim), 0, out));
     cb_space *box = *out;
     for (size_t i = 0; i < action_dim; i++) {
         double length = upper[i] - lower[i];
@@ -60,7 +60,7 @@ cb_status cb_space_create_grid(size_t context_dim, size_t action_dim, const doub
         }
         count *= intervals;
     }
-    CBI_TRY(cbi_space_create((cbi_shape){CB_SPACE_POINTS, context_dim, action_dim}, count, out));
+    CBI_TRY(cbi_space_create(cbi_shape_of(CB_SPACE_POINTS, context_dim, action_dim), count, out));
     for (size_t arm = 0; arm < count; arm++) {
         double *point = (*out)->catalogue->points + arm * action_dim;
         size_t digits = arm;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const cbi_format saved_decision = {"CBDECIDE", "decision", 1};
+static const cbi_format saved_decision = {"CBDECIDE", "decision", 2};
 
 cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     CBI_REQUIRE(out);
@@ -25,13 +25,19 @@ cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     return CB_OK;
 }
 
+static void release(cbi_standing *standing) {
+    cbi_snapshot_hold(&standing->current, NULL);
+    cbi_snapshot_hold(&standing->spare, NULL);
+}
+
 void cb_decision_destroy(cb_decision *decision) {
     if (decision) {
         cbi_catalogue_hold(&decision->catalogue, NULL);
         cbi_array_release(&decision->chances);
         free(decision->values);
-        free(decision->offered_arms);
-        cbi_array_release(&decision->offered_actions);
+        cbi_round_release(&decision->round);
+        release(&decision->offer);
+        release(&decision->record);
         cbi_scratch_release(&decision->scratch);
         free(decision);
     }
@@ -64,25 +70,58 @@ void cbi_decision_store(cb_decision *decision, cbi_round round, const double *co
     cbi_copy(decision->values, context, shape->context_dim);
     copy_or_zero(own_action, action, shape->action_dim);
     copy_or_zero(own_action + shape->action_dim, trace_values, cbi_trace_length(shape));
-    decision->round = round;
+    cbi_round_keep(&decision->round, &round);
     decision->is_set = true;
     decision->is_cached = false;
 }
 
-static cb_status check_context(const cb_decision *decision, const double *context,
-                               size_t context_dim) {
+cb_status cbi_decision_check_context(const cb_decision *decision, const double *context,
+                                     size_t context_dim) {
     CBI_REQUIRE(decision);
-    CBI_TRY(cbi_check_dim("context_dim", context_dim, decision->shape.context_dim));
-    return cbi_check_values("context", context, context_dim);
+    if (!decision->shape.record_context) {
+        CBI_TRY(cbi_check_dim("context_dim", context_dim, decision->shape.context_dim));
+        return cbi_check_values("context", context, context_dim);
+    }
+    if (context || context_dim != CB_RECORD || !decision->record.current) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "this space's contexts are records: give one to cb_decision_offer_context, "
+                        "then pass NULL and CB_RECORD as the context and context_dim");
+    }
+    return CB_OK;
+}
+
+/* A round of the standing offers. */
+static cbi_round described(const cb_decision *decision, size_t arm) {
+    cbi_round round = cbi_round_of_arm(arm);
+    round.record = decision->record.current;
+    round.offer = cbi_decision_offered(decision);
+    return round;
+}
+
+static cb_status set_candidate(cb_decision *decision, const double *context, size_t arm) {
+    cbi_round round = described(decision, arm);
+    if (arm >= round.offer->count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but %zu candidates are on offer", arm,
+                        round.offer->count);
+    }
+    const double *actions = round.offer->data;
+    round.fixed_arm = false;
+    cbi_decision_store(decision, round, context, actions + arm * decision->shape.action_dim, NULL);
+    return CB_OK;
 }
 
 cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size_t context_dim,
                               size_t arm) {
-    CBI_TRY(check_context(decision, context, context_dim));
+    CBI_TRY(cbi_decision_check_context(decision, context, context_dim));
     size_t arm_count = decision->arm_count;
+    bool has_candidates = decision->has_offer && decision->offer.current->kind != CBI_OFFER_ARMS;
+    if (arm_count == 0 && has_candidates) {
+        return set_candidate(decision, context, arm);
+    }
     if (arm_count == 0) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "arm numbers are unsupported in a space with no "
-                                              "fixed arms; use cb_decision_set_action");
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "arm numbers are unsupported in a space with no "
+                        "fixed arms; offer candidates, or use cb_decision_set_action");
     }
     if (arm >= arm_count) {
         return CBI_FAIL(CB_ERROR_ARGUMENT,
@@ -91,20 +130,26 @@ cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size
                         arm, arm_count - 1);
     }
     const double *action = decision->catalogue->points + arm * decision->shape.action_dim;
-    cbi_decision_store(decision, cbi_round_of_arm(arm), context, action, NULL);
+    cbi_round round = described(decision, arm);
+    round.offer = has_candidates ? NULL : round.offer;
+    cbi_decision_store(decision, round, context, action, NULL);
     return CB_OK;
 }
 
 cb_status cb_decision_set_action(cb_decision *decision, const double *context, size_t context_dim,
                                  const double *action, size_t action_dim) {
-    CBI_TRY(check_context(decision, context, context_dim));
+    CBI_TRY(cbi_decision_check_context(decision, context, context_dim));
+    if (decision->shape.record_action) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "coordinates are unsupported where candidates are "
+                                              "records; use cb_decision_set_arm");
+    }
     if (decision->shape.kind == CB_SPACE_ARMS) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "coordinates are unsupported for unrelated arms; use cb_decision_set_arm");
     }
     CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
     CBI_TRY(cbi_check_values("action", action, action_dim));
-    cbi_decision_store(decision, cbi_round_of_arm(SIZE_MAX), context, action, NULL);
+    cbi_decision_store(decision, described(decision, SIZE_MAX), context, action, NULL);
     return CB_OK;
 }
 
@@ -122,8 +167,17 @@ cb_status cb_decision_set_probability(cb_decision *decision, double probability,
     return CB_OK;
 }
 
+cb_status cb_decision_set_position(cb_decision *decision, size_t position) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
+    CBI_TRY(cbi_check_size("position", position, 0, CB_MAX_ARMS - 1));
+    decision->round.position = position;
+    return CB_OK;
+}
+
 const double *cb_decision_context(const cb_decision *decision) {
-    return decision && decision->is_set ? decision->values : NULL;
+    bool has_columns = decision && decision->is_set && !decision->shape.record_context;
+    return has_columns ? decision->values : NULL;
 }
 
 size_t cb_decision_arm(const cb_decision *decision) {
@@ -133,6 +187,10 @@ size_t cb_decision_arm(const cb_decision *decision) {
 const double *cb_decision_action(const cb_decision *decision) {
     bool has_action = decision && decision->is_set && decision->shape.action_dim > 0;
     return has_action ? decision->values + decision->shape.context_dim : NULL;
+}
+
+size_t cb_decision_position(const cb_decision *decision) {
+    return decision ? decision->round.position : 0;
 }
 
 double cb_decision_probability(const cb_decision *decision) {
@@ -159,6 +217,7 @@ static void transfer(cbi_archive *archive, void *object) {
          cbi_archive_fits(archive, cbi_shape_check(&saved->shape, "saved decision", saved->expected,
                                                    "decision")))) {
         cbi_round_transfer(archive, &saved->shape, &saved->round, saved->values);
+        cbi_round_transfer_sections(archive, &saved->shape, &saved->round);
     }
 }
 
@@ -174,9 +233,12 @@ cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t cap
 cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t size) {
     CBI_REQUIRE(decision);
     saved_round saved = {.expected = &decision->shape, .values = decision->staged};
-    CBI_TRY(cbi_archive_read(&saved_decision, transfer, &saved, buffer, size));
-    const double *action = saved.values + saved.shape.context_dim;
-    cbi_decision_store(decision, saved.round, saved.values, action,
-                       action + saved.shape.action_dim);
-    return CB_OK;
+    cb_status status = cbi_archive_read(&saved_decision, transfer, &saved, buffer, size);
+    if (status == CB_OK) {
+        const double *action = saved.values + saved.shape.context_dim;
+        cbi_decision_store(decision, saved.round, saved.values, action,
+                           action + saved.shape.action_dim);
+    }
+    cbi_round_release(&saved.round);
+    return status;
 }

@@ -5,8 +5,6 @@
 #include "core/arena.h"
 #include "core/round.h"
 
-typedef enum cbi_offer_kind { CBI_OFFER_ALL, CBI_OFFER_ARMS, CBI_OFFER_ACTIONS } cbi_offer_kind;
-
 struct cb_decision {
     cbi_shape shape;
     cbi_catalogue *catalogue; /* the arms that cb_decision_set_arm knows */
@@ -17,11 +15,10 @@ struct cb_decision {
     double *values; /* the round's row */
     double *staged; /* a second row, where a call works until it knows that it succeeds */
 
-    cbi_offer_kind offer_kind;
-    size_t offer_count;
-    size_t *offered_arms;
-    size_t offered_capacity;
-    cbi_array offered_actions;
+    cbi_standing offer, record;
+    bool has_offer; /* else all the space's arms are on offer */
+    const size_t *narrowed;
+    size_t narrowed_count;
 
     /* The algorithm's to use. What a choice leaves there serves `learn` only on the policy whose
      * catalogue this decision holds, and only while its count of changes is `cached_at`. */
@@ -29,7 +26,7 @@ struct cb_decision {
     uint64_t cached_at;
     bool is_cached;
 
-    cbi_array chances;    /* for cb_policy_distribution */
+    cbi_array chances;    /* for cb_policy_distribution, and the check of an offer */
     size_t place_in_call; /* shows a decision given twice to one call */
 };
 
@@ -43,8 +40,25 @@ static inline void cbi_decision_meet(cb_decision *decision, const cb_space *spac
 cb_status cbi_decision_check(const cb_decision *decision, const cbi_shape *shape, const char *owner,
                              bool needs_round);
 
-/* Records a round, with no cached work. `action` and `record_values` may be NULL for zeros. */
+/* The context is one that the decision takes: its columns, or NULL and CB_RECORD once a record is
+ * on offer. */
+cb_status cbi_decision_check_context(const cb_decision *decision, const double *context,
+                                     size_t context_dim);
+
+/* The offer that stands, or NULL for all the space's arms. */
+static inline cbi_snapshot *cbi_decision_offered(const cb_decision *decision) {
+    return decision->has_offer ? decision->offer.current : NULL;
+}
+
+/* Until the next offer, calls choose among these arms of the standing one, which keep their
+ * numbers. They are distinct and at least one, and the list is borrowed. NULL undoes it. */
+static inline void cbi_decision_narrow(cb_decision *decision, const size_t *arms, size_t count) {
+    decision->narrowed = arms;
+    decision->narrowed_count = count;
+}
+
+/* Records a round, with no cached work. `action` and `trace_values` may be NULL for zeros. */
 void cbi_decision_store(cb_decision *decision, cbi_round round, const double *context,
-                        const double *action, const double *record_values);
+                        const double *action, const double *trace_values);
 
 #endif

@@ -14,12 +14,29 @@ cb_status cb_log_create(const cb_space *space, cb_log **out) {
     return CB_OK;
 }
 
+/* Rounds in a row often repeat an offer or a record, and then share it. Returns the words added. */
+static size_t share(cbi_snapshot **snapshot, cbi_snapshot *previous) {
+    if (cbi_snapshot_equals(*snapshot, previous)) {
+        *snapshot = previous;
+        return 0;
+    }
+    return *snapshot ? (*snapshot)->size : 0;
+}
+
 cb_status cb_log_add(cb_log *log, const cb_decision *decision, double reward) {
     CBI_REQUIRE(log);
     CBI_TRY(cbi_decision_check(decision, &log->shape, "log", true));
     CBI_TRY(cbi_check_value("reward", reward));
     size_t length = cbi_round_length(&log->shape);
     CBI_TRY(cbi_check_matrix("the log", log->size + 1, length + 1));
+    cbi_round round = decision->round;
+    cbi_round last = log->size > 0 ? log->entries[log->size - 1].round : cbi_round_of_arm(0);
+    size_t words = log->snapshot_size + share(&round.record, last.record);
+    size_t offer_words = share(&round.offer, last.offer);
+    bool loses_offer = words + offer_words > CB_MAX_VALUES && !log->shape.record_action;
+    words += loses_offer ? 0 : offer_words;
+    round.offer = loses_offer ? NULL : round.offer;
+    CBI_TRY(cbi_check_size("the number of values in the log's records", words, 0, CB_MAX_VALUES));
     CBI_TRY(cbi_array_reserve(&log->values, (log->size + 1) * length));
     cbi_log_entry *entries = cbi_grow(log->entries, &log->capacity, log->size + 1, sizeof *entries);
     if (!entries) {
@@ -27,7 +44,24 @@ cb_status cb_log_add(cb_log *log, const cb_decision *decision, double reward) {
     }
     log->entries = entries;
     cbi_copy(log->values.data + log->size * length, decision->values, length);
-    entries[log->size++] = (cbi_log_entry){decision->round, reward};
+    entries[log->size] = (cbi_log_entry){.reward = reward, .lost_offer = loses_offer};
+    cbi_round_keep(&entries[log->size++].round, &round);
+    log->snapshot_size = words;
+    return CB_OK;
+}
+
+cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision) {
+    const cbi_round *round = &log->entries[index].round;
+    if (log->entries[index].lost_offer) {
+        return CBI_FAIL(CB_ERROR_LIMIT, "the log's offers passed %d values before round %zu",
+                        CB_MAX_VALUES, index);
+    }
+    const double *context = cbi_log_values(log, index), *action = context + log->shape.context_dim;
+    cbi_decision_store(decision, *round, context, action, action + log->shape.action_dim);
+    cbi_snapshot_hold(&decision->record.current, round->record);
+    cbi_snapshot_hold(&decision->offer.current, round->offer);
+    decision->has_offer = round->offer != NULL;
+    cbi_decision_narrow(decision, NULL, 0);
     return CB_OK;
 }
 
@@ -37,12 +71,16 @@ size_t cb_log_size(const cb_log *log) {
 
 void cb_log_clear(cb_log *log) {
     if (log) {
-        log->size = 0;
+        for (size_t i = 0; i < log->size; i++) {
+            cbi_round_release(&log->entries[i].round);
+        }
+        log->size = log->snapshot_size = 0;
     }
 }
 
 void cb_log_destroy(cb_log *log) {
     if (log) {
+        cb_log_clear(log);
         free(log->entries);
         cbi_array_release(&log->values);
         free(log);

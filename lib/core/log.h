@@ -9,17 +9,23 @@
 typedef struct cbi_log_entry {
     cbi_round round;
     double reward;
+    bool lost_offer; /* the log had no room for it */
 } cbi_log_entry;
 
 struct cb_log {
     cbi_shape shape;
     size_t size, capacity;
     cbi_log_entry *entries;
-    cbi_array values; /* a round's row for each entry */
+    cbi_array values;     /* a round's row for each entry */
+    size_t snapshot_size; /* in words, of those that the entries hold */
 };
 
 static inline const double *cbi_log_values(const cb_log *log, size_t index) {
     return log->values.data + index * cbi_round_length(&log->shape);
 }
+
+/* Makes an entry the round of a decision of the log's shape, and its record and offer the ones that
+ * stand there. Fails only if the log had no room for the offer. */
+cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision);
 
 #endif

@@ -13,7 +13,10 @@ library_sources += files(
   'option_table.c',
   'options.c',
   'random.c',
+  'record.c',
+  'record_text.c',
   'round.c',
+  'snapshot.c',
   'space.c',
   'space_transfer.c',
 )

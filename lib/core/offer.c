@@ -1,6 +1,6 @@
 #include "core/offer.h"
 
-#include <stdlib.h>
+#include "core/record.h"
 
 static cb_status check_offer_count(size_t count) {
     if (count == 0) {
@@ -22,8 +22,23 @@ static cb_status check_distinct(const size_t *arms, size_t count, unsigned char 
     return CB_OK;
 }
 
-cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count) {
+static cb_status put_on_offer(cb_decision *decision) {
+    cbi_standing_swap(&decision->offer);
+    decision->has_offer = true;
+    cbi_decision_narrow(decision, NULL, 0);
+    return CB_OK;
+}
+
+static cb_status check_no_records(const cb_decision *decision) {
     CBI_REQUIRE(decision);
+    return decision->shape.record_action
+               ? CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                          "this space's candidates are records; use cb_decision_offer_records")
+               : CB_OK;
+}
+
+cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count) {
+    CBI_TRY(check_no_records(decision));
     if (decision->shape.kind == CB_SPACE_BOX) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "offering arms is unsupported in a box");
     }
@@ -35,25 +50,16 @@ cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size
     }
     CBI_TRY(cbi_check_size("an arm on offer", highest, 0, CB_MAX_ARMS - 1));
 
-    /* The marks of the check go behind both the old offer and the new. */
-    size_t kept =
-        cbi_max(count, decision->offer_kind == CBI_OFFER_ARMS ? decision->offer_count : 0);
-    size_t *list = cbi_grow(decision->offered_arms, &decision->offered_capacity,
-                            kept + highest / sizeof *list + 1, sizeof *list);
-    if (!list) {
-        return CB_ERROR_MEMORY;
-    }
-    decision->offered_arms = list;
-    CBI_TRY(check_distinct(arms, count, (unsigned char *)(list + kept), highest));
-    memcpy(list, arms, count * sizeof *list);
-    decision->offer_kind = CBI_OFFER_ARMS;
-    decision->offer_count = count;
-    return CB_OK;
+    CBI_TRY(cbi_array_reserve(&decision->chances, highest / sizeof(double) + 1));
+    CBI_TRY(check_distinct(arms, count, (unsigned char *)decision->chances.data, highest));
+    CBI_TRY(cbi_snapshot_open(&decision->offer.spare, CBI_OFFER_ARMS, count, count));
+    memcpy(decision->offer.spare->data, arms, count * sizeof *arms);
+    return put_on_offer(decision);
 }
 
 cb_status cb_decision_offer_actions(cb_decision *decision, const double *actions, size_t count,
                                     size_t action_dim) {
-    CBI_REQUIRE(decision);
+    CBI_TRY(check_no_records(decision));
     if (decision->shape.kind != CB_SPACE_POINTS) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "offering actions is unsupported for %s; it needs a points space",
@@ -63,16 +69,59 @@ cb_status cb_decision_offer_actions(cb_decision *decision, const double *actions
     CBI_TRY(check_offer_count(count));
     CBI_TRY(cbi_check_matrix("actions", count, action_dim));
     CBI_TRY(cbi_check_values("actions", actions, count * action_dim));
-    CBI_TRY(cbi_array_reserve(&decision->offered_actions, count * action_dim));
-    cbi_copy(decision->offered_actions.data, actions, count * action_dim);
-    decision->offer_kind = CBI_OFFER_ACTIONS;
-    decision->offer_count = count;
+    CBI_TRY(
+        cbi_snapshot_open(&decision->offer.spare, CBI_OFFER_ACTIONS, count, count * action_dim));
+    cbi_copy(decision->offer.spare->data, actions, count * action_dim);
+    return put_on_offer(decision);
+}
+
+static cb_status copy_records(cbi_snapshot **slot, const cb_record *const *records, size_t count) {
+    size_t size = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!records[i]) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT, "candidates[%zu] is NULL", i);
+        }
+        size += (size_t)records[i]->words[0];
+    }
+    CBI_TRY(cbi_check_size("the number of values on offer", size, 0, CB_MAX_VALUES));
+    CBI_TRY(cbi_snapshot_open(slot, CBI_OFFER_RECORDS, count, size));
+    uint64_t *words = (*slot)->data;
+    for (size_t i = 0, at = count; i < count; at += (size_t)records[i++]->words[0]) {
+        words[i] = at;
+        memcpy(words + at, records[i]->words, (size_t)records[i]->words[0] * sizeof *words);
+    }
+    return CB_OK;
+}
+
+cb_status cb_decision_offer_records(cb_decision *decision, const cb_record *const *candidates,
+                                    size_t count) {
+    CBI_REQUIRE(decision);
+    if (!decision->shape.record_action) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "offering records is unsupported here; it needs a "
+                                              "points space whose action_dim is CB_RECORD");
+    }
+    CBI_TRY(cbi_check_size("count", count, 1, CB_MAX_CANDIDATES));
+    CBI_REQUIRE(candidates);
+    CBI_TRY(copy_records(&decision->offer.spare, candidates, count));
+    return put_on_offer(decision);
+}
+
+cb_status cb_decision_offer_context(cb_decision *decision, const cb_record *context) {
+    CBI_REQUIRE(decision);
+    if (!decision->shape.record_context) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a record as the context is unsupported here; it "
+                                              "needs a space whose context_dim is CB_RECORD");
+    }
+    CBI_REQUIRE(context);
+    CBI_TRY(copy_records(&decision->record.spare, &context, 1));
+    cbi_standing_swap(&decision->record);
     return CB_OK;
 }
 
 cb_status cb_decision_offer_all(cb_decision *decision) {
     CBI_REQUIRE(decision);
-    decision->offer_kind = CBI_OFFER_ALL;
+    decision->has_offer = false;
+    cbi_decision_narrow(decision, NULL, 0);
     return CB_OK;
 }
 
@@ -90,23 +139,28 @@ static cb_status check_playable(const cb_space *space, const size_t *arms, size_
 }
 
 cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer) {
-    const cbi_catalogue *catalogue = space->catalogue;
-    size_t count = decision->offer_count;
-    if (decision->offer_kind == CBI_OFFER_ACTIONS) {
-        *offer = (cbi_offer){count, NULL, decision->offered_actions.data, count, false};
-        return CB_OK;
+    const cbi_snapshot *standing = cbi_decision_offered(decision);
+    *offer = (cbi_offer){space->live_count, space->live, space->catalogue->points, space->arm_count,
+                         .fixed = true};
+    if (standing && standing->kind == CBI_OFFER_ARMS) {
+        offer->count = standing->count;
+        offer->arms = standing->data;
+    } else if (standing) {
+        *offer = (cbi_offer){standing->count, NULL, standing->data, standing->count,
+                             .records = standing->kind == CBI_OFFER_RECORDS ? standing : NULL};
     }
-    if (decision->offer_kind == CBI_OFFER_ARMS) {
-        *offer =
-            (cbi_offer){count, decision->offered_arms, catalogue->points, space->arm_count, true};
-        return check_playable(space, offer->arms, count);
+    if (decision->narrowed) {
+        offer->count = decision->narrowed_count;
+        offer->arms = decision->narrowed;
     }
-    *offer = (cbi_offer){space->live_count, space->live, catalogue->points, space->arm_count, true};
     if (offer->count == 0 && space->shape.kind != CB_SPACE_BOX) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "no arm is on offer: %s",
-                        space->arm_count > 0
-                            ? "all are retired"
+                        space->arm_count > 0 ? "all are retired"
+                        : space->shape.record_action
+                            ? "give the candidates with cb_decision_offer_records"
                             : "give the candidates with cb_decision_offer_actions");
     }
-    return CB_OK;
+    return offer->fixed && offer->arms && offer->arms != space->live
+               ? check_playable(space, offer->arms, offer->count)
+               : CB_OK;
 }

@@ -6,10 +6,11 @@
 
 typedef struct cbi_offer {
     size_t count;
-    const size_t *arms;   /* the arm of each candidate; NULL where candidate i is arm i */
-    const double *points; /* coordinates, a row an arm */
-    size_t arm_count;     /* rows of `points` */
-    bool fixed;           /* the arms are the space's, not those of one call */
+    const size_t *arms;          /* the arm of each candidate; NULL where candidate i is arm i */
+    const double *points;        /* coordinates, a row an arm */
+    size_t arm_count;            /* rows of `points` */
+    bool fixed;                  /* the arms are the space's, not those of one call */
+    const cbi_snapshot *records; /* a record an arm, where candidates are records */
 } cbi_offer;
 
 static inline size_t cbi_offer_arm(const cbi_offer *offer, size_t candidate) {

@@ -8,10 +8,11 @@ cbi_round cbi_round_of_arm(size_t arm) {
 
 cb_status cbi_check_probability(double probability, cb_probability_kind kind) {
     if (kind != CB_PROBABILITY_EXACT && kind != CB_PROBABILITY_ESTIMATED &&
-        kind != CB_PROBABILITY_DENSITY) {
-        return CBI_FAIL(CB_ERROR_ARGUMENT,
-                        "the probability's kind is %d; it must be exact, estimated or a density",
-                        (int)kind);
+        kind != CB_PROBABILITY_DENSITY && kind != CB_PROBABILITY_MARGINAL) {
+        return CBI_FAIL(
+            CB_ERROR_ARGUMENT,
+            "the probability's kind is %d; it must be exact, estimated, marginal or a density",
+            (int)kind);
     }
     bool density = kind == CB_PROBABILITY_DENSITY;
     if (!(probability > 0 && isfinite(probability) && (density || probability <= 1))) {
@@ -46,7 +47,7 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
     cbi_archive_size(archive, &arm_after, CB_MAX_ARMS, "arm");
     cbi_archive_flag(archive, &round->fixed_arm);
     cbi_archive_bits(archive, &round->probability);
-    cbi_archive_size(archive, &probability_kind, CB_PROBABILITY_DENSITY, "kind of probability");
+    cbi_archive_size(archive, &probability_kind, CB_PROBABILITY_MARGINAL, "kind of probability");
     cbi_archive_size(archive, &trace_kind, CBI_TRACE_NBGD, "kind of record");
     for (size_t i = 0; trace_kind != CBI_TRACE_NONE && i < CBI_TRACE_WORDS; i++) {
         cbi_archive_u64(archive, &round->trace[i]);
@@ -58,4 +59,38 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
         round->trace_kind = (cbi_trace_kind)trace_kind;
         check_loaded(archive, shape, round, values);
     }
+}
+
+static bool offer_fits(const cbi_shape *shape, const cbi_round *round) {
+    const cbi_snapshot *offer = round->offer;
+    if (!offer || shape->record_action != (offer->kind == CBI_OFFER_RECORDS)) {
+        return !offer && !shape->record_action;
+    }
+    if (offer->kind == CBI_OFFER_ARMS) {
+        return shape->kind != CB_SPACE_BOX;
+    }
+    return shape->kind == CB_SPACE_POINTS && !round->fixed_arm &&
+           (round->arm < offer->count || (round->arm == SIZE_MAX && !shape->record_action));
+}
+
+void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, cbi_round *round) {
+    cbi_section section;
+    if ((archive->reading || round->position > 0) &&
+        cbi_section_open(archive, "position", &section)) {
+        cbi_archive_size(archive, &round->position, CB_MAX_ARMS - 1, "position");
+        cbi_section_close(archive, section);
+    }
+    if (shape->record_context && cbi_section_require(archive, "record", &section)) {
+        cbi_snapshot_transfer(archive, &round->record, 0);
+        cbi_archive_check(archive,
+                          round->record && round->record->kind == CBI_OFFER_RECORDS &&
+                              round->record->count == 1,
+                          "record");
+        cbi_section_close(archive, section);
+    }
+    if ((archive->reading || round->offer) && cbi_section_open(archive, "offer", &section)) {
+        cbi_snapshot_transfer(archive, &round->offer, shape->action_dim);
+        cbi_section_close(archive, section);
+    }
+    cbi_archive_check(archive, offer_fits(shape, round), "offer");
 }

@@ -4,6 +4,7 @@
 
 #include <cbandit/decision.h>
 
+#include "core/snapshot.h"
 #include "core/space.h"
 
 /* A round's trace is what its algorithm noted in order to learn from it. These values are saved:
@@ -25,7 +26,24 @@ typedef struct cbi_round {
     cb_probability_kind probability_kind;
     cbi_trace_kind trace_kind;
     uint64_t trace[CBI_TRACE_WORDS]; /* the algorithm's own; it checks them before use */
+    size_t position;
+
+    /* Held by the decision or the log that holds the round, and borrowed by any other copy. */
+    cbi_snapshot *record; /* the context, where that is a record */
+    cbi_snapshot *offer;  /* NULL for all the space's arms */
 } cbi_round;
+
+/* Copies a round into one that holds its snapshots. */
+static inline void cbi_round_keep(cbi_round *kept, const cbi_round *round) {
+    cbi_snapshot_hold(&kept->record, round->record);
+    cbi_snapshot_hold(&kept->offer, round->offer);
+    *kept = *round;
+}
+
+static inline void cbi_round_release(cbi_round *kept) {
+    cbi_snapshot_hold(&kept->record, NULL);
+    cbi_snapshot_hold(&kept->offer, NULL);
+}
 
 /* Real values of the trace: one for each side of a box. */
 static inline size_t cbi_trace_length(const cbi_shape *shape) {
@@ -41,6 +59,10 @@ static inline size_t cbi_round_length(const cbi_shape *shape) {
 cbi_round cbi_round_of_arm(size_t arm);
 
 cb_status cbi_check_probability(double probability, cb_probability_kind kind);
+
+/* Sections for the round's position, record and offer, where it has them. They follow
+ * cbi_round_transfer. The caller releases a round that was read, even after a failure. */
+void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, cbi_round *round);
 
 void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round *round,
                         double *values);

@@ -1,6 +1,7 @@
 /* A space's life: creation, copies, arms and getters. Boxes and grids are in box.c. */
 #include "core/space.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *cbi_space_kind_text(cb_space_kind kind) {
@@ -9,37 +10,60 @@ const char *cbi_space_kind_text(cb_space_kind kind) {
                                      : "a box";
 }
 
+enum { LONGEST_DIM_TEXT = 24 };
+
+static const char *dim_text(size_t dim, char *text) {
+    (void)snprintf(text, LONGEST_DIM_TEXT, "%zu", dim);
+    return dim == CB_RECORD ? "CB_RECORD" : text;
+}
+
 cb_status cbi_shape_check(const cbi_shape *shape, const char *name, const cbi_shape *expected,
                           const char *expected_name) {
-    if (shape->kind == expected->kind && shape->context_dim == expected->context_dim &&
-        shape->action_dim == expected->action_dim) {
+    size_t dims[] = {cbi_given_context_dim(shape), cbi_given_action_dim(shape),
+                     cbi_given_context_dim(expected), cbi_given_action_dim(expected)};
+    if (shape->kind == expected->kind && dims[0] == dims[2] && dims[1] == dims[3]) {
         return CB_OK;
     }
+    char texts[4][LONGEST_DIM_TEXT];
     return CBI_FAIL(CB_ERROR_ARGUMENT,
-                    "the %s is for %s with context_dim %zu and action_dim %zu, but the %s is for "
-                    "%s with %zu and %zu",
-                    name, cbi_space_kind_text(shape->kind), shape->context_dim, shape->action_dim,
-                    expected_name, cbi_space_kind_text(expected->kind), expected->context_dim,
-                    expected->action_dim);
+                    "the %s is for %s with context_dim %s and action_dim %s, but the %s is for "
+                    "%s with %s and %s",
+                    name, cbi_space_kind_text(shape->kind), dim_text(dims[0], texts[0]),
+                    dim_text(dims[1], texts[1]), expected_name, cbi_space_kind_text(expected->kind),
+                    dim_text(dims[2], texts[2]), dim_text(dims[3], texts[3]));
+}
+
+/* CB_RECORD is saved as 64 ones, whatever the width of size_t. */
+static size_t transfer_dim(cbi_archive *archive, size_t dim, const char *what) {
+    uint64_t word = dim == CB_RECORD ? UINT64_MAX : dim;
+    cbi_archive_u64(archive, &word);
+    return cbi_archive_check(archive, word <= CB_MAX_DIM || word == UINT64_MAX, what) ? (size_t)word
+                                                                                      : 0;
 }
 
 void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
     size_t kind = (size_t)shape->kind;
     cbi_archive_size(archive, &kind, CB_SPACE_BOX, "kind of space");
-    cbi_archive_size(archive, &shape->context_dim, CB_MAX_DIM, "context_dim");
-    cbi_archive_size(archive, &shape->action_dim, CB_MAX_DIM, "action_dim");
+    size_t context_dim = transfer_dim(archive, cbi_given_context_dim(shape), "context_dim");
+    size_t action_dim = transfer_dim(archive, cbi_given_action_dim(shape), "action_dim");
     cbi_archive_check(archive,
-                      kind != CB_SPACE_NONE && (kind == CB_SPACE_ARMS) == (shape->action_dim == 0),
+                      kind != CB_SPACE_NONE && (kind == CB_SPACE_ARMS) == (action_dim == 0) &&
+                          (kind == CB_SPACE_POINTS || action_dim != CB_RECORD),
                       "kind of space");
     if (archive->reading) {
-        shape->kind = (cb_space_kind)kind;
+        *shape = cbi_shape_of((cb_space_kind)kind, context_dim, action_dim);
     }
 }
 
 cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
     bool arms = shape.kind == CB_SPACE_ARMS, box = shape.kind == CB_SPACE_BOX;
     CBI_TRY(cbi_check_size("context_dim", shape.context_dim, 0, CB_MAX_DIM));
-    CBI_TRY(cbi_check_size("action_dim", shape.action_dim, arms ? 0 : 1, CB_MAX_DIM));
+    CBI_TRY(cbi_check_size("action_dim", shape.action_dim, arms || shape.record_action ? 0 : 1,
+                           CB_MAX_DIM));
+    if (shape.record_action && arm_count > 0) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "point_count is %zu; it must be 0 where candidates are records", arm_count);
+    }
     CBI_TRY(cbi_check_size(arms ? "arm_count" : "point_count", arm_count, arms ? 1 : 0,
                            box ? 0 : CB_MAX_ARMS));
     CBI_TRY(cbi_check_matrix("points", arm_count, shape.action_dim));
@@ -68,19 +92,22 @@ cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
 cb_status cb_space_create_arms(size_t context_dim, size_t arm_count, cb_space **out) {
     CBI_REQUIRE(out);
     *out = NULL;
-    return cbi_space_create((cbi_shape){CB_SPACE_ARMS, context_dim, 0}, arm_count, out);
+    return cbi_space_create(cbi_shape_of(CB_SPACE_ARMS, context_dim, 0), arm_count, out);
 }
 
 cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const double *points,
                                  size_t point_count, cb_space **out) {
     CBI_REQUIRE(out);
     *out = NULL;
+    cbi_shape shape = cbi_shape_of(CB_SPACE_POINTS, context_dim, action_dim);
+    if (shape.record_action) {
+        return cbi_space_create(shape, point_count, out);
+    }
     CBI_TRY(cbi_check_size("action_dim", action_dim, 1, CB_MAX_DIM));
     CBI_TRY(cbi_check_size("point_count", point_count, 0, CB_MAX_ARMS));
     CBI_TRY(cbi_check_matrix("points", point_count, action_dim));
     CBI_TRY(cbi_check_values("points", points, point_count * action_dim));
-    CBI_TRY(
-        cbi_space_create((cbi_shape){CB_SPACE_POINTS, context_dim, action_dim}, point_count, out));
+    CBI_TRY(cbi_space_create(shape, point_count, out));
     cbi_copy((*out)->catalogue->points, points, point_count * action_dim);
     return CB_OK;
 }
@@ -173,11 +200,11 @@ cb_space_kind cb_space_kind_of(const cb_space *space) {
 }
 
 size_t cb_space_context_dim(const cb_space *space) {
-    return space ? space->shape.context_dim : 0;
+    return space ? cbi_given_context_dim(&space->shape) : 0;
 }
 
 size_t cb_space_action_dim(const cb_space *space) {
-    return space ? space->shape.action_dim : 0;
+    return space ? cbi_given_action_dim(&space->shape) : 0;
 }
 
 size_t cb_space_arm_count(const cb_space *space) {

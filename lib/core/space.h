@@ -12,9 +12,31 @@ typedef struct cbi_shape {
     cb_space_kind kind;
     size_t context_dim;
     size_t action_dim; /* 0 for unrelated arms */
+
+    /* Where the host said CB_RECORD. That dimension is then 0. */
+    bool record_context, record_action;
 } cbi_shape;
 
 enum { CBI_BOX_ROWS = 4 };
+
+/* To and from dimensions as the host gives them. */
+static inline cbi_shape cbi_shape_of(cb_space_kind kind, size_t context_dim, size_t action_dim) {
+    bool record_context = context_dim == CB_RECORD, record_action = action_dim == CB_RECORD;
+    return (cbi_shape){kind, record_context ? 0 : context_dim, record_action ? 0 : action_dim,
+                       record_context, record_action};
+}
+
+static inline size_t cbi_given_context_dim(const cbi_shape *shape) {
+    return shape->record_context ? CB_RECORD : shape->context_dim;
+}
+
+static inline size_t cbi_given_action_dim(const cbi_shape *shape) {
+    return shape->record_action ? CB_RECORD : shape->action_dim;
+}
+
+static inline bool cbi_has_records(const cbi_shape *shape) {
+    return shape->record_context || shape->record_action;
+}
 
 struct cb_space {
     cbi_shape shape;

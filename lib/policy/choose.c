@@ -10,15 +10,15 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
     CBI_REQUIRE(policy);
     const cbi_shape *shape = &policy->space->shape;
     CBI_TRY(cbi_decision_check(decision, shape, "policy", false));
-    CBI_TRY(cbi_check_dim("context_dim", context_dim, shape->context_dim));
-    CBI_TRY(cbi_check_values("context", context, context_dim));
+    CBI_TRY(cbi_decision_check_context(offering, context, context_dim));
     *request = (cbi_request){
         /* With no columns the host may pass NULL, which no algorithm should have to expect. */
-        .context = context_dim > 0 ? context : decision->staged,
+        .context = shape->context_dim > 0 ? context : decision->staged,
+        .record = shape->record_context ? cbi_snapshot_record(offering->record.current, 0) : NULL,
         .explore = true,
         .scratch = &decision->scratch,
         .round = cbi_round_of_arm(SIZE_MAX),
-        .action = decision->staged + context_dim,
+        .action = decision->staged + shape->context_dim,
     };
     CBI_TRY(cbi_offer_resolve(offering, policy->space, &request->offer));
     if (!request->offer.fixed && cbi_option_integer(&policy->options, CBI_OPT_SHARING) == CBI_OFF) {
@@ -57,8 +57,10 @@ static void name_candidate(const cb_policy *policy, cbi_request *request) {
     }
 }
 
-static void commit(const cb_policy *policy, const cbi_request *request, cb_decision *decision) {
-
+static void commit(const cb_policy *policy, cbi_request *request, cb_decision *decision,
+                   const cb_decision *offering) {
+    request->round.record = offering->record.current;
+    request->round.offer = cbi_decision_offered(offering);
     cbi_decision_store(decision, request->round, request->context, request->action,
                        request->action + decision->shape.action_dim);
     cbi_decision_meet(decision, policy->space);
@@ -81,9 +83,19 @@ cb_status cb_policy_choose(cb_policy *policy, const double *context, size_t cont
     set_draw(policy, take_draws(policy, 1), &request);
     cb_status status = answer(policy, &request, 1);
     if (status == CB_OK) {
-        commit(policy, &request, decision);
+        commit(policy, &request, decision, decision);
     } else {
         return_draws(policy, request.draw, 1);
+    }
+    return status;
+}
+
+cb_status cb_policy_choose_record(cb_policy *policy, const cb_record *context,
+                                  cb_decision *decision) {
+    CBI_TRY(cb_decision_offer_context(decision, context));
+    cb_status status = cb_policy_choose(policy, NULL, CB_RECORD, decision);
+    if (status != CB_OK) {
+        cbi_standing_swap(&decision->record);
     }
     return status;
 }
@@ -96,7 +108,7 @@ cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size
     request.random =
         cbi_random_open(cbi_option_integer(&policy->options, CBI_OPT_SEED), CBI_STREAM_EXPLOIT, 0);
     CBI_TRY(answer(policy, &request, 1));
-    commit(policy, &request, decision);
+    commit(policy, &request, decision, decision);
     return CB_OK;
 }
 
@@ -133,7 +145,7 @@ typedef struct choices {
 
 static cb_status open_requests(const cb_policy *policy, const choices *call) {
     for (size_t i = 0; i < call->count; i++) {
-        size_t offset = call->is_top ? 0 : i * call->context_dim;
+        size_t offset = call->is_top ? 0 : i * policy->space->shape.context_dim;
         const double *context = offset > 0 ? call->contexts + offset : call->contexts;
         CBI_TRY(open_request(policy, context, call->context_dim, call->decisions[i],
                              call->decisions[call->is_top ? 0 : i], &call->requests[i]));
@@ -170,6 +182,7 @@ static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cb_status status = CB_OK;
     for (size_t i = 0; i < call->count && status == CB_OK; i++) {
         call->requests[i].offer = left;
+        call->requests[i].top = i > 0 ? call->requests : NULL;
         status = answer(policy, &call->requests[i], 1);
         if (status == CB_OK) {
             arms[call->requests[i].candidate] = arms[--left.count];
@@ -200,7 +213,8 @@ static cb_status choose_several(cb_policy *policy, choices call) {
         }
     }
     for (size_t i = 0; i < call.count && status == CB_OK; i++) {
-        commit(policy, &call.requests[i], call.decisions[i]);
+        call.requests[i].round.position = call.is_top ? i : 0;
+        commit(policy, &call.requests[i], call.decisions[i], call.decisions[call.is_top ? 0 : i]);
     }
     free(call.requests);
     return status;
@@ -209,10 +223,12 @@ static cb_status choose_several(cb_policy *policy, choices call) {
 cb_status cb_policy_choose_batch(cb_policy *policy, const double *contexts, size_t context_dim,
                                  cb_decision *const *decisions, size_t count) {
     CBI_REQUIRE(policy);
-    CBI_TRY(cbi_check_dim("context_dim", context_dim, policy->space->shape.context_dim));
+    const cbi_shape *shape = &policy->space->shape;
+    CBI_TRY(shape->record_context ? CB_OK
+                                  : cbi_check_dim("context_dim", context_dim, shape->context_dim));
     CBI_TRY(cbi_check_size("count", count, 0, CB_MAX_ARMS));
-    CBI_TRY(cbi_check_matrix("contexts", count, context_dim));
-    CBI_TRY(cbi_check_values("contexts", contexts, count * context_dim));
+    CBI_TRY(cbi_check_matrix("contexts", count, shape->context_dim));
+    CBI_TRY(cbi_check_values("contexts", contexts, count * shape->context_dim));
     return choose_several(policy, (choices){contexts, context_dim, false, decisions, count, NULL});
 }
 

@@ -7,7 +7,12 @@
 
 typedef struct cbi_request {
     const double *context;
+    const uint64_t *record; /* the context, where that is a record */
     cbi_offer offer;
+
+    /* In a slate, the answered request for the top. Its scratch is as it left it. */
+    const struct cbi_request *top;
+
     bool explore;         /* false for cb_policy_exploit */
     uint64_t seed, draw;  /* of the policy's choices, and this one's value of their counter */
     cbi_random random;    /* opened from those */

@@ -32,6 +32,7 @@ unit_tests = [
   'properties',
   'pruning',
   'random',
+  'record',
   'redraw',
   'saving',
   'scaler',

@@ -33,7 +33,7 @@ static bool is_capped(void) {
 }
 
 static void spaces_past_the_limits_are_refused(void) {
-    const size_t too_wide[] = {CB_MAX_DIM + 1, SIZE_MAX / 8 + 1, SIZE_MAX};
+    const size_t too_wide[] = {CB_MAX_DIM + 1, SIZE_MAX / 8 + 1, CB_RECORD - 1};
     cb_space *out = NULL;
     for (size_t i = 0; i < COUNT(too_wide); i++) {
         size_t dim = too_wide[i], count = i == 0 ? CB_MAX_ARMS + 1 : dim;
