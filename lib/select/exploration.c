@@ -30,7 +30,7 @@ cb_status cbi_exploration_init(cbi_exploration *exploration, const cbi_model_set
                                const cb_options *options, bool has_rule) {
     CBI_TRY(check_options(options, has_rule));
     *exploration = (cbi_exploration){set, options, cbi_option_real(options, CBI_OPT_BETA),
-                                     .counts = {set->space, set->shared}};
+                                     .counts = {set->space, .shared = set->shared}};
     /* Only where how much to explore is the library's to decide. */
     exploration->forces = set->settings.adapts && has_rule && !uses_theory(options) &&
                           !cbi_option_is_set(options, CBI_OPT_BETA);
