@@ -47,6 +47,17 @@ CB_API cb_status cb_decision_offer_actions(cb_decision *decision, const double *
                                            size_t count, size_t action_dim);
 CB_API cb_status cb_decision_offer_all(cb_decision *decision);
 
+/* Narrows a box or a price to its overlap with this range, until the next range or
+ * cb_decision_offer_all. Each lower is below its upper, and either may be infinite. */
+CB_API cb_status cb_decision_offer_range(cb_decision *decision, const double *lower,
+                                         const double *upper, size_t action_dim);
+
+/* In a price space, a won round pays offset + slope * action: -cost and 1 for a price, the value
+ * and -1 for a first-price bid. They are 0 and 1 at first, and stand until the next payoff. A round
+ * keeps those that stood when it was chosen or described. The slope is not 0, and a policy refuses
+ * one whose sign is not that of the rounds that it has learned. */
+CB_API cb_status cb_decision_offer_payoff(cb_decision *decision, double offset, double slope);
+
 /* Candidates, where action_dim is CB_RECORD. The arm chosen is an index into `candidates`. */
 CB_API cb_status cb_decision_offer_records(cb_decision *decision,
                                            const cb_record *const *candidates, size_t count);

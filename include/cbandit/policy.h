@@ -51,7 +51,9 @@ CB_API cb_status cb_policy_exploit(const cb_policy *policy, const double *contex
 
 /* The chance that cb_policy_choose gives each arm, 0 for those not on offer. `count` is the
  * space's arm count, or that of the candidates offered by their coordinates. The decision lends
- * its offer and its scratch, and keeps its round. */
+ * its offer and its scratch, and keeps its round.
+ *
+ * In a box or a price space `count` is 1, and it gives the density of the decision's action. */
 CB_API cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
                                         size_t context_dim, cb_decision *decision,
                                         double *probabilities, size_t count);
@@ -123,7 +125,8 @@ CB_API cb_status cb_policy_get_integer(const cb_policy *policy, const char *name
 CB_API cb_status cb_policy_get_word(const cb_policy *policy, const char *name, const char **value);
 
 /* The options that the host set and that have no effect as the policy is set up, such as a
- * bandwidth with kernel=linear. The names are static, and NULL past the end. */
+ * bandwidth with kernel=linear; then "start" and "scale", where a box has one that the algorithm
+ * ignores. The names are static, and NULL past the end. */
 CB_API const char *cb_policy_unused_option(const cb_policy *policy, size_t index);
 
 /* How much each context column counts once scaled; all 1 under adapt=off. */

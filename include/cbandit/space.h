@@ -12,7 +12,8 @@ typedef enum cb_space_kind {
     CB_SPACE_NONE = 0, /* of a null handle */
     CB_SPACE_ARMS = 1,
     CB_SPACE_POINTS = 2,
-    CB_SPACE_BOX = 3
+    CB_SPACE_BOX = 3,
+    CB_SPACE_PRICE = 4
 } cb_space_kind;
 
 /* Arms 0 to arm_count - 1, which tell nothing about each other. In every space context_dim may be
@@ -34,12 +35,20 @@ CB_API cb_status cb_space_create_grid(size_t context_dim, size_t action_dim, con
 CB_API cb_status cb_space_create_box(size_t context_dim, size_t action_dim, const double *lower,
                                      const double *upper, cb_space **out);
 
-/* Where bgd and nbgd start in a box. The default is the centre; along an unbounded side it is 0,
- * or the one bound if 0 lies outside. Policies already created keep the value they had. */
+/* One action between finite bounds, and a round that is won or lost. A won round pays offset +
+ * slope * action, as given to cb_decision_offer_payoff. With a positive slope a higher action wins
+ * less often (a price); with a negative one, more often (a first-price bid). cb_policy_learn takes
+ * what the round paid, which is 0 if it was lost. A round whose payoff was 0 teaches nothing. */
+CB_API cb_status cb_space_create_price(size_t context_dim, double lower, double upper,
+                                       cb_space **out);
+
+/* An action that is known to be safe. "auto" then plays near it, and moves away as the rewards
+ * warrant. The default is the centre; along an unbounded side it is 0, or the one bound if 0 lies
+ * outside. Policies already created keep the value they had. */
 CB_API cb_status cb_space_set_start(cb_space *space, const double *start, size_t action_dim);
 
-/* How far bgd and nbgd explore along each side of a box. The default is the side's length, or 1
- * where it is unbounded. Policies already created keep the value they had. */
+/* The unit of the first steps from the start, along each side of a box. The default is the side's
+ * length, or 1 where it is unbounded. Policies already created keep the value they had. */
 CB_API cb_status cb_space_set_scale(cb_space *space, const double *scale, size_t action_dim);
 
 CB_API void cb_space_destroy(cb_space *space);

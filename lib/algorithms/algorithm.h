@@ -79,6 +79,10 @@ struct cbi_algorithm {
     cbi_option_set options;
     const void *variant; /* tells algorithms that share their operations apart */
 
+    cbi_option_set readable; /* other options that "auto" once took here, which getters accept */
+    bool has_density;        /* in a box or a price */
+    bool uses_start;         /* and the scale, of a box */
+
     const cbi_part_ops *predictor, *trainer;
 
     /* Answers one request or more, which all explore unless there is one. */

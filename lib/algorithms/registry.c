@@ -6,18 +6,19 @@
 
 extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_cgpucb, cbi_ekucb, cbi_bkb, cbi_bbkb,
     cbi_supkucb, cbi_supekucb;
-extern const cbi_algorithm cbi_bgd, cbi_nbgd;
+extern const cbi_algorithm cbi_bgd, cbi_nbgd, cbi_price, cbi_surface, cbi_trust_region;
 
 static const cbi_algorithm *const algorithms[] = {
-    &cbi_linucb, &cbi_kucb,    &cbi_cgpucb,   &cbi_ekucb, &cbi_bkb,
-    &cbi_bbkb,   &cbi_supkucb, &cbi_supekucb, &cbi_bgd,   &cbi_nbgd,
+    &cbi_linucb, &cbi_kucb,    &cbi_cgpucb,       &cbi_ekucb, &cbi_bkb,
+    &cbi_bbkb,   &cbi_supkucb, &cbi_supekucb,     &cbi_bgd,   &cbi_nbgd,
+    &cbi_price,  &cbi_surface, &cbi_trust_region,
 };
 
 #define ALGORITHM_COUNT (sizeof algorithms / sizeof algorithms[0])
 
 static const cbi_algorithm *find(const char *name, cb_space_kind kind) {
     if (strcmp(name, "auto") == 0) {
-        name = kind == CB_SPACE_BOX ? "nbgd" : "ekucb";
+        name = kind == CB_SPACE_BOX ? "nbgd" : kind == CB_SPACE_PRICE ? "price" : "ekucb";
     }
     for (size_t i = 0; i < ALGORITHM_COUNT; i++) {
         if (strcmp(name, algorithms[i]->name) == 0) {
@@ -45,10 +46,26 @@ int cb_algorithm_takes(const char *algorithm, const char *option) {
     return 0;
 }
 
+/* nbgd keeps the boxes that it does best in, and any host that sets one of its own options. */
+static const cbi_algorithm *for_box(const cb_space *box, const cb_options *options) {
+    enum { SURFACE_COLUMNS = 128, TRUST_COLUMNS = 512 }; /* a round costs their square */
+    bool is_guided = box->has_start || cbi_space_has_scale(box);
+    if ((options && (options->chosen & cbi_nbgd.options & ~cbi_surface.options)) ||
+        cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF ||
+        box->shape.context_dim > TRUST_COLUMNS || !(is_guided || cbi_space_is_bounded(box))) {
+        return &cbi_nbgd;
+    }
+    return is_guided || box->shape.action_dim > 2 || box->shape.context_dim > SURFACE_COLUMNS
+               ? &cbi_trust_region
+               : &cbi_surface;
+}
+
 cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_options *options,
                              const cbi_algorithm **algorithm) {
     cb_space_kind kind = space->shape.kind;
-    const cbi_algorithm *found = find(name, kind);
+    const cbi_algorithm *found = kind == CB_SPACE_BOX && strcmp(name, "auto") == 0
+                                     ? for_box(space, options)
+                                     : find(name, kind);
     if (!found) {
         char names[256];
         return CBI_FAIL(CB_ERROR_ARGUMENT,

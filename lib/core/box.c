@@ -1,4 +1,4 @@
-/* Spaces given by their bounds: boxes, and grids over them. */
+/* Spaces given by their bounds: boxes, prices, and grids. */
 #include <math.h>
 
 #include "core/space.h"
@@ -41,6 +41,16 @@ cb_status cb_space_create_box(size_t context_dim, size_t action_dim, const doubl
             isfinite(length) ? lower[i] + length / 2 : fmin(fmax(0, lower[i]), upper[i]);
         box->scale[i] = isfinite(length) ? length : 1;
     }
+    return CB_OK;
+}
+
+cb_status cb_space_create_price(size_t context_dim, double lower, double upper, cb_space **out) {
+    CBI_REQUIRE(out);
+    *out = NULL;
+    CBI_TRY(cbi_check_value("lower", lower));
+    CBI_TRY(cbi_check_value("upper", upper));
+    CBI_TRY(cb_space_create_box(context_dim, 1, &lower, &upper, out));
+    (*out)->shape.kind = CB_SPACE_PRICE;
     return CB_OK;
 }
 
@@ -92,6 +102,7 @@ cb_status cb_space_set_start(cb_space *space, const double *start, size_t action
         }
     }
     cbi_copy(space->start, start, action_dim);
+    space->has_start = true;
     return CB_OK;
 }
 
@@ -114,6 +125,16 @@ bool cbi_space_is_bounded(const cb_space *space) {
         }
     }
     return true;
+}
+
+bool cbi_space_has_scale(const cb_space *space) {
+    for (size_t i = 0; space->lower && i < space->shape.action_dim; i++) {
+        double length = space->upper[i] - space->lower[i];
+        if (space->scale[i] != (isfinite(length) ? length : 1)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 const double *cb_space_lower(const cb_space *space) {

@@ -18,6 +18,7 @@ cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     }
     decision->shape = space->shape;
     decision->round = cbi_round_of_arm(SIZE_MAX);
+    decision->payoff[CBI_PAYOFF_SLOPE] = 1;
     decision->values = rows;
     decision->staged = rows + length;
     cbi_decision_meet(decision, space);
@@ -69,6 +70,9 @@ void cbi_decision_store(cb_decision *decision, cbi_round round, const double *co
     double *own_action = decision->values + shape->context_dim;
     cbi_copy(decision->values, context, shape->context_dim);
     copy_or_zero(own_action, action, shape->action_dim);
+    if (!trace_values && shape->kind == CB_SPACE_PRICE) {
+        trace_values = decision->payoff;
+    }
     copy_or_zero(own_action + shape->action_dim, trace_values, cbi_trace_length(shape));
     cbi_round_keep(&decision->round, &round);
     decision->is_set = true;
@@ -115,7 +119,7 @@ cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size
     CBI_TRY(cbi_decision_check_context(decision, context, context_dim));
     size_t arm_count = decision->arm_count;
     bool has_candidates = decision->has_offer && decision->offer.current->kind != CBI_OFFER_ARMS;
-    if (arm_count == 0 && has_candidates) {
+    if (arm_count == 0 && has_candidates && !cbi_is_continuous(&decision->shape)) {
         return set_candidate(decision, context, arm);
     }
     if (arm_count == 0) {
@@ -158,8 +162,9 @@ cb_status cb_decision_set_probability(cb_decision *decision, double probability,
     CBI_REQUIRE(decision);
     CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
     CBI_TRY(cbi_check_probability(probability, kind));
-    if (kind == CB_PROBABILITY_DENSITY && decision->shape.kind != CB_SPACE_BOX) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a density is unsupported for %s; it needs a box",
+    if (kind == CB_PROBABILITY_DENSITY && !cbi_is_continuous(&decision->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a density is unsupported for %s; it needs a box or a price",
                         cbi_space_kind_text(decision->shape.kind));
     }
     decision->round.probability = probability;

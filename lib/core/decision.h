@@ -19,6 +19,7 @@ struct cb_decision {
     bool has_offer; /* else all the space's arms are on offer */
     const size_t *narrowed;
     size_t narrowed_count;
+    double payoff[CBI_PAYOFF_VALUES]; /* on offer, in a price space */
 
     /* The algorithm's to use. What a choice leaves there serves `learn` only on the policy whose
      * catalogue this decision holds, and only while its count of changes is `cached_at`. */

@@ -61,6 +61,9 @@ cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision
     cbi_snapshot_hold(&decision->record.current, round->record);
     cbi_snapshot_hold(&decision->offer.current, round->offer);
     decision->has_offer = round->offer != NULL;
+    if (log->shape.kind == CB_SPACE_PRICE) {
+        cbi_copy(decision->payoff, action + 1, CBI_PAYOFF_VALUES);
+    }
     cbi_decision_narrow(decision, NULL, 0);
     return CB_OK;
 }

@@ -39,8 +39,9 @@ static cb_status check_no_records(const cb_decision *decision) {
 
 cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count) {
     CBI_TRY(check_no_records(decision));
-    if (decision->shape.kind == CB_SPACE_BOX) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "offering arms is unsupported in a box");
+    if (cbi_is_continuous(&decision->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "offering arms is unsupported in %s",
+                        cbi_space_kind_text(decision->shape.kind));
     }
     CBI_TRY(check_offer_count(count));
     CBI_REQUIRE(arms);
@@ -118,6 +119,53 @@ cb_status cb_decision_offer_context(cb_decision *decision, const cb_record *cont
     return CB_OK;
 }
 
+/* A range is kept as two actions, its corners. */
+cb_status cb_decision_offer_range(cb_decision *decision, const double *lower, const double *upper,
+                                  size_t action_dim) {
+    CBI_REQUIRE(decision);
+    if (!cbi_is_continuous(&decision->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a range is unsupported for %s; it needs a box or a price",
+                        cbi_space_kind_text(decision->shape.kind));
+    }
+    CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
+    CBI_REQUIRE(lower);
+    CBI_REQUIRE(upper);
+    for (size_t i = 0; i < action_dim; i++) {
+        if (!(lower[i] < upper[i])) {
+            return CBI_FAIL(
+                CB_ERROR_ARGUMENT,
+                "the range's lower[%zu] is %g and upper[%zu] is %g; lower must be below upper", i,
+                lower[i], i, upper[i]);
+        }
+    }
+    CBI_TRY(cbi_snapshot_open(&decision->offer.spare, CBI_OFFER_ACTIONS, 2, 2 * action_dim));
+    double *corners = decision->offer.spare->data;
+    for (size_t i = 0; i < action_dim; i++) {
+        corners[i] = cbi_clamp(lower[i], -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE);
+        corners[action_dim + i] = cbi_clamp(upper[i], -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE);
+    }
+    return put_on_offer(decision);
+}
+
+cb_status cb_decision_offer_payoff(cb_decision *decision, double offset, double slope) {
+    CBI_REQUIRE(decision);
+    if (decision->shape.kind != CB_SPACE_PRICE) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a payoff is unsupported for %s; it needs a price space",
+                        cbi_space_kind_text(decision->shape.kind));
+    }
+    CBI_TRY(cbi_check_value("offset", offset));
+    CBI_TRY(cbi_check_value("slope", slope));
+    if (slope == 0) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "slope is 0; it must be positive for a price, or negative for a bid");
+    }
+    decision->payoff[CBI_PAYOFF_OFFSET] = offset;
+    decision->payoff[CBI_PAYOFF_SLOPE] = slope;
+    return CB_OK;
+}
+
 cb_status cb_decision_offer_all(cb_decision *decision) {
     CBI_REQUIRE(decision);
     decision->has_offer = false;
@@ -138,8 +186,26 @@ static cb_status check_playable(const cb_space *space, const size_t *arms, size_
     return CB_OK;
 }
 
+static cb_status resolve_range(const cbi_snapshot *corners, const cb_space *box, cbi_offer *offer) {
+    size_t sides = box->shape.action_dim;
+    const double *lower = corners ? corners->data : NULL, *upper = lower ? lower + sides : NULL;
+    for (size_t i = 0; lower && i < sides; i++) {
+        if (!(cbi_space_clip(box, i, lower[i]) < cbi_space_clip(box, i, upper[i]))) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "the range on offer is empty: along side %zu it runs from %g to %g, "
+                            "and the space from %g to %g",
+                            i, lower[i], upper[i], box->lower[i], box->upper[i]);
+        }
+    }
+    *offer = (cbi_offer){.fixed = true, .lower = lower, .upper = upper};
+    return CB_OK;
+}
+
 cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer) {
     const cbi_snapshot *standing = cbi_decision_offered(decision);
+    if (cbi_is_continuous(&space->shape)) {
+        return resolve_range(standing, space, offer);
+    }
     *offer = (cbi_offer){space->live_count, space->live, space->catalogue->points, space->arm_count,
                          .fixed = true};
     if (standing && standing->kind == CBI_OFFER_ARMS) {
@@ -153,7 +219,7 @@ cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, 
         offer->count = decision->narrowed_count;
         offer->arms = decision->narrowed;
     }
-    if (offer->count == 0 && space->shape.kind != CB_SPACE_BOX) {
+    if (offer->count == 0) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "no arm is on offer: %s",
                         space->arm_count > 0 ? "all are retired"
                         : space->shape.record_action

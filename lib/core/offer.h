@@ -11,14 +11,22 @@ typedef struct cbi_offer {
     size_t arm_count;            /* rows of `points` */
     bool fixed;                  /* the arms are the space's, not those of one call */
     const cbi_snapshot *records; /* a record an arm, where candidates are records */
+    const double *lower, *upper; /* of a range in a box or a price; else NULL */
 } cbi_offer;
+
+/* The nearest value that both the space and the offer allow along a side. */
+static inline double cbi_offer_clip(const cbi_offer *offer, const cb_space *box, size_t side,
+                                    double value) {
+    return cbi_space_clip(
+        box, side, offer->lower ? cbi_clamp(value, offer->lower[side], offer->upper[side]) : value);
+}
 
 static inline size_t cbi_offer_arm(const cbi_offer *offer, size_t candidate) {
     return offer->arms ? offer->arms[candidate] : candidate;
 }
 
-/* What the decision offers in this space: at least one candidate, or none for a box. It borrows
- * from both. */
+/* What the decision offers in this space: at least one candidate, or none for a box or a price. It
+ * borrows from both. */
 cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer);
 
 #endif

@@ -25,10 +25,9 @@ cb_status cbi_check_probability(double probability, cb_probability_kind kind) {
 static void check_loaded(cbi_archive *archive, const cbi_shape *shape, const cbi_round *round,
                          const double *values) {
     bool has_arm = round->arm != SIZE_MAX;
-    cbi_archive_check(archive,
-                      has_arm ? round->arm < CB_MAX_ARMS && shape->kind != CB_SPACE_BOX
-                              : !round->fixed_arm,
-                      "arm");
+    cbi_archive_check(
+        archive,
+        has_arm ? round->arm < CB_MAX_ARMS && !cbi_is_continuous(shape) : !round->fixed_arm, "arm");
     cbi_archive_check(archive, round->fixed_arm || shape->kind != CB_SPACE_ARMS, "arm");
     if (round->probability_kind == CB_PROBABILITY_NONE) {
         cbi_archive_check(archive, isnan(round->probability), "probability");
@@ -37,6 +36,10 @@ static void check_loaded(cbi_archive *archive, const cbi_shape *shape, const cbi
                         cbi_check_probability(round->probability, round->probability_kind));
     }
     cbi_archive_check_given(archive, values, cbi_round_length(shape), "value of a round");
+    if (shape->kind == CB_SPACE_PRICE) {
+        cbi_archive_check(archive, values[shape->context_dim + 1 + CBI_PAYOFF_SLOPE] != 0,
+                          "payoff");
+    }
 }
 
 void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round *round,
@@ -48,7 +51,7 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
     cbi_archive_flag(archive, &round->fixed_arm);
     cbi_archive_bits(archive, &round->probability);
     cbi_archive_size(archive, &probability_kind, CB_PROBABILITY_MARGINAL, "kind of probability");
-    cbi_archive_size(archive, &trace_kind, CBI_TRACE_NBGD, "kind of record");
+    cbi_archive_size(archive, &trace_kind, CBI_TRACE_TRUST, "kind of record");
     for (size_t i = 0; trace_kind != CBI_TRACE_NONE && i < CBI_TRACE_WORDS; i++) {
         cbi_archive_u64(archive, &round->trace[i]);
     }
@@ -67,7 +70,10 @@ static bool offer_fits(const cbi_shape *shape, const cbi_round *round) {
         return !offer && !shape->record_action;
     }
     if (offer->kind == CBI_OFFER_ARMS) {
-        return shape->kind != CB_SPACE_BOX;
+        return !cbi_is_continuous(shape);
+    }
+    if (cbi_is_continuous(shape)) {
+        return offer->count == 2; /* the corners of a range */
     }
     return shape->kind == CB_SPACE_POINTS && !round->fixed_arm &&
            (round->arm < offer->count || (round->arm == SIZE_MAX && !shape->record_action));

@@ -13,7 +13,8 @@ typedef enum cbi_trace_kind {
     CBI_TRACE_NONE = 0,
     CBI_TRACE_LEVEL = 1,
     CBI_TRACE_BGD = 2,
-    CBI_TRACE_NBGD = 3
+    CBI_TRACE_NBGD = 3,
+    CBI_TRACE_TRUST = 4
 } cbi_trace_kind;
 
 enum { CBI_TRACE_WORDS = 4 };
@@ -45,9 +46,13 @@ static inline void cbi_round_release(cbi_round *kept) {
     cbi_snapshot_hold(&kept->offer, NULL);
 }
 
-/* Real values of the trace: one for each side of a box. */
+enum { CBI_PAYOFF_OFFSET, CBI_PAYOFF_SLOPE, CBI_PAYOFF_VALUES };
+
+/* Real values of the trace: one for each side of a box. A price has its payoff there. */
 static inline size_t cbi_trace_length(const cbi_shape *shape) {
-    return shape->kind == CB_SPACE_BOX ? shape->action_dim : 0;
+    return shape->kind == CB_SPACE_BOX     ? shape->action_dim
+           : shape->kind == CB_SPACE_PRICE ? CBI_PAYOFF_VALUES
+                                           : 0;
 }
 
 /* The row of values is the context, the action, then the trace's. */

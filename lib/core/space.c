@@ -7,7 +7,8 @@
 const char *cbi_space_kind_text(cb_space_kind kind) {
     return kind == CB_SPACE_ARMS     ? "unrelated arms"
            : kind == CB_SPACE_POINTS ? "actions with coordinates"
-                                     : "a box";
+           : kind == CB_SPACE_BOX    ? "a box"
+                                     : "a price";
 }
 
 enum { LONGEST_DIM_TEXT = 24 };
@@ -43,7 +44,7 @@ static size_t transfer_dim(cbi_archive *archive, size_t dim, const char *what) {
 
 void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
     size_t kind = (size_t)shape->kind;
-    cbi_archive_size(archive, &kind, CB_SPACE_BOX, "kind of space");
+    cbi_archive_size(archive, &kind, CB_SPACE_PRICE, "kind of space");
     size_t context_dim = transfer_dim(archive, cbi_given_context_dim(shape), "context_dim");
     size_t action_dim = transfer_dim(archive, cbi_given_action_dim(shape), "action_dim");
     cbi_archive_check(archive,
@@ -56,7 +57,7 @@ void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
 }
 
 cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
-    bool arms = shape.kind == CB_SPACE_ARMS, box = shape.kind == CB_SPACE_BOX;
+    bool arms = shape.kind == CB_SPACE_ARMS, box = cbi_is_continuous(&shape);
     CBI_TRY(cbi_check_size("context_dim", shape.context_dim, 0, CB_MAX_DIM));
     CBI_TRY(cbi_check_size("action_dim", shape.action_dim, arms || shape.record_action ? 0 : 1,
                            CB_MAX_DIM));
@@ -137,6 +138,7 @@ cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
     if (copy->lower) {
         cbi_copy(copy->lower, space->lower, CBI_BOX_ROWS * action_dim);
     }
+    copy->has_start = space->has_start;
     copy->live_count = space->live_count;
     if (space->live && cbi_space_list_live(copy, space->live) != CB_OK) {
         cb_space_destroy(copy);

@@ -44,15 +44,21 @@ struct cb_space {
     size_t arm_count;
     size_t *live; /* the arms not retired, ascending; NULL until one is */
     size_t live_count, live_capacity;
-    double *lower, *upper, *start, *scale; /* of a box, in one block */
+    double *lower, *upper, *start, *scale; /* of a box or a price, in one block */
+    bool has_start;                        /* the host gave it */
 };
+
+/* A box or a price: actions between bounds, and no arms. */
+static inline bool cbi_is_continuous(const cbi_shape *shape) {
+    return shape->kind == CB_SPACE_BOX || shape->kind == CB_SPACE_PRICE;
+}
 
 /* Fails with both shapes described. The names are as in "decision" and "policy". */
 cb_status cbi_shape_check(const cbi_shape *shape, const char *name, const cbi_shape *expected,
                           const char *expected_name);
 void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape);
 
-/* "unrelated arms", "actions with coordinates" or "a box". */
+/* "unrelated arms", "actions with coordinates", "a box" or "a price". */
 const char *cbi_space_kind_text(cb_space_kind kind);
 
 /* An empty space of this shape, with its catalogue and its box for the caller to fill. */
@@ -68,6 +74,9 @@ cb_status cbi_space_add_arm(cb_space *space, const double *action);
 cb_status cbi_space_retire_arm(cb_space *space, size_t arm);
 
 bool cbi_space_is_bounded(const cb_space *space);
+
+/* Whether the scale of a box is not the default. */
+bool cbi_space_has_scale(const cb_space *space);
 
 /* The nearest value that a side of a box allows and a round can hold; for NaN, the lowest. */
 static inline double cbi_space_clip(const cb_space *box, size_t side, double value) {

@@ -10,8 +10,11 @@ static void transfer_box(cbi_archive *archive, cb_space *space) {
         /* The public calls hold the rules of a box. */
         cb_space *checked = NULL;
         if (cbi_archive_try(archive,
-                            cb_space_create_box(0, dim, space->lower, space->upper, &checked)) &&
-            cbi_archive_try(archive, cb_space_set_start(checked, space->start, dim))) {
+                            cb_space_create_box(0, dim, space->lower, space->upper, &checked))) {
+            for (size_t i = 0; i < dim; i++) {
+                space->has_start |= space->start[i] != checked->start[i];
+            }
+            cbi_archive_try(archive, cb_space_set_start(checked, space->start, dim));
             cbi_archive_try(archive, cb_space_set_scale(checked, space->scale, dim));
         }
         cb_space_destroy(checked);
@@ -45,8 +48,12 @@ void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
         !*space) {
         return;
     }
-    if (shape.kind == CB_SPACE_BOX) {
+    if (cbi_is_continuous(&shape)) {
         transfer_box(archive, *space);
+        cbi_archive_check(archive,
+                          shape.kind == CB_SPACE_BOX ||
+                              (shape.action_dim == 1 && cbi_space_is_bounded(*space)),
+                          "range of prices");
         return;
     }
     double *points = (*space)->catalogue->points;

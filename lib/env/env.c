@@ -10,8 +10,8 @@
 #define COMMON_OPTIONS (CBI_TAKES(SEED) | CBI_TAKES(NOISE))
 
 static const cbi_env_kind *const kinds[] = {
-    &cbi_planar, &cbi_soccer,     &cbi_reach,         &cbi_two_peaks,
-    &cbi_bump,   &cbi_chessboard, &cbi_step_diagonal,
+    &cbi_planar,     &cbi_soccer,        &cbi_reach,  &cbi_two_peaks,  &cbi_bump,
+    &cbi_chessboard, &cbi_step_diagonal, &cbi_market, &cbi_controller,
 };
 
 enum { KIND_COUNT = sizeof kinds / sizeof(const cbi_env_kind *) };
@@ -113,14 +113,6 @@ const cb_space *cb_env_space(const cb_env *env) {
     return env ? env->space : NULL;
 }
 
-void cbi_env_unit_context(void *user, uint64_t draw, double *context) {
-    const cb_env *env = user;
-    cbi_random random = {draw};
-    for (size_t i = 0; i < env->space->shape.context_dim; i++) {
-        context[i] = cbi_random_uniform(&random);
-    }
-}
-
 cb_status cb_env_next_context(cb_env *env, double *context, size_t context_dim) {
     CBI_REQUIRE(env);
     CBI_TRY(cbi_check_dim("context_dim", context_dim, env->space->shape.context_dim));
@@ -148,9 +140,10 @@ cb_status cb_env_mean_reward(const cb_env *env, const cb_decision *decision, dou
     CBI_REQUIRE(decision);
     CBI_REQUIRE(mean);
     cbi_shape shape = env->space->shape;
-    bool is_box = shape.kind == CB_SPACE_BOX;
-    if (is_box && decision->shape.kind == CB_SPACE_POINTS) {
-        shape.kind = CB_SPACE_POINTS;
+    bool is_box = cbi_is_continuous(&shape);
+    if (is_box &&
+        (decision->shape.kind == CB_SPACE_POINTS || decision->shape.kind == CB_SPACE_BOX)) {
+        shape.kind = decision->shape.kind;
     }
     CBI_TRY(cbi_decision_check(decision, &shape, "environment", true));
     size_t arm = decision->round.fixed_arm && !is_box ? decision->round.arm : SIZE_MAX;
@@ -166,8 +159,12 @@ cb_status cb_env_mean_reward(const cb_env *env, const cb_decision *decision, dou
 cb_status cb_env_reward(cb_env *env, const cb_decision *decision, double *reward) {
     CBI_REQUIRE(reward);
     CBI_TRY(cb_env_mean_reward(env, decision, reward));
-    if (env->noise > 0) {
-        cbi_random random = cbi_random_open(env->seed, CBI_STREAM_ENV_NOISE, env->rewards_drawn++);
+    cbi_random random = cbi_random_open(env->seed, CBI_STREAM_ENV_NOISE, env->rewards_drawn++);
+    if (env->sells) {
+        double price = *cb_decision_action(decision);
+        *reward = cbi_random_uniform(&random) * fabs(price) < fabs(*reward) ? price : 0;
+    }
+    if (env->noise > 0 && !(env->sells && *reward == 0)) {
         *reward += env->noise * cbi_random_normal(&random);
     }
     return CB_OK;

@@ -13,6 +13,7 @@ struct cb_env {
     cb_env_context_fn context;
     cb_env_mean_fn mean;
     cb_env_best_fn best; /* NULL to try each arm */
+    bool sells;          /* a round pays its action or else 0 */
     void *user;          /* of a built-in environment, the environment itself */
 
     uint64_t seed;
@@ -38,8 +39,15 @@ typedef struct cbi_env_kind {
 
 extern const cbi_env_kind cbi_planar, cbi_soccer, cbi_reach, cbi_two_peaks;
 extern const cbi_env_kind cbi_bump, cbi_chessboard, cbi_step_diagonal;
+extern const cbi_env_kind cbi_market, cbi_controller;
 
 /* The context callback of a built-in environment whose contexts are uniform on [0, 1). */
-void cbi_env_unit_context(void *user, uint64_t draw, double *context);
+static inline void cbi_env_unit_context(void *user, uint64_t draw, double *context) {
+    const cb_env *env = user;
+    cbi_random random = {draw};
+    for (size_t i = 0; i < env->space->shape.context_dim; i++) {
+        context[i] = cbi_random_uniform(&random);
+    }
+}
 
 #endif

@@ -26,6 +26,9 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
                         "candidates given by their coordinates are unsupported with sharing=off");
     }
     cbi_zero(request->action + shape->action_dim, cbi_trace_length(shape));
+    if (shape->kind == CB_SPACE_PRICE) {
+        cbi_copy(request->action + 1, offering->payoff, CBI_PAYOFF_VALUES);
+    }
     decision->is_cached = false;
     return CB_OK;
 }
@@ -50,7 +53,7 @@ static void return_draws(cb_policy *policy, uint64_t first, size_t count) {
 static void name_candidate(const cb_policy *policy, cbi_request *request) {
     const cbi_offer *offer = &request->offer;
     size_t dim = policy->space->shape.action_dim;
-    if (policy->space->shape.kind != CB_SPACE_BOX) {
+    if (!cbi_is_continuous(&policy->space->shape)) {
         request->round.arm = cbi_offer_arm(offer, request->candidate);
         request->round.fixed_arm = offer->fixed;
         cbi_copy(request->action, offer->points + request->round.arm * dim, dim);
@@ -112,13 +115,38 @@ cb_status cb_policy_exploit(const cb_policy *policy, const double *context, size
     return CB_OK;
 }
 
+static cb_status find_density(const cb_policy *policy, const cb_decision *decision,
+                              cbi_request *request, double *density, size_t count) {
+    const cbi_shape *shape = &policy->space->shape;
+    if (!cbi_policy_algorithm(policy)->has_density) {
+        return cbi_unsupported(&policy->learner.predictor, "a density in a box");
+    }
+    if (count != 1) {
+        return CBI_FAIL(
+            CB_ERROR_UNSUPPORTED,
+            "a distribution over arms is unsupported in %s; a count of 1 gives a density",
+            cbi_space_kind_text(shape->kind));
+    }
+    CBI_TRY(cbi_decision_check(decision, shape, "policy", true));
+    double found = 0;
+    cbi_copy(request->action, decision->values + shape->context_dim, shape->action_dim);
+    request->distribution = &found;
+    CBI_TRY(answer(policy, request, 1));
+    for (size_t j = 0; j < shape->action_dim; j++) {
+        double action = decision->values[shape->context_dim + j];
+        found = action == cbi_offer_clip(&request->offer, policy->space, j, action) ? found : 0;
+    }
+    *density = found;
+    return CB_OK;
+}
+
 cb_status cb_policy_distribution(const cb_policy *policy, const double *context, size_t context_dim,
                                  cb_decision *decision, double *probabilities, size_t count) {
     cbi_request request;
     CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     CBI_REQUIRE(probabilities);
-    if (policy->space->shape.kind == CB_SPACE_BOX) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "a distribution over arms is unsupported in a box");
+    if (cbi_is_continuous(&policy->space->shape)) {
+        return find_density(policy, decision, &request, probabilities, count);
     }
     CBI_TRY(cbi_check_dim("count", count, request.offer.arm_count));
     CBI_TRY(cbi_array_reserve(&decision->chances, request.offer.count));
@@ -164,8 +192,9 @@ static cb_status open_requests(const cb_policy *policy, const choices *call) {
 
 static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cbi_offer left = call->requests[0].offer;
-    if (policy->space->shape.kind == CB_SPACE_BOX) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "choosing the top actions is unsupported in a box");
+    if (cbi_is_continuous(&policy->space->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "choosing the top actions is unsupported in %s",
+                        cbi_space_kind_text(policy->space->shape.kind));
     }
     if (call->count > left.count) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "count is %zu, but only %zu arms are on offer",

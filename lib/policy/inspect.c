@@ -62,7 +62,8 @@ static cb_status get_option(const cb_policy *policy, const char *name, cb_option
     cbi_option option;
     CBI_TRY(cbi_option_find(name, &option));
     CBI_TRY(cbi_options_check(&(cb_options){.chosen = UINT64_C(1) << option},
-                              cbi_policy_algorithm(policy)->options,
+                              cbi_policy_algorithm(policy)->options |
+                                  cbi_policy_algorithm(policy)->readable,
                               cbi_policy_algorithm(policy)->name));
     *entry = cbi_option_entry_of(option);
     if ((*entry)->type != type) {
@@ -105,17 +106,23 @@ cb_status cb_policy_get_word(const cb_policy *policy, const char *name, const ch
 }
 
 const char *cb_policy_unused_option(const cb_policy *policy, size_t index) {
-    if (!policy || !cbi_policy_algorithm(policy)->unused_options) {
+    if (!policy) {
         return NULL;
     }
-    cbi_option_set unused = policy->options.chosen & cbi_policy_algorithm(policy)->unused_options(
-                                                         &policy->learner.predictor);
+    const cbi_algorithm *algorithm = cbi_policy_algorithm(policy);
+    cbi_option_set unused =
+        algorithm->unused_options ? algorithm->unused_options(&policy->learner.predictor) : 0;
+    unused &= policy->options.chosen;
     for (size_t option = 0; option < CBI_OPT_COUNT; option++) {
         if (cbi_option_in(unused, (cbi_option)option) && index-- == 0) {
             return cb_option_name(option);
         }
     }
-    return NULL;
+    if (!algorithm->uses_start && policy->space->has_start && index-- == 0) {
+        return "start";
+    }
+    return !algorithm->uses_start && cbi_space_has_scale(policy->space) && index == 0 ? "scale"
+                                                                                      : NULL;
 }
 
 static const cbi_inspect_ops *inspection_of(const cb_policy *policy) {

@@ -69,7 +69,7 @@ cb_status cb_policy_set_note(cb_policy *policy, const char *note) {
 
 static cb_status check_has_arms(const cb_policy *policy) {
     CBI_REQUIRE(policy);
-    if (policy->space->shape.kind == CB_SPACE_BOX) {
+    if (cbi_is_continuous(&policy->space->shape)) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "adding or retiring an arm is unsupported in a box");
     }
     return CB_OK;

@@ -21,7 +21,8 @@ typedef struct cbi_request {
 
     /* The answer. The round starts with no arm, probability or trace; the driver turns a candidate
      * into the arm. In a box, `action` receives the action and after it the trace's values, which
-     * start at zero. */
+     * start at zero; for a price they hold its payoff. With a `distribution` there, `action` is
+     * given, and the distribution receives its density. */
     size_t candidate;
     cbi_round round;
     double *action;

@@ -36,7 +36,7 @@ cb_space *small_space(size_t kind) {
 }
 
 static void expect_playable(const cb_space *space, const cb_decision *decision) {
-    if (cb_space_kind_of(space) == CB_SPACE_BOX) {
+    if (cb_space_kind_of(space) >= CB_SPACE_BOX) {
         for (size_t i = 0; i < cb_space_action_dim(space); i++) {
             double action = cb_decision_action(decision)[i];
             expect(isfinite(action) && action >= cb_space_lower(space)[i] &&

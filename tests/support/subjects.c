@@ -28,8 +28,8 @@ static const char *const variants[] = {
 /* The variants that an algorithm plays in each kind of space. It must refuse all the others. */
 typedef struct support {
     const char *algorithm;
-    unsigned discrete, box;
-    bool has_no_model;
+    unsigned discrete, box, price;
+    bool has_no_model, always_adapts;
 } support;
 
 static const support supports[] = {
@@ -43,6 +43,9 @@ static const support supports[] = {
     {"supekucb", .discrete = PLAIN | CAPS | UNSHARED},
     {"bgd", .box = PLAIN | FOURIER, .has_no_model = true},
     {"nbgd", .box = PLAIN | FORGET | FOURIER, .has_no_model = true},
+    {"price", .price = PLAIN | SQUARECB | FORGET, .always_adapts = true},
+    {"surface", .box = PLAIN | SQUARECB | FORGET, .always_adapts = true},
+    {"trust", .box = PLAIN | SQUARECB | FORGET, .has_no_model = true, .always_adapts = true},
 };
 
 cb_space *make_space(cb_space_kind kind, size_t context_dim) {
@@ -54,7 +57,8 @@ cb_space *make_space(cb_space_kind kind, size_t context_dim) {
     }
     const double lower = 0, upper = 1;
     cb_space *space = NULL;
-    assert_ok(cb_space_create_box(context_dim, 1, &lower, &upper, &space));
+    assert_ok(kind == CB_SPACE_PRICE ? cb_space_create_price(context_dim, lower, upper, &space)
+                                     : cb_space_create_box(context_dim, 1, &lower, &upper, &space));
     return space;
 }
 
@@ -80,8 +84,10 @@ static support support_of(const char *algorithm) {
 /* Whether the table lists the combination. The test fails if the library disagrees. */
 static bool exists(subject *each, size_t variant) {
     support expected = support_of(each->algorithm);
-    unsigned listed = each->kind == CB_SPACE_BOX ? expected.box : expected.discrete;
-    bool is_listed = listed >> variant & 1;
+    unsigned listed = each->kind == CB_SPACE_BOX     ? expected.box
+                      : each->kind == CB_SPACE_PRICE ? expected.price
+                                                     : expected.discrete;
+    bool is_listed = (listed >> variant & 1) && (each->adapts || !expected.always_adapts);
     each->predicts = !expected.has_no_model;
 
     cb_space *space = make_space(each->kind, SUBJECT_CONTEXT_DIM);
@@ -107,7 +113,7 @@ static bool exists(subject *each, size_t variant) {
 }
 
 static bool advance(subject *each, size_t variant_count) {
-    static const char *const kinds[] = {"arms", "points", "a box"};
+    static const char *const kinds[] = {"arms", "points", "a box", "a price"};
     for (;;) {
         size_t position = each->position++;
         size_t variant = position / 2 % variant_count, rest = position / 2 / variant_count;
@@ -132,7 +138,7 @@ bool next_subject(subject *each) {
 
 bool next_discrete_subject(subject *each) {
     while (next_subject(each)) {
-        if (each->kind != CB_SPACE_BOX) {
+        if (each->kind < CB_SPACE_BOX) {
             return true;
         }
     }

@@ -205,7 +205,7 @@ static void every_call_on_a_policy_survives_each_failed_allocation(void) {
             assert_ok(cb_decision_set_probability(self.decision, 0.5, CB_PROBABILITY_EXACT));
             assert_ok(cb_log_add(log, self.decision, (double)t));
         }
-        if (each.kind != CB_SPACE_BOX && each.adapts) {
+        if (each.kind < CB_SPACE_BOX && each.adapts) {
             assert_ok(cb_policy_retire_arm(self.policy, 1));
         }
         for (size_t i = 0; i < COUNT(calls); i++) {

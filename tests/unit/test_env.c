@@ -58,7 +58,7 @@ static void mean_rewards_equal_those_worked_by_hand(void **state) {
 static double best_by_search(const cb_env *env, const double *context) {
     const cb_space *space = cb_env_space(env);
     cb_space *grid = NULL;
-    if (cb_space_kind_of(space) == CB_SPACE_BOX) {
+    if (cb_space_kind_of(space) >= CB_SPACE_BOX) {
         size_t action_dim = cb_space_action_dim(space);
         assert_ok(cb_space_create_grid(cb_space_context_dim(space), action_dim,
                                        cb_space_lower(space), cb_space_upper(space),

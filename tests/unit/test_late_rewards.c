@@ -41,10 +41,10 @@ static void bad_bytes_leave_the_decision_as_it_was(void) {
     for (size_t i = 0; i < earlier.size; i++) {
         assert_refused(cb_decision_load(self.decision, earlier.at, i), CB_ERROR_FORMAT,
                        "truncated");
-        earlier.at[i] ^= 2;
+        earlier.at[i] ^= 4;
         assert_refused(cb_decision_load(self.decision, earlier.at, earlier.size),
                        i / 8 == 1 ? CB_ERROR_VERSION : CB_ERROR_FORMAT, "saved decision");
-        earlier.at[i] ^= 2;
+        earlier.at[i] ^= 4;
     }
     assert_refused(cb_decision_load(self.decision, foreign.at, foreign.size), CB_ERROR_ARGUMENT,
                    "context_dim 3");

@@ -140,7 +140,9 @@ static void the_widest_context_and_very_many_arms_play_or_are_refused_as_a_limit
         (void)snprintf(options, sizeof options, "%s %s", each.options,
                        has_features ? "feature_count=4" : "");
         cb_status status = try_to_play(each.algorithm, make_space(each.kind, CB_MAX_DIM), options);
-        assert_int_equal(status, strcmp(each.algorithm, "linucb") == 0 ? CB_ERROR_LIMIT : CB_OK);
+        bool is_quadratic =
+            strcmp(each.algorithm, "linucb") == 0 || !cb_algorithm_takes(each.algorithm, "kernel");
+        assert_int_equal(status, is_quadratic ? CB_ERROR_LIMIT : CB_OK);
     }
     note_case("the most arms");
     assert_ok(try_to_play("auto", make_unit_grid(1, CB_MAX_ARMS), ""));
@@ -177,7 +179,10 @@ static void numbers_at_the_limit_never_corrupt_a_model(void) {
                                            "lambda=1e-10 bandwidth=1e30", "bandwidth=1e-30"};
     const double points[] = {0.5, -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE, 1e-300};
     for (subject each = {0}; next_subject(&each);) {
-        for (size_t i = 0; i < (each.predicts ? COUNT(settings) : 1); i++) {
+        for (size_t i = 0;
+             i <
+             (each.predicts && cb_algorithm_takes(each.algorithm, "kernel") ? COUNT(settings) : 1);
+             i++) {
             note_case("%s in space %d with %s %s", each.algorithm, (int)each.kind, each.options,
                       settings[i]);
             cb_space *space = NULL;

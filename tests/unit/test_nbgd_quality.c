@@ -17,8 +17,7 @@ static double play_env(const char *name, size_t seed, double noise, bool absolut
     cb_policy *policy = NULL;
     cb_env *env = NULL;
     assert_ok(cb_env_create(name, options, &env));
-    assert_ok(cb_policy_create("auto", cb_env_space(env), options, &policy));
-    assert_string_equal(cb_policy_algorithm(policy), "nbgd");
+    assert_ok(cb_policy_create("nbgd", cb_env_space(env), options, &policy));
     cb_decision *decision = make_decision(policy);
     cbi_random random = make_random(seed);
     size_t dim = cb_space_context_dim(cb_env_space(env));

@@ -6,7 +6,7 @@ static void its_mean_loss_on_diabetes_is_at_most_0_18(void **state) {
     dataset *data = dataset_open(*state, NULL);
     double losses[20];
     for (size_t seed = 0; seed < COUNT(losses); seed++) {
-        cb_policy *policy = policy_from("auto", data->space, "seed=%zu", seed);
+        cb_policy *policy = policy_from("nbgd", data->space, "seed=%zu", seed);
         score result = play_game(policy, &(game){.data = data});
         losses[seed] = -result.mean_reward;
         score_free(&result);

@@ -6,7 +6,7 @@
 
 static bool next_discrete_variant(subject *each) {
     while (next_variant(each)) {
-        if (each->kind != CB_SPACE_BOX) {
+        if (each->kind < CB_SPACE_BOX) {
             return true;
         }
     }

@@ -137,7 +137,13 @@ static void an_option_that_the_algorithm_does_not_use_is_refused_by_name(void) {
             assert_refused(
                 cb_policy_create(each.algorithm, cb_policy_space(policy), options, &refused),
                 CB_ERROR_OPTION, name);
-            assert_refused(read_option(policy, i), CB_ERROR_OPTION, name);
+            /* A host that once had nbgd from "auto" may still read its options. */
+            if (each.kind == CB_SPACE_BOX && !cb_algorithm_takes(each.algorithm, "kernel") &&
+                cb_algorithm_takes("nbgd", name)) {
+                assert_ok(read_option(policy, i));
+            } else {
+                assert_refused(read_option(policy, i), CB_ERROR_OPTION, name);
+            }
             cb_options_destroy(options);
         }
         cb_policy_destroy(policy);
@@ -219,7 +225,8 @@ static void every_algorithm_is_among_the_subjects_with_adapt_on_and_off(void) {
             seen[each.adapts] += each.algorithm == cb_algorithm_name(i);
         }
         note_case("%s", cb_algorithm_name(i));
-        assert_true(seen[0] > 0 && seen[0] == seen[1]);
+        bool is_published = cb_algorithm_takes(cb_algorithm_name(i), "kernel");
+        assert_true(seen[1] > 0 && seen[0] == (is_published ? seen[1] : 0));
     }
     cb_space *space = make_arms(1, 2);
     cb_policy *policy = NULL;

@@ -39,7 +39,7 @@ static void assert_draws_match_the_distribution(player *self) {
 
 static void probabilities_sum_to_one_and_match_the_frequencies_of_the_draws(void) {
     for (subject each = {0}; next_variant(&each);) {
-        if (each.kind == CB_SPACE_BOX) {
+        if (each.kind >= CB_SPACE_BOX) {
             continue;
         }
         player self = make_player(make_subject(&each, ""), each.position);

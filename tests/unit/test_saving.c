@@ -22,7 +22,7 @@ static void restart(player *self) {
 static void five_hundred_rounds_a_restart_and_five_hundred_more_are_a_thousand_straight(void) {
     for (subject each = {0}; next_subject(&each);) {
         /* A round in a box searches all of it, and costs as much as dozens among arms. */
-        size_t half = each.kind == CB_SPACE_BOX && each.predicts ? 60 : 500;
+        size_t half = each.kind >= CB_SPACE_BOX && each.predicts ? 60 : 500;
         player straight = make_player(make_subject(&each, long_run_options(&each)), 1);
         player restarted = make_player(make_subject(&each, long_run_options(&each)), 1);
         assert_same_play(&straight, &restarted, half);

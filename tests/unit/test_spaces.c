@@ -93,7 +93,7 @@ static void a_choice_lies_in_the_space_and_outlives_its_policy(void) {
 
         size_t arm = cb_decision_arm(decision);
         assert_memory_equal(cb_decision_context(decision), context, sizeof context);
-        if (each.kind == CB_SPACE_BOX) {
+        if (each.kind >= CB_SPACE_BOX) {
             assert_int_equal(arm, SIZE_MAX);
             assert_between(cb_decision_action(decision)[0], 0, 1);
         } else {

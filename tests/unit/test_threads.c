@@ -37,9 +37,11 @@ static size_t count_failures_of_reading(const worker *self, cb_decision *decisio
     cb_policy_destroy(copy);
     if (self->each->predicts) {
         failures += cb_policy_predict(policy, decision, values, NULL) != CB_OK;
+    }
+    if (cb_algorithm_takes(self->each->algorithm, "action_bandwidth")) {
         failures += cb_policy_effective_dimension(policy, values) != CB_OK;
     }
-    if (self->each->kind != CB_SPACE_BOX) {
+    if (self->each->kind < CB_SPACE_BOX) {
         failures += cb_policy_distribution(policy, context, SUBJECT_CONTEXT_DIM, decision, values,
                                            SUBJECT_ARMS) != CB_OK;
     }

@@ -24,7 +24,7 @@ static void write_fixture(const subject *each, const char *name, FILE *list) {
         make_player(make_subject(each, has_features ? "seed=7 feature_count=8" : "seed=7"), 1);
     assert_ok(cb_policy_set_note(self.policy, name));
     player_play(&self, 12);
-    if (each->kind != CB_SPACE_BOX) {
+    if (each->kind < CB_SPACE_BOX) {
         assert_ok(cb_policy_retire_arm(self.policy, 1));
         assert_ok(
             cb_policy_add_arm(self.policy, &(double){0.3}, each->kind == CB_SPACE_POINTS, NULL));
@@ -58,8 +58,10 @@ static bool is_wanted(const subject *each, const char *variant) {
 }
 
 static void write_fixtures(void) {
-    static const char *const kinds[] = {
-        [CB_SPACE_ARMS] = "arms", [CB_SPACE_POINTS] = "points", [CB_SPACE_BOX] = "box"};
+    static const char *const kinds[] = {[CB_SPACE_ARMS] = "arms",
+                                        [CB_SPACE_POINTS] = "points",
+                                        [CB_SPACE_BOX] = "box",
+                                        [CB_SPACE_PRICE] = "price"};
     FILE *list = fopen(FIXTURE_LIST, "w");
     assert_non_null(list);
     for (subject each = {0}; next_variant(&each);) {

@@ -93,7 +93,7 @@ static cb_status choose(const cbi_predictor *predictor, cbi_request *request) {
             cosines[j] = shrink * along;
         }
         value = model->adapts ? box->start[j] + box->scale[j] / 2 * value : value;
-        request->action[j] = cbi_space_clip(box, j, value);
+        request->action[j] = cbi_offer_clip(&request->offer, box, j, value);
     }
     return CB_OK;
 }

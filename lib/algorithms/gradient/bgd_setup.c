@@ -190,6 +190,7 @@ const cbi_algorithm cbi_bgd = {
     .predictor = &(const cbi_part_ops){create_model, save_model, destroy_model, model_memory},
     .trainer =
         &(const cbi_part_ops){create_trainer, transfer_trainer, destroy_trainer, trainer_memory},
+    .uses_start = true,
     .choose = cbi_bgd_choose,
     .learn = cbi_bgd_learn,
     .unused_options = unused_options,

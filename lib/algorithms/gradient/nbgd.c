@@ -97,6 +97,7 @@ const cbi_algorithm cbi_nbgd = {
                CBI_TAKES(FEATURES) | CBI_FOURIER_OPTIONS,
     .predictor = &cbi_nbgd_predictor,
     .trainer = &(const cbi_part_ops){create, save, destroy, memory},
+    .uses_start = true,
     .choose = cbi_nbgd_choose,
     .learn = cbi_nbgd_learn,
     .unused_options = unused_options,

@@ -7,15 +7,14 @@
  * baseline, which is fitted with the same gain. The centre is the one on record. That keeps a late
  * reward from pushing a policy that has since moved on, and draws a clipped one back to its box.
  *
- * Gains fall as 1/t, which is too soon when the optimum is far or moves. So with adapt=on each
- * output has a pace, which grows while its steps agree with its recent trend and shrinks back to
- * 1 when they do not (the idea of delta-bar-delta).
+ * The pace is 1, or with adapt=on that of pace.h.
  *
  * A logged round has no centre. Its action is then the target, weighted by its advantage. */
 #include <math.h>
 
 #include "algorithms/gradient/constants.h"
 #include "algorithms/gradient/nbgd.h"
+#include "algorithms/gradient/pace.h"
 
 typedef struct step {
     double *features, *gain;
@@ -66,24 +65,12 @@ static double step_to_move(double distance, double leverage) {
     return distance / fmax(leverage, 1e-100);
 }
 
-/* Compares a push with the output's trend, which spans 1 / `parts` of the experience, and then adds
- * it. The pace stays below the `ceiling` at which it would make no difference. */
 static void adapt_pace(const cbi_nbgd_trainer *trainer, cbi_nbgd_output *output, const step *now,
                        pacing rule, double push, double ceiling, double parts) {
-    const cbi_nbgd_model *model = trainer->model;
-    double trend = cbi_vector()->dot(output->trend, now->features, model->size);
-    trend = fabs(trend) > 1e-50 ? trend : 0; /* a trend that has died away must not go denormal */
-    output->trend_power += RUNNING_SHARE * (trend * trend + 1e-200 - output->trend_power);
-    double agreement = push * trend / sqrt(output->trend_power);
-    double rate = rule.rate * sqrt(RATE_PATIENCE / fmax(trainer->experience, RATE_PATIENCE));
-    double doubt = rule.doubt * sqrt(DOUBT_PATIENCE / fmax(trainer->experience, DOUBT_PATIENCE));
-    output->log_pace = cbi_clamp(output->log_pace + rate * (agreement - doubt), 0,
-                                 cbi_clamp(log(ceiling), 0, MOST_LOG_PACE));
-
-    double kept = trend != 0 ? fmax(1 - parts / (trainer->experience + 5), 0) : 0;
-    for (size_t i = 0; i < model->stride; i++) {
-        output->trend[i] = kept * output->trend[i] + push * now->gain[i];
-    }
+    cbi_pace_adapt(
+        &(cbi_pace){output->trend, &output->trend_power, &output->log_pace},
+        &(cbi_pace_round){now->features, now->gain, trainer->model->size, trainer->experience},
+        rule, push, ceiling, parts);
 }
 
 static void move(const cbi_nbgd_model *model, size_t output, const step *now, double distance) {

@@ -168,9 +168,10 @@ static cb_status choose_one(const cbi_predictor *predictor, cbi_request *request
     for (size_t j = 0; j < box->shape.action_dim; j++) {
         double position =
             cbi_vector()->dot(model->weights.data + j * model->stride, features, model->size);
-        double centre = cbi_space_clip(box, j, box->start[j] + box->scale[j] * position);
-        double below = cbi_space_clip(box, j, centre - box->scale[j] * radius);
-        double above = cbi_space_clip(box, j, centre + box->scale[j] * radius);
+        double centre =
+            cbi_offer_clip(&request->offer, box, j, box->start[j] + box->scale[j] * position);
+        double below = cbi_offer_clip(&request->offer, box, j, centre - box->scale[j] * radius);
+        double above = cbi_offer_clip(&request->offer, box, j, centre + box->scale[j] * radius);
         request->action[j] = cbi_random_bits(&request->random) >> 63 ? above : below;
         centres[j] = request->explore ? centre : 0;
         /* An edge clips only one of the two, so they differ unless rounding has merged them. */

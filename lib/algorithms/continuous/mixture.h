@@ -1,0 +1,53 @@
+/* Randomised play over one or two bounded sides, with its exact density. An action's positions are
+ * drawn evenly from one of the cells that cut the range on offer, or from one of two bells: a
+ * logistic distribution along each side, truncated to its own range. */
+#ifndef CBI_ALGORITHMS_CONTINUOUS_MIXTURE_H
+#define CBI_ALGORITHMS_CONTINUOUS_MIXTURE_H
+
+#include "algorithms/algorithm.h"
+#include "algorithms/continuous/axis.h"
+
+enum { CBI_MOST_SIDES = 2, CBI_MOST_CELLS = 64 };
+
+typedef struct cbi_span {
+    double low, high;
+} cbi_span;
+
+typedef struct cbi_bell {
+    double share; /* of what the cells leave */
+    double centre[CBI_MOST_SIDES], deviation[CBI_MOST_SIDES];
+    cbi_span range[CBI_MOST_SIDES];
+} cbi_bell;
+
+typedef struct cbi_mixture {
+    size_t sides;
+    const cbi_axis *axes;
+    cbi_span offer[CBI_MOST_SIDES]; /* as positions */
+    cbi_bell bells[2];              /* the first is centred on the action to exploit */
+    size_t cuts, cell_count;        /* along a side, and in all; 0 for no cells */
+    double cells[CBI_MOST_CELLS];   /* their chances */
+} cbi_mixture;
+
+/* With no cells, and bells that have the offer's range and are otherwise for the caller to set. */
+void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space *space,
+                      const cbi_offer *offer);
+
+/* Plays the whole offer evenly, and exploits its middle. */
+void cbi_mixture_spread_evenly(cbi_mixture *mixture);
+
+/* Under explore=squarecb, gives each cell the chance 1 / (cells + greed * gap) of Foster and
+ * Rakhlin (2020). `mean` is the reward expected at some positions, in units of its usual size. */
+void cbi_mixture_cover(cbi_mixture *mixture, const cbi_predictor *predictor,
+                       double (*mean)(const void *model, const double *positions),
+                       const void *model);
+
+/* Draws, exploits, or gives the density at the request's action. */
+void cbi_mixture_answer(const cbi_mixture *mixture, const cb_space *space, cbi_request *request);
+
+/* Reports a density, unless it has left the range of a double. */
+void cbi_report_density(cbi_request *request, double density);
+
+/* Without squarecb, its scale has no effect. */
+cbi_option_set cbi_mixture_unused_options(const cbi_predictor *predictor);
+
+#endif

@@ -1,0 +1,185 @@
+/* A trust region. The centre of play is the start plus a function of the context, and a round is
+ * drawn evenly from a small box around it, whose radii are learned. The centre keeps away from the
+ * catastrophes that it remembers. trust_learn.c has the steps.
+ *
+ * A round's trace holds its centre, the key of its draws, and the rounds learned by then. */
+#include "algorithms/continuous/trust.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+#include "algebra/vector.h"
+#include "algorithms/continuous/constants.h"
+#include "algorithms/continuous/mixture.h"
+
+static void transfer(cbi_archive *archive, cbi_trust *trust) {
+    const double most = 1e150;
+    for (size_t row = 0; row < 2 * trust->action_dim; row++) {
+        cbi_archive_reals(archive, cbi_trust_function(trust, row), trust->basis.size);
+    }
+    for (size_t i = 0; i < CBI_SIDE_ROWS * trust->action_dim; i++) {
+        cbi_archive_real(archive, &trust->sides.data[i], 0, most, "radius or pace");
+    }
+    for (size_t i = 0; i < CBI_FENCES; i++) {
+        cbi_archive_real(archive, &trust->fences[i].limit, -DBL_MAX, DBL_MAX, "catastrophe");
+        cbi_archive_real(archive, &trust->fences[i].until, 0, most, "catastrophe");
+    }
+    cbi_archive_reals(archive, trust->normals.data, CBI_FENCES * trust->action_dim);
+    cbi_advantage_transfer(archive, &trust->advantage);
+    cbi_archive_real(archive, &trust->experience, 0, 1e20, "experience");
+    cbi_archive_real(archive, &trust->leverage, 0, 1, "leverage");
+    cbi_archive_real(archive, &trust->worst, -most, most, "worst reward");
+    cbi_archive_real(archive, &trust->best, -most, most, "best reward");
+    cbi_archive_real(archive, &trust->alarm, 0, most, "alarm");
+    cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
+}
+
+static cb_status create(cbi_learner *learner, cbi_archive *saved) {
+    const cb_space *box = learner->predictor.space;
+    size_t sides = box->shape.action_dim;
+    CBI_TRY(cbi_continuous_check(&learner->predictor));
+    cbi_trust *trust = learner->predictor.state = cbi_allocate(1, sizeof *trust);
+    CBI_TRY(trust ? cbi_basis_init(&trust->basis, box->shape.context_dim, TRUST_ATOMS, saved)
+                  : CB_ERROR_MEMORY);
+    CBI_TRY(cbi_laplace_init(&trust->baseline, trust->basis.size, saved));
+    size_t stride = cbi_padded(trust->basis.size);
+    CBI_TRY(cbi_check_matrix("trust's weights", 2 * sides, stride));
+    if (saved && !cbi_archive_holds(saved, sides, trust->basis.size * sizeof(double), "sides")) {
+        return saved->status;
+    }
+    trust->action_dim = sides;
+    CBI_TRY(cbi_array_reserve(&trust->functions, 2 * sides * stride));
+    CBI_TRY(cbi_array_reserve(&trust->sides, CBI_SIDE_ROWS * sides));
+    CBI_TRY(cbi_array_reserve(&trust->normals, CBI_FENCES * sides));
+    if (saved) {
+        transfer(saved, trust);
+        return saved->status;
+    }
+    for (size_t j = 0; j < sides; j++) {
+        bool is_whole_side = box->scale[j] == box->upper[j] - box->lower[j];
+        cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] =
+            box->scale[j] * (box->has_start && is_whole_side ? SAFE_RADIUS : SCALE_RADIUS);
+    }
+    return CB_OK;
+}
+
+static void save(const cbi_learner *learner, cbi_archive *archive) {
+    cbi_trust *trust = learner->predictor.state;
+    cbi_basis_save(&trust->basis, archive);
+    cbi_laplace_transfer(archive, &trust->baseline);
+    transfer(archive, trust);
+}
+
+static void destroy(void *state) {
+    cbi_trust *trust = state;
+    cbi_basis_release(&trust->basis);
+    cbi_laplace_release(&trust->baseline);
+    cbi_array_release(&trust->functions);
+    cbi_array_release(&trust->sides);
+    cbi_array_release(&trust->normals);
+    free(trust);
+}
+
+static size_t memory(const void *state) {
+    const cbi_trust *trust = state;
+    return sizeof *trust + cbi_basis_memory(&trust->basis) + cbi_laplace_memory(&trust->baseline) +
+           cbi_array_memory(&trust->functions) + cbi_array_memory(&trust->sides) +
+           cbi_array_memory(&trust->normals);
+}
+
+/* Moves a centre back by the fewest radii that leave the margin. */
+static void keep_behind(const cbi_trust *trust, const cb_space *box, size_t fence, double *centre) {
+    const double *normal = trust->normals.data + fence * trust->action_dim;
+    const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
+    double excess = -trust->fences[fence].limit, variance = 1e-100;
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        excess += normal[j] * (centre[j] - box->start[j]);
+        variance += (normal[j] * radii[j]) * (normal[j] * radii[j]);
+    }
+    excess += CATASTROPHE_MARGIN * sqrt(variance);
+    for (size_t j = 0; j < trust->action_dim && excess > 0; j++) {
+        centre[j] -= excess / variance * (normal[j] * radii[j]) * radii[j];
+    }
+}
+
+static void find_centre(const cbi_predictor *predictor, const cbi_request *request, double *centre,
+                        cbi_arena arena) {
+    const cbi_trust *trust = predictor->state;
+    const cb_space *box = predictor->space;
+    double *features = cbi_arena_take(&arena, trust->basis.size);
+    cbi_basis_features(&trust->basis, request->context, features, arena);
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        double offset =
+            cbi_vector()->dot(cbi_trust_function(trust, j), features, trust->basis.size);
+        centre[j] = cbi_space_clip(box, j, box->start[j] + offset);
+    }
+    for (size_t fence = 0; fence < CBI_FENCES; fence++) {
+        if ((double)predictor->rounds < trust->fences[fence].until) {
+            keep_behind(trust, box, fence, centre);
+        }
+    }
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        centre[j] = cbi_offer_clip(&request->offer, box, j, centre[j]);
+    }
+}
+
+static void play_around(const cbi_predictor *predictor, const double *centre,
+                        cbi_request *request) {
+    const cbi_trust *trust = predictor->state;
+    uint64_t key = (cbi_random_bits(&request->random) >> 12) + 1;
+    double density = 1;
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        double low = cbi_offer_clip(&request->offer, predictor->space, j, -INFINITY);
+        double high = cbi_offer_clip(&request->offer, predictor->space, j, INFINITY);
+        double radius =
+            cbi_trust_radius(cbi_trust_side(trust, CBI_SIDE_RADIUS)[j], centre[j], low, high);
+        double reach = CBI_TRUST_REACH * radius;
+        double middle = cbi_clamp(centre[j], low + reach, high - reach);
+        if (!request->distribution) {
+            request->action[j] = cbi_clamp(middle + radius * cbi_trust_draw(key, j), low, high);
+        }
+        bool inside = request->action[j] >= middle - reach && request->action[j] <= middle + reach;
+        density = (inside || !request->distribution) && density > 0 ? density / (2 * reach) : 0;
+    }
+    if (request->distribution) {
+        *request->distribution = density;
+        return;
+    }
+    cbi_report_density(request, density);
+    request->round.trace_kind = CBI_TRACE_TRUST;
+    request->round.trace[0] = key;
+    request->round.trace[1] = predictor->rounds;
+}
+
+static cb_status choose(const cbi_predictor *predictor, cbi_request *requests, size_t count) {
+    const cbi_trust *trust = predictor->state;
+    for (cbi_request *request = requests; request < requests + count; request++) {
+        cbi_arena arena;
+        CBI_TRY(cbi_arena_open(request->scratch, cbi_trust_workspace(trust, 0), &arena));
+        double *centre = request->action + (request->explore ? trust->action_dim : 0);
+        find_centre(predictor, request, centre, arena);
+        if (request->explore) {
+            play_around(predictor, centre, request);
+        }
+    }
+    return CB_OK;
+}
+
+/* It never leaves its region, whatever the rule. */
+static cbi_option_set unused_options(const cbi_predictor *predictor) {
+    (void)predictor;
+    return CBI_TAKES(EXPLORE) | CBI_TAKES(SQUARECB_SCALE);
+}
+
+const cbi_algorithm cbi_trust_region = {
+    .name = "trust",
+    .spaces = CBI_PLAYS(BOX),
+    .variant = &(const cbi_method){TRUST_HISTORY, cbi_trust_workspace, NULL, cbi_trust_learn,
+                                   cbi_trust_refit},
+    .predictor = &(const cbi_part_ops){create, save, destroy, memory},
+    .uses_start = true,
+    .readable = CBI_GRADIENT_OPTIONS,
+    .choose = choose,
+    .unused_options = unused_options,
+    CBI_CONTINUOUS_OPERATIONS,
+};

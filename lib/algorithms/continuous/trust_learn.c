@@ -1,0 +1,211 @@
+/* The steps of trust. With a round's draw e along a side, and its advantage A over a baseline in
+ * running deviations, so that the size of a reward never matters:
+ *
+ *     log radius += rate (A (e^2 - 1) + cost),    target = centre + pace radius A e / cost.
+ *
+ * The first is the step of separable natural evolution strategies (Schaul, Glasmachers and
+ * Schmidhuber, 2011) with a bonus. It widens a side until its draws cost a set share of the noise,
+ * which fixes the curvature in radii and so makes the second a Newton step. The centres follow
+ * their targets by recursive least squares, with a pace as in nbgd_learn.c. */
+#include "algebra/vector.h"
+#include "algorithms/continuous/constants.h"
+#include "algorithms/continuous/trust.h"
+#include "algorithms/gradient/pace.h"
+
+typedef struct step {
+    const cb_space *box;
+    const double *action, *centre;
+    uint64_t key; /* 0 for a logged round */
+    double reward, round, chosen_at;
+    double *features, *gain;
+    double leverage; /* gain'features */
+    double advantage;
+} step;
+
+size_t cbi_trust_workspace(const void *state, size_t rows) {
+    const cbi_trust *trust = state;
+    size_t size = trust->basis.size;
+    return rows == 0 ? 4 * cbi_padded(size)
+                     : cbi_matrix_workspace(2 * rows, size) + cbi_padded(rows) +
+                           cbi_basis_workspace(&trust->basis, rows);
+}
+
+static double radius_at(const cbi_trust *trust, const step *now, size_t side) {
+    return cbi_trust_radius(cbi_trust_side(trust, CBI_SIDE_RADIUS)[side], now->centre[side],
+                            now->box->lower[side], now->box->upper[side]);
+}
+
+/* Wide enough that rounding does not swallow a draw. */
+static void set_radius(cbi_trust *trust, const step *now, size_t side, double radius) {
+    double least = fmax(1e-9 * fmax(fabs(now->centre[side]), 1e-3 * now->box->scale[side]), 1e-100);
+    double most = WIDEST_RADIUS * (now->box->upper[side] - now->box->lower[side]);
+    cbi_trust_side(trust, CBI_SIDE_RADIUS)[side] =
+        fmin(fmax(radius, least), fmin(most, CB_MAX_MAGNITUDE));
+}
+
+/* The danger lies where the draw went, and where the centre has been going. The fence faces both.
+ */
+static void raise_fence(cbi_trust *trust, const step *now, double kept) {
+    size_t oldest = 0;
+    for (size_t i = 1; i < CBI_FENCES; i++) {
+        oldest = trust->fences[i].until < trust->fences[oldest].until ? i : oldest;
+    }
+    const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
+    double *normal = trust->normals.data + oldest * trust->action_dim, travel = 0, limit = 0;
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        normal[j] = cbi_clamp((now->action[j] - now->box->start[j]) / radii[j], -1e15, 1e15);
+        travel += normal[j] * normal[j];
+    }
+    for (size_t j = 0; j < trust->action_dim; j++) {
+        double drawn = cbi_trust_draw(now->key, j) / sqrt((double)trust->action_dim);
+        normal[j] = (normal[j] / sqrt(travel + 1e-100) + FENCE_DRAW * drawn) / radii[j];
+        limit += normal[j] * (now->action[j] - now->box->start[j]);
+    }
+    double lasts = REMEMBERED_GROWTH * fmin(now->round, 1 / fmax(1 - kept, 1e-18));
+    trust->fences[oldest] = (cbi_fence){fmax(limit, 0), now->round + lasts + REMEMBERED_ROUNDS};
+}
+
+/* A catastrophe's size tells nothing, so the baseline and the deviation never see it. One that was
+ * played before the last was heard of is no news. */
+static void meet_catastrophe(cbi_trust *trust, const step *now, double kept) {
+    size_t sides = trust->action_dim, stride = cbi_padded(trust->basis.size);
+    if (now->chosen_at < trust->alarmed_at) {
+        return;
+    }
+    raise_fence(trust, now, kept);
+    double *centres = cbi_trust_function(trust, 0);
+    cbi_vector()->add_scaled(centres, -fmin(RETREAT * trust->alarm, 1), centres, sides * stride);
+    cbi_zero(cbi_trust_function(trust, sides), sides * stride);
+    cbi_zero(cbi_trust_side(trust, CBI_SIDE_LOG_PACE), sides);
+    for (size_t j = 0; j < sides; j++) {
+        set_radius(trust, now, j,
+                   CATASTROPHE_NARROWING * cbi_trust_side(trust, CBI_SIDE_RADIUS)[j]);
+    }
+    trust->alarm++;
+    trust->alarmed_at = now->round + 1;
+}
+
+static bool is_catastrophe(const cbi_trust *trust, const step *now, double lead) {
+    const cbi_advantage *gauge = &trust->advantage;
+    return now->key != 0 && trust->experience >= QUIET_ROUNDS && trust->alarm < MOST_ALARM &&
+           now->reward < gauge->level + lead - CATASTROPHE_DEVIATIONS * gauge->deviation &&
+           now->reward < trust->worst - CATASTROPHE_SPANS * (trust->best - trust->worst);
+}
+
+static void fit_baseline(cbi_trust *trust, const step *now, double lead) {
+    double error = now->advantage * trust->advantage.deviation;
+    double believed = trust->advantage.level + lead + error;
+    bool is_first = trust->advantage.opened < CBI_OPENING_REWARDS || trust->experience < 3;
+    trust->worst = is_first ? believed : fmin(trust->worst, believed);
+    trust->best = is_first ? believed : fmax(trust->best, believed);
+
+    /* The centre moves, so the baseline's gain never dies away. */
+    double length = now->key == 0
+                        ? 1
+                        : fmin(fmax(BASELINE_SHARE / fmax(trust->leverage, 1e-100), 1),
+                               fmax(MOST_BASELINE_SHARE / fmax(now->leverage, 1e-100), 1));
+    cbi_vector()->add_scaled(trust->baseline.mean.data, length * error, now->gain,
+                             trust->basis.size);
+    trust->advantage.level += now->key == 0 ? 0 : LEVEL_SHARE * error;
+}
+
+static void move_centre(cbi_trust *trust, const step *now, size_t side, double target) {
+    double *weights = cbi_trust_function(trust, side);
+    double offset = cbi_vector()->dot(weights, now->features, trust->basis.size);
+    cbi_vector()->add_scaled(weights, target - now->box->start[side] - offset, now->gain,
+                             trust->basis.size);
+}
+
+static void follow_gradient(cbi_trust *trust, const step *now) {
+    size_t sides = trust->action_dim;
+    double fading = 1 / sqrt(1 + trust->experience / TRUST_PATIENCE);
+    double cost = PROBE_COST * fading / sqrt(sqrt((double)sides));
+    double promptness = 1 / (1 + fmax(now->round - now->chosen_at, 0) / PROMPT_DELAY);
+    double longest = LONGEST_STEP * promptness;
+    for (size_t j = 0; j < sides; j++) {
+        double draw = cbi_trust_draw(now->key, j), push = now->advantage * draw;
+        double *log_pace = &cbi_trust_side(trust, CBI_SIDE_LOG_PACE)[j];
+        cbi_pace_adapt(
+            &(cbi_pace){cbi_trust_function(trust, sides + j),
+                        &cbi_trust_side(trust, CBI_SIDE_TREND_POWER)[j], log_pace},
+            &(cbi_pace_round){now->features, now->gain, trust->basis.size, trust->experience},
+            CENTRE_PACING, push, longest * cost / fmax(trust->leverage, 1e-100), TREND_PARTS);
+        double length = fmin(exp(*log_pace) / cost, longest / fmax(now->leverage, 1e-100));
+        move_centre(trust, now, j, now->centre[j] + length * push * radius_at(trust, now, j));
+        double growth =
+            RADIUS_RATE * fading * sqrt(promptness) * (now->advantage * (draw * draw - 1) + cost);
+        set_radius(trust, now, j, cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] * exp(growth));
+    }
+}
+
+size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, double kept,
+                       cbi_arena arena) {
+    cbi_trust *trust = predictor->state;
+    size_t size = trust->basis.size;
+    const double *action = values + trust->basis.dim, *tail = action + 2 * trust->action_dim;
+    step now = {predictor->space,           action,
+                action + trust->action_dim, (uint64_t)tail[CBI_ROW_KEY],
+                tail[CBI_ROW_REWARD],       (double)predictor->rounds,
+                tail[CBI_ROW_CHOSEN_AT],    .features = cbi_arena_take(&arena, size)};
+    now.gain = cbi_arena_take(&arena, size);
+    double *projected = cbi_arena_take(&arena, size);
+    size_t far_values = cbi_basis_features(&trust->basis, values, now.features, arena);
+    double lead = cbi_vector()->dot(trust->baseline.mean.data, now.features, size);
+    if (is_catastrophe(trust, &now, lead)) {
+        meet_catastrophe(trust, &now, kept);
+        return far_values;
+    }
+    double first_share = 1 / (trust->experience + 1);
+    now.advantage = cbi_clamp(cbi_advantage_measure(&trust->advantage, now.reward, lead,
+                                                    fmax(first_share, DEVIATION_SHARE)),
+                              -MOST_ADVANTAGE, MOST_ADVANTAGE);
+
+    /* A logged round has no draw. Its action is the target, weighted by its advantage. */
+    double weight = now.key == 0 ? 1 / (1 + exp(-SELECTIVITY * now.advantage)) : 1;
+    cbi_laplace_discount(&trust->baseline, kept);
+    cbi_triangle_apply(&trust->baseline.factor, now.features, projected);
+    cbi_laplace_absorb(&trust->baseline, projected, weight, now.gain);
+    cbi_vector()->add_scaled(now.gain, weight - 1, now.gain, size);
+    now.leverage = cbi_clamp(cbi_vector()->dot(now.gain, now.features, size), 0, 1);
+    trust->leverage += fmax(first_share, RUNNING_SHARE) * (now.leverage - trust->leverage);
+    fit_baseline(trust, &now, lead);
+    for (size_t j = 0; j < trust->action_dim && now.key == 0; j++) {
+        move_centre(trust, &now, j, cbi_space_clip(now.box, j, action[j]));
+    }
+    if (now.key != 0 && trust->experience >= QUIET_ROUNDS) {
+        follow_gradient(trust, &now);
+    }
+    trust->experience = kept * trust->experience + weight;
+    trust->alarm = trust->alarm > 1e-3 ? trust->alarm * ALARM_KEPT : 0;
+    return far_values;
+}
+
+/* Every function is carried over to the new basis, so that the actions do not jump. */
+void cbi_trust_refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_arena arena) {
+    cbi_trust *trust = predictor->state;
+    size_t count = kept->rows.rows, size = trust->basis.size;
+    cbi_matrix before = cbi_basis_tabulate(&trust->basis, kept->rows, &arena);
+    cbi_matrix after = cbi_basis_tabulate(&trust->basis, kept->rows, &arena);
+    double *values = cbi_arena_take(&arena, count);
+    cbi_basis_rescale(&trust->basis, kept->rows, true, after, arena);
+
+    cbi_arena rest = arena;
+    cbi_regression projection = cbi_basis_projection(&trust->basis, after, &rest);
+    for (size_t row = 0; row <= 2 * trust->action_dim; row++) {
+        double *weights = row < 2 * trust->action_dim ? cbi_trust_function(trust, row)
+                                                      : trust->baseline.mean.data;
+        cbi_vector()->row_dots(values, before.values, count, before.stride, weights, size);
+        cbi_basis_carry(&projection, after, values, weights);
+    }
+
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += kept->weights[i];
+    }
+    trust->experience = fmin(trust->experience, kept->repeats * total);
+    cbi_regression gains = cbi_regression_take(&arena, size);
+    cbi_basis_prior(&trust->basis, gains.prior, 0, TRUST_VARIANCE, 1, arena);
+    cbi_dense_add_square(gains.factor, trust->experience / (double)count, after, CBI_TRANSPOSED);
+    cbi_regression_solve(&gains, cbi_arena_take(&arena, size));
+    cbi_regression_keep(&gains, &trust->baseline);
+}

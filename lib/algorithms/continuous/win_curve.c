@@ -1,0 +1,214 @@
+#include "algorithms/continuous/win_curve.h"
+
+#include "algebra/vector.h"
+#include "algorithms/continuous/constants.h"
+#include "model/likelihood.h"
+
+/* Each piece runs from its end that is nearer to 0. The lower side has more, since a curve whose
+ * ceiling is well below 1 bends there. */
+static const double PIECE_FROM[CBI_LINK_PIECES] = {-3, -2, -1, 1, 3};
+static const double PIECE_TO[CBI_LINK_PIECES] = {-INFINITY, -3, -2, 3, INFINITY};
+
+/* The axis, and the columns that the slope may depend on, are part of the format too. */
+static const double MOST_RATIO = 1e4, RATIO_FROM_ZERO = 100;
+enum { MOST_SLOPE_COLUMNS = 64 };
+
+static void transfer_sign(cbi_archive *archive, cbi_win_curve *curve) {
+    cbi_archive_real(archive, &curve->sign, -1, 1, "sign of the payoff's slope");
+}
+
+cb_status cbi_win_curve_init(cbi_win_curve *curve, const cb_space *space, cbi_archive *saved) {
+    size_t dim = space->shape.context_dim;
+    curve->axis = cbi_axis_of(space->lower[0], space->upper[0], MOST_RATIO, RATIO_FROM_ZERO);
+    curve->slope_size = 1 + (dim <= MOST_SLOPE_COLUMNS ? dim : 0);
+    if (saved) {
+        transfer_sign(saved, curve);
+    }
+    CBI_TRY(cbi_basis_init(&curve->basis, dim, PRICE_ATOMS, saved));
+    CBI_TRY(cbi_laplace_init(&curve->posterior,
+                             curve->basis.size + curve->slope_size + CBI_LINK_PIECES, saved));
+    return saved ? CB_OK : cbi_win_curve_start(curve);
+}
+
+void cbi_win_curve_release(cbi_win_curve *curve) {
+    cbi_basis_release(&curve->basis);
+    cbi_laplace_release(&curve->posterior);
+}
+
+void cbi_win_curve_save(cbi_win_curve *curve, cbi_archive *archive) {
+    transfer_sign(archive, curve);
+    cbi_basis_save(&curve->basis, archive);
+    cbi_laplace_transfer(archive, &curve->posterior);
+}
+
+size_t cbi_win_curve_memory(const cbi_win_curve *curve) {
+    return cbi_basis_memory(&curve->basis) + cbi_laplace_memory(&curve->posterior);
+}
+
+double *cbi_win_curve_row(const cbi_win_curve *curve, const double *context, size_t *far_values,
+                          cbi_arena *arena) {
+    double *row = cbi_arena_take(arena, curve->posterior.size);
+    *far_values = cbi_basis_features(&curve->basis, context, row, *arena);
+    return row;
+}
+
+static double *piece_weights(const cbi_win_curve *curve) {
+    return curve->posterior.mean.data + curve->posterior.size - CBI_LINK_PIECES;
+}
+
+/* How much of a piece lies between 0 and the index, with the index's sign. */
+static double covered(size_t piece, double index) {
+    double from = PIECE_FROM[piece], to = PIECE_TO[piece];
+    return (from < to ? cbi_clamp(index, from, to) : cbi_clamp(index, to, from)) - from;
+}
+
+double cbi_win_curve_link(const cbi_win_curve *curve, double index, double *slope) {
+    const double *weights = piece_weights(curve);
+    double logit = index;
+    for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
+        logit += weights[piece] * covered(piece, index);
+    }
+    if (slope) {
+        *slope = 1;
+        for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
+            *slope += (index > PIECE_FROM[piece]) != (index > PIECE_TO[piece]) ? weights[piece] : 0;
+        }
+    }
+    return logit;
+}
+
+double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease) {
+    size_t first = curve->basis.size, end = first + curve->slope_size;
+    for (size_t j = 0; j < curve->slope_size; j++) {
+        row[first + j] = ease * row[curve->basis.atom_count + j];
+    }
+    cbi_zero(row + end, cbi_padded(curve->posterior.size) - end);
+    return cbi_vector()->dot(row, curve->posterior.mean.data, curve->posterior.size);
+}
+
+void cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index) {
+    double slope = 1;
+    cbi_win_curve_link(curve, index, &slope);
+    cbi_vector()->add_scaled(row, slope - 1, row, curve->posterior.size);
+    for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
+        row[curve->posterior.size - CBI_LINK_PIECES + piece] = covered(piece, index);
+    }
+}
+
+void cbi_win_curve_keep_monotone(cbi_win_curve *curve) {
+    double *weights = piece_weights(curve);
+    for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
+        weights[piece] = fmax(weights[piece], LEAST_LINK_SLOPE - 1);
+    }
+}
+
+/* The curve at one context: the index is level + slope * (position - 1/2). */
+typedef struct market {
+    const cbi_win_curve *curve;
+    cbi_payoff payoff;
+    double level, slope;
+    double unit; /* of rewards */
+} market;
+
+static market market_of(const cbi_win_curve *curve, double *row, cbi_payoff payoff) {
+    const double *weights = curve->posterior.mean.data + curve->basis.size;
+    double slope = 0;
+    for (size_t j = 0; j < curve->slope_size; j++) {
+        slope += weights[j] * row[curve->basis.atom_count + j];
+    }
+    return (market){curve, payoff, cbi_win_curve_index(curve, row, 0),
+                    -copysign(fmax(slope, LEAST_SLOPE), payoff.slope), 1};
+}
+
+static double chance_at(const market *here, double position) {
+    double index = here->level + here->slope * (position - 0.5);
+    return cbi_bernoulli_chance(cbi_win_curve_link(here->curve, index, NULL));
+}
+
+static double payoff_at(const market *here, double position) {
+    return here->payoff.offset + here->payoff.slope * cbi_axis_action(&here->curve->axis, position);
+}
+
+static double mean_at(const void *model, const double *position) {
+    const market *here = model;
+    return chance_at(here, *position) * payoff_at(here, *position) / here->unit;
+}
+
+/* The best of an even grid, which finds the higher of two peaks; then steps that halve. */
+static double best_position(const market *here, cbi_span range, size_t halvings) {
+    enum { INTERVALS = 12 };
+    double step = (range.high - range.low) / INTERVALS, best = range.low, most = -INFINITY;
+    for (size_t i = 0; i <= INTERVALS; i++) {
+        double position = range.low + (double)i * step, mean = mean_at(here, &position);
+        best = mean > most ? position : best;
+        most = mean > most ? mean : most;
+    }
+    for (size_t i = 0; i < halvings; i++) {
+        step /= 2;
+        double below = fmax(best - step, range.low), above = fmin(best + step, range.high);
+        double of_below = mean_at(here, &below), of_above = mean_at(here, &above);
+        double better = of_below > of_above ? of_below : of_above;
+        best = better > most ? (of_below > of_above ? below : above) : best;
+        most = better > most ? better : most;
+    }
+    return best;
+}
+
+/* The part of a range in which winning pays, or all of it where none does. */
+static cbi_span paying_part(const market *here, cbi_span range) {
+    double even = cbi_axis_position(&here->curve->axis, -here->payoff.offset / here->payoff.slope);
+    if (even > range.low && even < range.high) {
+        return here->payoff.slope > 0 ? (cbi_span){even, range.high} : (cbi_span){range.low, even};
+    }
+    return range;
+}
+
+void cbi_win_curve_choose(const cbi_win_curve *curve, double *row, cbi_payoff payoff,
+                          const cbi_predictor *predictor, cbi_request *request, cbi_arena arena) {
+    enum { COARSE = 1, FINE = 5, EXACT = 12 };
+    market here = market_of(curve, row, payoff);
+    cbi_mixture mixture;
+    cbi_mixture_open(&mixture, &curve->axis, predictor->space, &request->offer);
+    cbi_bell *bell = &mixture.bells[0];
+    bell->range[0] = paying_part(&here, bell->range[0]);
+    bell->centre[0] = best_position(&here, bell->range[0], request->explore ? COARSE : EXACT);
+    if (request->explore) {
+        cbi_win_curve_index(curve, row, copysign(1, payoff.slope) * (0.5 - bell->centre[0]));
+        double deviation = sqrt(cbi_laplace_variance(
+            &curve->posterior, row, cbi_arena_take(&arena, curve->posterior.size)));
+        market hoped = here;
+        hoped.level += PRICE_OPTIMISM * deviation;
+        bell->centre[0] = best_position(&hoped, bell->range[0], FINE);
+        bell->deviation[0] = PRICE_SPREAD * deviation / fabs(here.slope);
+        here.unit = fmax(fabs(mean_at(&here, bell->centre)), 1e-100);
+        cbi_mixture_cover(&mixture, predictor, mean_at, &here);
+    }
+    cbi_mixture_answer(&mixture, predictor->space, request);
+}
+
+void cbi_win_curve_predict(const cbi_win_curve *curve, double *row, cbi_payoff payoff,
+                           double action, double *mean, double *width, cbi_arena arena) {
+    market here = market_of(curve, row, payoff);
+    double position = cbi_axis_position(&curve->axis, action), chance = chance_at(&here, position);
+    double pays = payoff.offset + payoff.slope * action;
+    double index = cbi_win_curve_index(curve, row, copysign(1, payoff.slope) * (0.5 - position));
+    cbi_win_curve_gradient(curve, row, index);
+    double variance =
+        cbi_laplace_variance(&curve->posterior, row, cbi_arena_take(&arena, curve->posterior.size));
+    *mean = chance * pays;
+    *width = fmin(chance * (1 - chance) * sqrt(variance), 0.5) * fabs(pays);
+}
+
+void cbi_win_curve_learn(cbi_win_curve *curve, double *row, double action, bool won,
+                         cbi_arena arena) {
+    cbi_laplace *posterior = &curve->posterior;
+    double *projected = cbi_arena_take(&arena, posterior->size);
+    double *gain = cbi_arena_take(&arena, posterior->size);
+    double index = cbi_win_curve_index(curve, row, cbi_win_curve_ease(curve, action));
+    double chance = cbi_bernoulli_chance(cbi_win_curve_link(curve, index, NULL));
+    cbi_win_curve_gradient(curve, row, index);
+    cbi_triangle_apply(&posterior->factor, row, projected);
+    cbi_laplace_absorb(posterior, projected, fmax(chance * (1 - chance), LEAST_CURVATURE), gain);
+    cbi_vector()->add_scaled(posterior->mean.data, (double)won - chance, gain, posterior->size);
+    cbi_win_curve_keep_monotone(curve);
+}
