@@ -132,6 +132,13 @@ CB_API const char *cb_policy_unused_option(const cb_policy *policy, size_t index
 /* How much each context column counts once scaled; all 1 under adapt=off. */
 CB_API cb_status cb_policy_relevance(const cb_policy *policy, double *weights, size_t context_dim);
 
+/* The fields that a policy over records has learned from, in the order that it met them. Any
+ * output may be NULL. The name is borrowed until the policy next changes. `relevance` is the
+ * field's share in what the policy has learned: the shares sum to 1, or are all 0 at first. */
+CB_API size_t cb_policy_field_count(const cb_policy *policy);
+CB_API cb_status cb_policy_field(const cb_policy *policy, size_t index, const char **name,
+                                 int *of_candidates, double *relevance);
+
 /* The points that the kernel models are built on, summed over arms; 0 for other algorithms. */
 CB_API size_t cb_policy_dictionary_size(const cb_policy *policy);
 

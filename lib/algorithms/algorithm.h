@@ -71,6 +71,11 @@ typedef struct cbi_inspect_ops {
     cb_status (*dictionary_atom)(const cbi_predictor *predictor, size_t index, size_t *arm,
                                  double *values);
     cb_status (*effective_dimension)(const cbi_predictor *predictor, double *value);
+
+    /* Of records. The index is checked, and only `relevance` may be NULL. */
+    size_t (*field_count)(const cbi_predictor *predictor);
+    cb_status (*field)(const cbi_predictor *predictor, size_t index, const char **name,
+                       bool *of_candidates, double *relevance);
 } cbi_inspect_ops;
 
 struct cbi_algorithm {

@@ -7,11 +7,16 @@
 extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_cgpucb, cbi_ekucb, cbi_bkb, cbi_bbkb,
     cbi_supkucb, cbi_supekucb;
 extern const cbi_algorithm cbi_bgd, cbi_nbgd, cbi_price, cbi_surface, cbi_trust_region;
+extern const cbi_algorithm cbi_records_algorithm;
 
 static const cbi_algorithm *const algorithms[] = {
-    &cbi_linucb, &cbi_kucb,    &cbi_cgpucb,       &cbi_ekucb, &cbi_bkb,
-    &cbi_bbkb,   &cbi_supkucb, &cbi_supekucb,     &cbi_bgd,   &cbi_nbgd,
-    &cbi_price,  &cbi_surface, &cbi_trust_region,
+    &cbi_linucb,       &cbi_kucb,
+    &cbi_cgpucb,       &cbi_ekucb,
+    &cbi_bkb,          &cbi_bbkb,
+    &cbi_supkucb,      &cbi_supekucb,
+    &cbi_bgd,          &cbi_nbgd,
+    &cbi_price,        &cbi_surface,
+    &cbi_trust_region, &cbi_records_algorithm,
 };
 
 #define ALGORITHM_COUNT (sizeof algorithms / sizeof algorithms[0])
@@ -40,7 +45,8 @@ int cb_algorithm_takes(const char *algorithm, const char *option) {
     for (size_t i = 0; algorithm && option && i < CBI_OPT_COUNT; i++) {
         if (strcmp(option, cb_option_name(i)) == 0) {
             return takes(find(algorithm, CB_SPACE_ARMS), i) ||
-                   takes(find(algorithm, CB_SPACE_BOX), i);
+                   takes(find(algorithm, CB_SPACE_BOX), i) ||
+                   (strcmp(algorithm, "auto") == 0 && takes(&cbi_records_algorithm, i));
         }
     }
     return 0;
@@ -63,6 +69,8 @@ static const cbi_algorithm *for_box(const cb_space *box, const cb_options *optio
 cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_options *options,
                              const cbi_algorithm **algorithm) {
     cb_space_kind kind = space->shape.kind;
+    bool has_records = cbi_has_records(&space->shape);
+    name = has_records && strcmp(name, "auto") == 0 ? cbi_records_algorithm.name : name;
     const cbi_algorithm *found = kind == CB_SPACE_BOX && strcmp(name, "auto") == 0
                                      ? for_box(space, options)
                                      : find(name, kind);
@@ -73,8 +81,10 @@ cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_o
                         cbi_nearest_name(name, cb_algorithm_name),
                         cbi_list_names(cb_algorithm_name, names, sizeof names));
     }
-    if (cbi_has_records(&space->shape)) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "records are unsupported by %s", name);
+    if (has_records != (found == &cbi_records_algorithm)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a space %s CB_RECORD is unsupported by %s; \"auto\" plays every space",
+                        has_records ? "with" : "without", name);
     }
     if (!(found->spaces & (1U << kind))) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,

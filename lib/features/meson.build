@@ -1,7 +1,10 @@
 library_sources += files(
+  'columns.c',
   'features.c',
   'fourier.c',
   'frame.c',
   'kernel.c',
   'scaler.c',
+  'schema.c',
+  'sparse_features.c',
 )

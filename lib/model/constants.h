@@ -50,4 +50,40 @@
 #define CBI_FREE_ATOMS 32
 #define CBI_LEAST_RESIDUAL_SHARE 1e-4
 
+/* The sparse model. Priors are variances of a weight, over that of the noise. */
+
+/* A field's prior with an arm, and with one field of a candidate, starts at this over the number of
+ * the context's fields, and stays within the bounds. */
+#define CBI_ARM_PRIOR 1.0
+#define CBI_CANDIDATE_PRIOR 0.05
+#define CBI_LEAST_SPARSE_PRIOR 1e-5
+#define CBI_MOST_SPARSE_PRIOR 30.0
+
+/* AdaGrad on the log of each prior: its first step, and the squared gradient below which steps are
+ * shorter, so that a prior is not moved before its weights have said anything. */
+#define CBI_PRIOR_STEP 0.4
+#define CBI_PRIOR_INERTIA 0.02
+
+/* Rounds over which the noise is averaged. Rare clicks need many. */
+#define CBI_NOISE_ROUNDS 4000.0
+
+/* A reward counts as at most so many times the range so far beyond that range. One wild reward then
+ * does no harm, and a true heavy tail is admitted within a few of its values. */
+#define CBI_RANGE_GROWTH 2.0
+
+/* Rounds at a position before its own estimate of attention outweighs 1, and the least attention.
+ */
+#define CBI_ATTENTION_ROUNDS 20.0
+#define CBI_LEAST_ATTENTION 0.02
+
+/* Floats hold the weights. They are rescaled when rewards or forgetting have grown by this. */
+#define CBI_FLOAT_HEADROOM 1e6
+
+/* What the entries of a full window keep when one of them is replaced: half after 700 times. */
+#define CBI_CROWDING_FADE 0.999F
+
+/* The dense estimate is trusted in full until it has been wrong by about so many times the noise's
+ * variance. */
+#define CBI_TRUST_INERTIA 20.0
+
 #endif

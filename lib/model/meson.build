@@ -13,5 +13,8 @@ library_sources += files(
   'ridge.c',
   'sampler.c',
   'set_trainer.c',
+  'sparse.c',
+  'sparse_scan.c',
   'training.c',
+  'weight_table.c',
 )

@@ -134,11 +134,40 @@ static const cbi_inspect_ops *inspection_of(const cb_policy *policy) {
 cb_status cb_policy_relevance(const cb_policy *policy, double *weights, size_t context_dim) {
     CBI_REQUIRE(policy);
     CBI_REQUIRE(weights);
+    if (cbi_has_records(&policy->space->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "records have no columns; use cb_policy_field");
+    }
     CBI_TRY(cbi_check_dim("context_dim", context_dim, policy->space->shape.context_dim));
     if (!inspection_of(policy)->relevance) {
         return cbi_unsupported(&policy->learner.predictor, "the relevance of columns");
     }
     inspection_of(policy)->relevance(&policy->learner.predictor, weights);
+    return CB_OK;
+}
+
+size_t cb_policy_field_count(const cb_policy *policy) {
+    const cbi_inspect_ops *inspect = inspection_of(policy);
+    return inspect->field_count ? inspect->field_count(&policy->learner.predictor) : 0;
+}
+
+cb_status cb_policy_field(const cb_policy *policy, size_t index, const char **name,
+                          int *of_candidates, double *relevance) {
+    CBI_REQUIRE(policy);
+    const cbi_inspect_ops *inspect = inspection_of(policy);
+    if (!inspect->field || index >= cb_policy_field_count(policy)) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "index is %zu, but the policy knows %zu fields", index,
+                        cb_policy_field_count(policy));
+    }
+    const char *own_name = NULL;
+    bool own_side = false;
+    CBI_TRY(inspect->field(&policy->learner.predictor, index, &own_name, &own_side,
+                                         relevance));
+    if (name) {
+        *name = own_name;
+    }
+    if (of_candidates) {
+        *of_candidates = own_side;
+    }
     return CB_OK;
 }
 

@@ -12,7 +12,7 @@ static bool uses_theory(const cb_options *options) {
     return cbi_option_integer(options, CBI_OPT_RADIUS) == CBI_THEORY;
 }
 
-static cb_status check_options(const cb_options *options, bool has_rule) {
+cb_status cbi_exploration_check_options(const cb_options *options, bool has_rule) {
     if (rule_of(options) != CBI_EXPLORE_SQUARECB) {
         CBI_TRY(cbi_options_forbid(options, CBI_TAKES(SQUARECB_SCALE), "without explore=squarecb"));
     }
@@ -28,7 +28,7 @@ static cb_status check_options(const cb_options *options, bool has_rule) {
 
 cb_status cbi_exploration_init(cbi_exploration *exploration, const cbi_model_set *set,
                                const cb_options *options, bool has_rule) {
-    CBI_TRY(check_options(options, has_rule));
+    CBI_TRY(cbi_exploration_check_options(options, has_rule));
     *exploration = (cbi_exploration){set, options, cbi_option_real(options, CBI_OPT_BETA),
                                      .counts = {set->space, .shared = set->shared}};
     /* Only where how much to explore is the library's to decide. */
@@ -94,8 +94,7 @@ cb_status cbi_explore_each(const cbi_exploration *exploration, uint64_t rounds,
     if (rule == CBI_EXPLORE_UCB && set->space->shape.kind != CB_SPACE_BOX) {
         return cbi_choose_by_bound(bound, requests, count);
     }
-    size_t draws = cbi_max((size_t)cbi_option_integer(options, CBI_OPT_DRAWS),
-                           requests->distribution ? CBI_LEAST_DISTRIBUTION_DRAWS : 0);
+    size_t draws = (size_t)cbi_option_integer(options, CBI_OPT_DRAWS);
     double greed = cbi_option_real(options, CBI_OPT_SQUARECB_SCALE) * sqrt((double)rounds + 1) /
                    cbi_reward_unit(&set->settings);
     for (cbi_request *request = requests; request < requests + count; request++) {

@@ -22,6 +22,9 @@ typedef struct cbi_uncertainty {
     double rounds;      /* that are remembered */
 } cbi_uncertainty;
 
+/* Refuses options of a rule other than the one in use. */
+cb_status cbi_exploration_check_options(const cb_options *options, bool has_rule);
+
 /* `has_rule` is for an algorithm that leaves the rule to the options. Release it even after a
  * failure. */
 cb_status cbi_exploration_init(cbi_exploration *exploration, const cbi_model_set *set,

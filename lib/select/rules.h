@@ -30,6 +30,12 @@ cb_status cbi_choose_by_thompson(const cbi_model_set *set, double beta, size_t d
 /* Each candidate but the best has probability 1 / (count + greed * its gap in mean). */
 cb_status cbi_choose_by_squarecb(const cbi_model_set *set, double greed, cbi_request *request);
 
+/* Those two rules on given means, one a candidate. Draws are independent, and the deviations are
+ * padded with zeros. An infinite greed plays the best means alike. `work` has room for a row. */
+cb_status cbi_answer_by_thompson(const double *means, double *deviations, size_t draws,
+                                 double *work, cbi_request *request);
+cb_status cbi_answer_by_gaps(const double *means, double greed, double *work, cbi_request *request);
+
 /* Staged elimination, whose steps algorithms/elimination/elimination.h numbers. Means and w count
  * in multiples of `unit`, which is in the models' units. */
 typedef struct cbi_stages {

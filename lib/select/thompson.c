@@ -11,7 +11,9 @@
 #include "select/constants.h"
 
 typedef struct posterior {
-    const cbi_scan *scan;
+    const cbi_scan *scan; /* NULL for given means */
+    const double *means;
+    size_t count;
     cbi_matrix factor; /* F, a row a factor */
     double *residuals; /* variances while the factor grows, and then deviations */
     bool has_residuals;
@@ -74,7 +76,7 @@ static void factorise(posterior *scores, const cbi_projection *projections, cbi_
 /* Returns SIZE_MAX if no score is a number. */
 static size_t draw_winner(const posterior *scores, double beta, cbi_random random, double *noise) {
     const cbi_vector_ops *ops = cbi_vector();
-    size_t count = scores->scan->offer.count, winner = SIZE_MAX;
+    size_t count = scores->count, winner = SIZE_MAX;
     double loadings[CBI_MOST_FACTORS], best = -INFINITY;
     cbi_random ranks = {cbi_random_bits(&random)};
     if (scores->has_residuals) {
@@ -88,7 +90,7 @@ static size_t draw_winner(const posterior *scores, double beta, cbi_random rando
         ops->add_scaled(noise, loadings[j], cbi_matrix_row(scores->factor, j), count);
     }
     for (size_t i = 0; i < count; i++) {
-        double score = scores->scan->means[i] + beta * noise[i];
+        double score = scores->means[i] + beta * noise[i];
         if (score > best ||
             (score == best && cbi_random_peek(&ranks, i) > cbi_random_peek(&ranks, winner))) {
             best = score;
@@ -136,22 +138,13 @@ static cb_status reserve(const cbi_model_set *set, cbi_request *request, cbi_are
     return cbi_arena_open(request->scratch, values, arena);
 }
 
-cb_status cbi_choose_by_thompson(const cbi_model_set *set, double beta, size_t draws,
-                                 cbi_request *request) {
-    cbi_arena arena;
-    CBI_TRY(reserve(set, request, &arena));
-    cbi_scan scan;
-    cbi_scan_open(&scan, set, 0, request->context, &request->offer, &arena);
-    double *noise = cbi_arena_take(&arena, scan.offer.count);
-    posterior scores = {.scan = &scan,
-                        .residuals = cbi_arena_take(&arena, scan.offer.count),
-                        .has_residuals = true};
-    find_posterior(&scores, &scan, arena);
-
+static cb_status answer(const posterior *scores, double beta, size_t draws, double *noise,
+                        cbi_request *request) {
+    draws = cbi_max(draws, request->distribution ? CBI_LEAST_DISTRIBUTION_DRAWS : 0);
     size_t agreeing = 0;
     for (size_t draw = 0; draw < draws; draw++) {
         size_t winner =
-            draw_winner(&scores, beta, (cbi_random){cbi_random_bits(&request->random)}, noise);
+            draw_winner(scores, beta, (cbi_random){cbi_random_bits(&request->random)}, noise);
         if (winner == SIZE_MAX) {
             return cbi_fail_without_scores();
         }
@@ -161,11 +154,34 @@ cb_status cbi_choose_by_thompson(const cbi_model_set *set, double beta, size_t d
             request->distribution[winner] += 1;
         }
     }
-    for (size_t i = 0; request->distribution && i < scan.offer.count; i++) {
+    for (size_t i = 0; request->distribution && i < scores->count; i++) {
         request->distribution[i] /= (double)draws;
     }
     request->round.probability = (double)agreeing / (double)draws;
     request->round.probability_kind = CB_PROBABILITY_ESTIMATED;
-    request->cached = true;
     return CB_OK;
+}
+
+cb_status cbi_choose_by_thompson(const cbi_model_set *set, double beta, size_t draws,
+                                 cbi_request *request) {
+    cbi_arena arena;
+    CBI_TRY(reserve(set, request, &arena));
+    cbi_scan scan;
+    cbi_scan_open(&scan, set, 0, request->context, &request->offer, &arena);
+    double *noise = cbi_arena_take(&arena, scan.offer.count);
+    posterior scores = {.scan = &scan,
+                        .means = scan.means,
+                        .count = scan.offer.count,
+                        .residuals = cbi_arena_take(&arena, scan.offer.count),
+                        .has_residuals = true};
+    find_posterior(&scores, &scan, arena);
+    request->cached = true;
+    return answer(&scores, beta, draws, noise, request);
+}
+
+cb_status cbi_answer_by_thompson(const double *means, double *deviations, size_t draws,
+                                 double *work, cbi_request *request) {
+    posterior scores = {.means = means, .count = request->offer.count, .has_residuals = true};
+    scores.residuals = deviations;
+    return answer(&scores, 1, draws, work, request);
 }

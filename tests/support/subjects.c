@@ -41,6 +41,7 @@ static const support supports[] = {
     {"bbkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
     {"supkucb", .discrete = PLAIN | UNSHARED},
     {"supekucb", .discrete = PLAIN | CAPS | UNSHARED},
+    {.algorithm = "records"},
     {"bgd", .box = PLAIN | FOURIER, .has_no_model = true},
     {"nbgd", .box = PLAIN | FORGET | FOURIER, .has_no_model = true},
     {"price", .price = PLAIN | SQUARECB | FORGET, .always_adapts = true},

@@ -226,7 +226,8 @@ static void every_algorithm_is_among_the_subjects_with_adapt_on_and_off(void) {
         }
         note_case("%s", cb_algorithm_name(i));
         bool is_published = cb_algorithm_takes(cb_algorithm_name(i), "kernel");
-        assert_true(seen[1] > 0 && seen[0] == (is_published ? seen[1] : 0));
+        bool has_own_tests = strcmp(cb_algorithm_name(i), "records") == 0;
+        assert_true((seen[1] > 0) != has_own_tests && seen[0] == (is_published ? seen[1] : 0));
     }
     cb_space *space = make_arms(1, 2);
     cb_policy *policy = NULL;

@@ -105,4 +105,4 @@ static cb_status effective_dimension(const cbi_predictor *predictor, double *val
 }
 
 const cbi_inspect_ops cbi_ucb_inspection = {relevance, dictionary_size, dictionary_atom,
-                                            effective_dimension};
+                                            .effective_dimension = effective_dimension};
