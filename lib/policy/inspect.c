@@ -160,8 +160,7 @@ cb_status cb_policy_field(const cb_policy *policy, size_t index, const char **na
     }
     const char *own_name = NULL;
     bool own_side = false;
-    CBI_TRY(inspect->field(&policy->learner.predictor, index, &own_name, &own_side,
-                                         relevance));
+    CBI_TRY(inspect->field(&policy->learner.predictor, index, &own_name, &own_side, relevance));
     if (name) {
         *name = own_name;
     }
