@@ -32,24 +32,25 @@ static const double KERNEL_JITTER = 1e-4;
 
 /* Atoms are drawn from so many of the latest rounds. Fewer rounds than LEAST_METRIC_ROWS say
  * nothing about a metric. */
-enum { ATOM_CANDIDATES = 512, LEAST_METRIC_ROWS = 30, METRIC_STEPS = 2 };
+enum { ATOM_CANDIDATES = 512, LEAST_METRIC_ROWS = 30, METRIC_STEPS = 3 };
 
 /* Rprop on the logarithms: a step grows while its gradient keeps its sign, and halves otherwise. */
 static const double LEAST_METRIC_STEP = 0.15, MOST_METRIC_STEP = 0.6, METRIC_STEP_GROWTH = 1.3;
 
 /* A wide kernel has no gradient towards a narrow bump. So where the residuals, binned along a
- * column, stand this many deviations above chance, its relevance jumps to at least DETAIL. */
+ * column, stand this many deviations above chance, a high relevance is tried. It stays unless
+ * the logarithm of the evidence falls by more than the doubt. */
 enum { RESIDUAL_BINS = 12 };
-static const double TELLING_RESIDUALS = 2.5, DETAIL_RELEVANCE = 2;
+static const double TELLING_RESIDUALS = 2.5, DETAIL_RELEVANCE = 2, DETAIL_DOUBT = 1;
 
 /* ---- The chance of winning ---- */
 
-enum { PRICE_ATOMS = 40, PRICE_HISTORY = 8192, CURVE_NEWTON_STEPS = 3 };
+enum { PRICE_ATOMS = 40, PRICE_HISTORY = 8192, CURVE_NEWTON_STEPS = 4 };
 
 /* Prior variances in logits: the context's effect, the intercept, the effect of the columns on the
  * slope, and the slope of each piece of the link. */
 static const double CURVE_VARIANCE = 4, INTERCEPT_VARIANCE = 25, SLOPE_COLUMNS_VARIANCE = 1.2;
-static const double LINK_VARIANCE = 0.3;
+static const double LINK_VARIANCE = 0.1;
 
 /* Logits across the axis: the prior's mean, and its deviation as a share of the slope now held, so
  * that a sharp threshold can be learned. The least slopes keep the curve monotone. */
@@ -78,7 +79,7 @@ static const double BROAD_LENGTH = 0.5, NARROW_LENGTH = 0.08, NARROW_SHARE = 0.3
  * of 0 are left out, so that rare wins stay whole. */
 static const double CLIP_MULTIPLE = 3, CLIP_QUANTILE = 0.95;
 
-/* An error beyond so many deviations weighs as its inverse square. */
+/* An error beyond so many deviations counts for no more than that. */
 static const double OUTLYING_DEVIATIONS = 3;
 
 /* The noise's variance, in that of the reward: before any data, and at least. */
@@ -86,7 +87,7 @@ static const double FIRST_NOISE = 0.3, LEAST_NOISE = 1e-4;
 
 /* A rival of the best action is raised by so many deviations of their difference, and the highest
  * takes this share of play. Play spreads by so many deviations of the shift. */
-static const double RIVAL_OPTIMISM = 1.5, RIVAL_SHARE = 0.5, SURFACE_SPREAD = 1;
+static const double RIVAL_OPTIMISM = 1.5, RIVAL_SHARE = 0.25, SURFACE_SPREAD = 0.9;
 
 /* Without columns there is no shift to be unsure of. Play still spreads, by this over the root of
  * the rounds, so that the peak can be placed. */
@@ -104,9 +105,14 @@ enum { TRUST_ATOMS = 32, TRUST_HISTORY = 4096, QUIET_ROUNDS = 8 };
 /* The prior variance of the context's effect on a centre, where that of a constant move is 1. */
 static const double TRUST_VARIANCE = 0.3;
 
-/* The first radius: in sides, from a start; and in scales, where a scale is given or there is no
- * start. The widest, in sides. */
-static const double SAFE_RADIUS = 0.004, SCALE_RADIUS = 0.05, WIDEST_RADIUS = 0.25;
+/* The first radius: from a start, in sides and in the start's own size; and in scales, where a
+ * scale is given or there is no start. The widest, in sides. */
+static const double SAFE_RADIUS = 0.004, START_RADIUS = 0.1, SCALE_RADIUS = 0.05,
+                    WIDEST_RADIUS = 0.25;
+
+/* Trouble often lies at a bound, so draws go this share of the way to one. A radius is cut to no
+ * less than a share of itself for that, and the draws then move inwards. */
+static const double BOUND_SHARE = 0.5, LEAST_CUT = 0.15;
 
 /* A side's draws are made to cost this share of the reward's deviation, and its radius moves at
  * this rate. Both fall as the root of the rounds, beyond TRUST_PATIENCE. */
@@ -123,9 +129,10 @@ static const double LEVEL_SHARE = 0.1, BASELINE_SHARE = 0.15;
  * many times their span. */
 static const double CATASTROPHE_DEVIATIONS = 10, CATASTROPHE_SPANS = 2;
 
-/* It narrows every radius, and the centre keeps so many radii from it. A reward can be wild by
- * chance, so it is remembered until the rounds have grown by a factor and a number. */
-static const double CATASTROPHE_NARROWING = 0.7, CATASTROPHE_MARGIN = 3;
+/* It narrows every radius for as long as it is remembered, and the centre keeps so many radii from
+ * it. A reward can be wild by chance, so it is remembered until the rounds have grown by a factor
+ * and a number. */
+static const double CATASTROPHE_NARROWING = 0.5, CATASTROPHE_MARGIN = 2.75;
 static const double REMEMBERED_GROWTH = 4, REMEMBERED_ROUNDS = 500;
 
 /* How much a fence faces the fatal draw, beside the way from the start. */

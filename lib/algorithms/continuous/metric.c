@@ -57,23 +57,46 @@ static double residual_pattern(const metric_fit *fit, size_t column) {
     return used > 0 ? (total - used) / sqrt(2 * used) : 0;
 }
 
-/* Returns whether a column's relevance has jumped. */
-static bool find_detail(const metric_fit *fit) {
+/* The logarithm, up to terms that the metric does not change. It spoils the prior. */
+static double evidence(const metric_fit *fit) {
+    size_t size = fit->basis->size;
+    double sum = cbi_vector()->dot(fit->regression.moment, fit->mean, size) / 2;
+    if (!cbi_dense_cholesky(fit->regression.prior)) {
+        return -INFINITY;
+    }
+    for (size_t i = 0; i < size; i++) {
+        sum += log(cbi_matrix_row(fit->regression.prior, i)[i] *
+                   cbi_matrix_row(fit->regression.factor, i)[i]);
+    }
+    return sum;
+}
+
+/* Tries a short length scale along the column whose residuals show the clearest pattern. Returns
+ * whether it did, which spoils the regression. */
+static bool try_detail(metric_fit *fit, cbi_arena arena) {
     cbi_basis *basis = fit->basis;
     size_t found = SIZE_MAX;
     double most = TELLING_RESIDUALS;
     for (size_t j = 0; j < basis->dim; j++) {
-        double pattern = residual_pattern(fit, j);
+        bool is_wide = cbi_basis_column(basis, CBI_COLUMN_RELEVANCE)[j] < DETAIL_RELEVANCE;
+        double pattern = is_wide ? residual_pattern(fit, j) : 0;
         found = pattern > most ? j : found;
         most = fmax(pattern, most);
     }
-    if (found != SIZE_MAX) {
-        double jump = log(DETAIL_RELEVANCE / cbi_basis_column(basis, CBI_COLUMN_RELEVANCE)[found]);
-        double *logarithm = &cbi_basis_column(basis, CBI_COLUMN_LOG_RELEVANCE)[found];
-        *logarithm = fmin(*logarithm + fmax(jump, 2 * LEAST_METRIC_STEP), 10);
-        cbi_basis_column(basis, CBI_COLUMN_STEP)[found] = 0;
+    if (found == SIZE_MAX) {
+        return false;
     }
-    return found != SIZE_MAX;
+    double *logarithm = &cbi_basis_column(basis, CBI_COLUMN_LOG_RELEVANCE)[found];
+    double before = evidence(fit), old = *logarithm;
+    *logarithm += log(DETAIL_RELEVANCE / cbi_basis_column(basis, CBI_COLUMN_RELEVANCE)[found]);
+    cbi_basis_draw_atoms(basis, fit->features, arena);
+    cbi_arena rest = arena;
+    regress(fit, &rest);
+    if (evidence(fit) < before - DETAIL_DOUBT) {
+        *logarithm = old;
+        cbi_basis_draw_atoms(basis, fit->features, arena);
+    }
+    return true;
 }
 
 /* Adds, for each column, the sum over points i and atoms j of pull_ij (point_i - atom_j)^2. */
@@ -199,8 +222,7 @@ void cbi_basis_fit_metric(cbi_basis *basis, cbi_matrix features, cbi_observation
     for (size_t step = 0; step < METRIC_STEPS; step++) {
         cbi_arena rest = arena;
         regress(&fit, &rest);
-        if (step == 0 && find_detail(&fit)) {
-            cbi_basis_draw_atoms(basis, features, arena);
+        if (step == 0 && try_detail(&fit, arena)) {
             rest = arena;
             regress(&fit, &rest);
         }

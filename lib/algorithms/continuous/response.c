@@ -199,7 +199,7 @@ size_t cbi_response_learn(cbi_response *response, const double *values, double r
     estimate here = estimate_at(response, values, &arena);
     double *gain = cbi_arena_take(&arena, response->posterior.size);
     double error = cbi_reward_scaled(&response->rewards, reward) - here.mean;
-    double precision = cbi_robust_weight(error, here.variance + response->noise) / response->noise;
+    double precision = cbi_response_weight(response, error, here.variance) / response->noise;
     cbi_laplace_absorb(&response->posterior, here.projected, precision, gain);
     cbi_vector()->add_scaled(response->posterior.mean.data, precision * error, gain,
                              response->posterior.size);

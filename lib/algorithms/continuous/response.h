@@ -44,6 +44,13 @@ static inline double cbi_response_knot(const cbi_response *response, size_t inde
     return 0.5 + response->spacing * ((double)index - (double)(response->side_knots - 1) / 2);
 }
 
+/* Of an error, where the model's own variance is this. Where most rewards are the same, the others
+ * are all that there is to learn from, and none is outlying. */
+static inline double cbi_response_weight(const cbi_response *response, double error,
+                                         double variance) {
+    return response->rewards.is_sparse ? 1 : cbi_robust_weight(error, variance + response->noise);
+}
+
 /* The model at one context. */
 typedef struct cbi_slice {
     const cbi_response *response;

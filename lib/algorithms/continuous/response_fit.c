@@ -48,11 +48,11 @@ static void refresh_basis(response_fit *fit, cbi_reward_scale scale, cbi_arena a
         for (size_t j = 0; j < response->sides; j++) {
             cbi_matrix_row(fit->shifts, j)[i] = cbi_clamp(slice.shifts[j], -1, 1);
         }
-        size_t side = i % response->sides;
+        size_t side = response->sides > 1 ? i % 2 : 0;
         double slope = copysign(cbi_clamp(fabs(slopes[side]) * ratio, 1e-6, 1e6), slopes[side]);
         values[i] = cbi_matrix_row(fit->shifts, side)[i] - (fit->targets[i] - mean) / slope;
         precisions[i] = kept->repeats * kept->weights[i] * slope * slope *
-                        cbi_robust_weight(fit->errors[i], response->noise) / response->noise;
+                        cbi_response_weight(response, fit->errors[i], 0) / response->noise;
     }
     response->rewards = scale;
     cbi_basis_rescale(&response->basis, kept->rows, false, fit->features, arena);
@@ -207,7 +207,7 @@ static double step_noise(response_fit *fit) {
         fit->errors[i] = error;
         squares += kept->weights[i] * error * error;
         robust_squares +=
-            kept->weights[i] * error * error * cbi_robust_weight(error, response->noise);
+            kept->weights[i] * error * error * cbi_response_weight(response, error, 0);
         count += kept->weights[i];
     }
     double freedom = fmax(count - fit->determined, 0) + 1;
@@ -229,7 +229,7 @@ static void newton_step(response_fit *fit, bool holds_shifts, cbi_arena arena) {
         cbi_slice slice = cbi_response_slice(response, cbi_matrix_row(fit->features, i));
         double mean = cbi_slice_mean(&slice, cbi_matrix_row(fit->positions, i), NULL, row);
         double weight = kept->repeats * kept->weights[i] / response->noise *
-                        cbi_robust_weight(fit->errors[i], response->noise);
+                        cbi_response_weight(response, fit->errors[i], 0);
         cbi_zero(row, held);
         cbi_regression_add(&regression, weight,
                            fit->targets[i] - mean + ops->dot(row, weights, size));

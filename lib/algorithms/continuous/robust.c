@@ -44,7 +44,8 @@ cbi_reward_scale cbi_reward_scale_of(const cbi_kept *kept, bool centres, cbi_are
     for (size_t i = 0; i < distinct; i++) {
         squares += fmin(values[i], reach) * fmin(values[i], reach);
     }
-    return (cbi_reward_scale){middle, sqrt(squares / (double)count), reach};
+    return (cbi_reward_scale){middle, sqrt(squares / (double)count), reach,
+                              3 * distinct <= 2 * count};
 }
 
 void cbi_reward_scale_transfer(cbi_archive *archive, cbi_reward_scale *scale) {
@@ -52,4 +53,5 @@ void cbi_reward_scale_transfer(cbi_archive *archive, cbi_reward_scale *scale) {
     cbi_archive_real(archive, &scale->middle, -most, most, "scale of rewards");
     cbi_archive_real(archive, &scale->unit, 0, most, "scale of rewards");
     cbi_archive_real(archive, &scale->reach, 0, 1e6 * scale->unit, "scale of rewards");
+    cbi_archive_flag(archive, &scale->is_sparse);
 }

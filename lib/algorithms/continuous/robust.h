@@ -10,6 +10,7 @@
 /* Rewards as a model sees them: (reward - middle) / unit, clipped at `reach`. */
 typedef struct cbi_reward_scale {
     double middle, unit, reach; /* all 0 until two rewards have differed */
+    bool is_sparse;             /* a third or more are the middle itself */
 } cbi_reward_scale;
 
 /* Around the median, or else around 0. It takes a value a row. */
@@ -21,10 +22,10 @@ static inline double cbi_reward_scaled(const cbi_reward_scale *scale, double rew
 
 void cbi_reward_scale_transfer(cbi_archive *archive, cbi_reward_scale *scale);
 
-/* 1 for an error that the variance explains, and less beyond. */
+/* 1 for an error that the variance explains, and less beyond (Huber, 1964). */
 static inline double cbi_robust_weight(double error, double variance) {
     double limit = OUTLYING_DEVIATIONS * OUTLYING_DEVIATIONS * variance;
-    return limit / fmax(error * error, limit);
+    return error * error > limit ? sqrt(limit) / fabs(error) : 1;
 }
 
 #endif

@@ -34,6 +34,16 @@ static void transfer(cbi_archive *archive, cbi_trust *trust) {
     cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
 }
 
+/* A box is often far wider than what is safe, and the start's own size then says more. */
+static double first_radius(const cb_space *box, size_t side) {
+    if (!box->has_start || box->scale[side] != box->upper[side] - box->lower[side]) {
+        return SCALE_RADIUS * box->scale[side];
+    }
+    double of_side = SAFE_RADIUS * box->scale[side],
+           of_start = START_RADIUS * fabs(box->start[side]);
+    return of_start > 0 ? cbi_clamp(of_start, of_side / 10, of_side) : of_side;
+}
+
 static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     const cb_space *box = learner->predictor.space;
     size_t sides = box->shape.action_dim;
@@ -56,9 +66,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         return saved->status;
     }
     for (size_t j = 0; j < sides; j++) {
-        bool is_whole_side = box->scale[j] == box->upper[j] - box->lower[j];
-        cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] =
-            box->scale[j] * (box->has_start && is_whole_side ? SAFE_RADIUS : SCALE_RADIUS);
+        cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] = first_radius(box, j);
     }
     return CB_OK;
 }
@@ -87,18 +95,18 @@ static size_t memory(const void *state) {
            cbi_array_memory(&trust->normals);
 }
 
-/* Moves a centre back by the fewest radii that leave the margin. */
+/* Moves a centre towards the start, which is the one direction known to be safe. */
 static void keep_behind(const cbi_trust *trust, const cb_space *box, size_t fence, double *centre) {
     const double *normal = trust->normals.data + fence * trust->action_dim;
     const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
-    double excess = -trust->fences[fence].limit, variance = 1e-100;
+    double advance = 0, variance = 0;
     for (size_t j = 0; j < trust->action_dim; j++) {
-        excess += normal[j] * (centre[j] - box->start[j]);
+        advance += normal[j] * (centre[j] - box->start[j]);
         variance += (normal[j] * radii[j]) * (normal[j] * radii[j]);
     }
-    excess += CATASTROPHE_MARGIN * sqrt(variance);
-    for (size_t j = 0; j < trust->action_dim && excess > 0; j++) {
-        centre[j] -= excess / variance * (normal[j] * radii[j]) * radii[j];
+    double room = fmax(trust->fences[fence].limit - CATASTROPHE_MARGIN * sqrt(variance), 0);
+    for (size_t j = 0; j < trust->action_dim && advance > room; j++) {
+        centre[j] = box->start[j] + room / advance * (centre[j] - box->start[j]);
     }
 }
 

@@ -5,12 +5,14 @@
 #include <math.h>
 
 #include "algorithms/continuous/basis.h"
+#include "algorithms/continuous/constants.h"
 #include "algorithms/continuous/trainer.h"
 #include "algorithms/gradient/advantage.h"
 
 /* Rows of `sides`, each of action_dim values. */
 enum {
     CBI_SIDE_RADIUS,
+    CBI_SIDE_WIDEST,      /* the radius's cap while a catastrophe is remembered */
     CBI_SIDE_LOG_PACE,    /* steps are this much longer than plain ones */
     CBI_SIDE_TREND_POWER, /* the mean square of the trend's values */
     CBI_SIDE_ROWS
@@ -60,11 +62,10 @@ static inline double cbi_trust_draw(uint64_t key, size_t side) {
     return CBI_TRUST_REACH * (2 * share - 1);
 }
 
-/* A radius is cut so that its draws stay between two bounds, but to no less than a quarter: the
- * draws then move inwards. */
+/* The radius at a centre between two bounds. */
 static inline double cbi_trust_radius(double radius, double centre, double low, double high) {
-    double room = fmin(centre - low, high - centre) / CBI_TRUST_REACH;
-    return fmin(cbi_clamp(room, radius / 4, radius), (high - low) / (2 * CBI_TRUST_REACH));
+    double room = BOUND_SHARE * fmin(centre - low, high - centre) / CBI_TRUST_REACH;
+    return fmin(cbi_clamp(room, LEAST_CUT * radius, radius), (high - low) / (2 * CBI_TRUST_REACH));
 }
 
 size_t cbi_trust_workspace(const void *state, size_t rows);

@@ -39,6 +39,11 @@ static double radius_at(const cbi_trust *trust, const step *now, size_t side) {
 static void set_radius(cbi_trust *trust, const step *now, size_t side, double radius) {
     double least = fmax(1e-9 * fmax(fabs(now->centre[side]), 1e-3 * now->box->scale[side]), 1e-100);
     double most = WIDEST_RADIUS * (now->box->upper[side] - now->box->lower[side]);
+    for (size_t i = 0; i < CBI_FENCES; i++) {
+        if (now->round < trust->fences[i].until) {
+            most = fmin(most, fmax(cbi_trust_side(trust, CBI_SIDE_WIDEST)[side], least));
+        }
+    }
     cbi_trust_side(trust, CBI_SIDE_RADIUS)[side] =
         fmin(fmax(radius, least), fmin(most, CB_MAX_MAGNITUDE));
 }
@@ -78,8 +83,9 @@ static void meet_catastrophe(cbi_trust *trust, const step *now, double kept) {
     cbi_zero(cbi_trust_function(trust, sides), sides * stride);
     cbi_zero(cbi_trust_side(trust, CBI_SIDE_LOG_PACE), sides);
     for (size_t j = 0; j < sides; j++) {
-        set_radius(trust, now, j,
-                   CATASTROPHE_NARROWING * cbi_trust_side(trust, CBI_SIDE_RADIUS)[j]);
+        double radius = CATASTROPHE_NARROWING * cbi_trust_side(trust, CBI_SIDE_RADIUS)[j];
+        cbi_trust_side(trust, CBI_SIDE_WIDEST)[j] = radius;
+        set_radius(trust, now, j, radius);
     }
     trust->alarm++;
     trust->alarmed_at = now->round + 1;

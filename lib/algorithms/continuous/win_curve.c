@@ -86,13 +86,14 @@ double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease)
     return cbi_vector()->dot(row, curve->posterior.mean.data, curve->posterior.size);
 }
 
-void cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index) {
+double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index) {
     double slope = 1;
     cbi_win_curve_link(curve, index, &slope);
     cbi_vector()->add_scaled(row, slope - 1, row, curve->posterior.size);
     for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
         row[curve->posterior.size - CBI_LINK_PIECES + piece] = covered(piece, index);
     }
+    return slope;
 }
 
 void cbi_win_curve_keep_monotone(cbi_win_curve *curve) {
@@ -173,9 +174,13 @@ void cbi_win_curve_choose(const cbi_win_curve *curve, double *row, cbi_payoff pa
     bell->range[0] = paying_part(&here, bell->range[0]);
     bell->centre[0] = best_position(&here, bell->range[0], request->explore ? COARSE : EXACT);
     if (request->explore) {
-        cbi_win_curve_index(curve, row, copysign(1, payoff.slope) * (0.5 - bell->centre[0]));
-        double deviation = sqrt(cbi_laplace_variance(
-            &curve->posterior, row, cbi_arena_take(&arena, curve->posterior.size)));
+        /* The index's own variance has a part that the link undoes, so this is the logit's. */
+        double ease = copysign(1, payoff.slope) * (0.5 - bell->centre[0]);
+        double link_slope =
+            cbi_win_curve_gradient(curve, row, cbi_win_curve_index(curve, row, ease));
+        double variance = cbi_laplace_variance(&curve->posterior, row,
+                                               cbi_arena_take(&arena, curve->posterior.size));
+        double deviation = sqrt(variance) / fmax(link_slope, 0.5);
         market hoped = here;
         hoped.level += PRICE_OPTIMISM * deviation;
         bell->centre[0] = best_position(&hoped, bell->range[0], FINE);

@@ -69,8 +69,8 @@ double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease)
 /* The logit of an index and, unless `slope` is NULL, the link's slope there. */
 double cbi_win_curve_link(const cbi_win_curve *curve, double index, double *slope);
 
-/* Turns the index's row into the gradient of the logit, at an index. */
-void cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index);
+/* Turns the index's row into the gradient of the logit, at an index. Returns the link's slope. */
+double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index);
 
 void cbi_win_curve_keep_monotone(cbi_win_curve *curve);
 
