@@ -47,5 +47,6 @@ cbandit_tool = executable(
   link_with: cbandit_libraries.get_static_lib(),
   install: true,
 )
+subdir('continuous')
 subdir('papers')
 subdir('service')

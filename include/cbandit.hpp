@@ -123,6 +123,15 @@ class Space : public detail::Handle<cb_space, cb_space_destroy> {
         detail::require(lower.size == upper.size, "lower and upper must have the same size");
         return Space(make(cb_space_create_box, context_dim, lower.size, lower.data, upper.data));
     }
+    static Space price(size_t context_dim, double lower, double upper) {
+        return Space(make(cb_space_create_price, context_dim, lower, upper));
+    }
+    void set_start(Values start) {
+        check(cb_space_set_start(get(), start.data, start.size));
+    }
+    void set_scale(Values scale) {
+        check(cb_space_set_scale(get(), scale.data, scale.size));
+    }
 };
 
 /* An argument that is a Space, or the space that a policy or an environment lends. */
@@ -176,6 +185,13 @@ class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
     void offer_actions(Values coordinates, size_t action_dim) {
         check(cb_decision_offer_actions(get(), coordinates.data,
                                         detail::rows_of(coordinates, action_dim), action_dim));
+    }
+    void offer_range(Values lower, Values upper) {
+        detail::require(lower.size == upper.size, "lower and upper must have the same size");
+        check(cb_decision_offer_range(get(), lower.data, upper.data, lower.size));
+    }
+    void offer_payoff(double offset, double slope) {
+        check(cb_decision_offer_payoff(get(), offset, slope));
     }
     void offer_all() {
         check(cb_decision_offer_all(get()));

@@ -23,3 +23,4 @@ quality = executable(
 )
 
 executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
+executable('continuous', 'continuous.c', dependencies: bench_deps)

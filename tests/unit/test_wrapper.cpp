@@ -97,6 +97,23 @@ static void offers_and_changes_of_arms_reach_the_policy(void **) {
     assert_int_equal(decision.arm(), 1);
 }
 
+static void a_payoff_a_range_and_a_start_reach_the_policy(void **) {
+    Policy seller("auto", Space::price(0, 1, 100));
+    Decision sale(seller.space());
+    sale.offer_payoff(-50, 1);
+    sale.offer_range({40}, {60});
+    seller.choose({}, sale);
+    assert_float_equal(sale.action()[0], 55, 5);
+
+    Space box = Space::box(0, {0}, {10});
+    box.set_start({2});
+    box.set_scale({0.1});
+    Policy tuner("auto", box);
+    Decision gains(box);
+    tuner.choose({}, gains);
+    assert_float_equal(gains.action()[0], 2, 0.01);
+}
+
 static void a_log_trains_and_judges_a_policy(void **) {
     const Space space = Space::arms(1, 2);
     Decision decision(space);
@@ -126,6 +143,7 @@ int main() {
         cmocka_unit_test(any_contiguous_values_serve_as_a_context),
         cmocka_unit_test(a_model_survives_moves_copies_and_files),
         cmocka_unit_test(offers_and_changes_of_arms_reach_the_policy),
+        cmocka_unit_test(a_payoff_a_range_and_a_start_reach_the_policy),
         cmocka_unit_test(a_log_trains_and_judges_a_policy),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
