@@ -38,6 +38,11 @@ CB_API cb_status cb_decision_set_probability(cb_decision *decision, double proba
  * and every other call that makes a round gives 0; set it afterwards if the page differed. */
 CB_API cb_status cb_decision_set_position(cb_decision *decision, size_t position);
 
+/* The round is learned as so many like it, as when only one failure in ten is kept. Every call that
+ * makes a round gives 1. Logs and saved bytes keep the weight, but an evaluation takes no notice of
+ * it. hkucb, ekucb and linucb learn weights; the rest refuse them. */
+CB_API cb_status cb_decision_set_weight(cb_decision *decision, double weight);
+
 /* What later calls may choose from into this decision; an offer stands until the next. Either
  * some of the space's arms, each once, or candidates by their coordinates (count x action_dim,
  * points spaces only), in which case the arm chosen is a row of `actions`. A new decision offers

@@ -77,6 +77,10 @@ CB_API cb_status cb_policy_learn(cb_policy *policy, const cb_decision *decision,
  * handful of rounds cb_policy_learn is quicker. */
 CB_API cb_status cb_policy_learn_batch(cb_policy *policy, const cb_log *log);
 
+/* With clock=host, discounts all that was learned by option forget to the power of `elapsed`, which
+ * is at least 0, in the host's own unit of time. */
+CB_API cb_status cb_policy_advance_clock(cb_policy *policy, double elapsed);
+
 /* With refit=manual, the host runs the refits of adapt=on when a pause suits it. A refit may be
  * run at any time; one is worth running when it is due. */
 CB_API int cb_policy_refit_due(const cb_policy *policy);

@@ -29,6 +29,7 @@
 #define CB_MAX_MODEL_SIZE 20000     /* points of kucb, atoms or features of one model */
 #define CB_MAX_VALUES 268435456     /* values in one matrix */
 #define CB_MAX_MAGNITUDE 1e60       /* absolute value of a context, action or reward */
+#define CB_MAX_WEIGHT 1e6           /* of a round, and of its inverse */
 #define CB_MAX_NOTE_LENGTH 16777216 /* bytes in a policy's note */
 
 CB_BEGIN_DECLS

@@ -90,10 +90,25 @@ bool cbi_dense_cholesky(cbi_matrix a) {
     return true;
 }
 
+/* OpenBLAS's own inversion stays at level 2 for hundreds of rows. Here it gets only small corners,
+ * and two inverted ones, A above B, turn the block C between them into -B C A. */
 void cbi_dense_lower_invert(cbi_matrix lower) {
-    if (!is_empty(lower)) {
-        (void)LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', count(lower.rows), lower.values,
-                                  stride(lower));
+    const size_t corner = 16;
+    for (size_t first = 0; first < lower.rows; first += corner) {
+        (void)LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N',
+                                  count(cbi_min(corner, lower.rows - first)),
+                                  cbi_matrix_row(lower, first) + first, stride(lower));
+    }
+    for (size_t half = corner; half < lower.rows; half *= 2) {
+        for (size_t first = 0; first + half < lower.rows; first += 2 * half) {
+            int rest = count(cbi_min(half, lower.rows - first - half));
+            double *between = cbi_matrix_row(lower, first + half) + first;
+            cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasNoTrans, CblasNonUnit, rest,
+                        count(half), 1, cbi_matrix_row(lower, first) + first, stride(lower),
+                        between, stride(lower));
+            cblas_dtrmm(CblasRowMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, rest,
+                        count(half), -1, between + half, stride(lower), between, stride(lower));
+        }
     }
 }
 

@@ -88,6 +88,8 @@ struct cbi_algorithm {
     bool has_density;        /* in a box or a price */
     bool uses_start;         /* and the scale, of a box */
 
+    bool weighs_rounds; /* it learns a round by its weight; others refuse any but 1 */
+
     const cbi_part_ops *predictor, *trainer;
 
     /* Answers one request or more, which all explore unless there is one. */
@@ -107,6 +109,9 @@ struct cbi_algorithm {
     bool (*refit_due)(const cbi_learner *learner);
     cb_status (*refit)(cbi_learner *learner);
 
+    /* Discounts all that was learned by e^-age. Every algorithm that takes option clock has it. */
+    cb_status (*age)(cbi_learner *learner, double age);
+
     /* Makes room, calls cbi_space_add_arm, and takes the arm on. A failure changes nothing. Every
      * algorithm that plays arms has it. */
     cb_status (*add_arm)(cbi_learner *learner, const double *action);
@@ -120,6 +125,7 @@ struct cbi_algorithm {
     const cbi_inspect_ops *inspect;
     uint64_t (*level_rounds)(const cbi_learner *learner, size_t level);
     const cbi_merge_ops *merge;
+    const char *merges_as; /* NULL, or another algorithm whose updates it reads and writes */
 };
 
 #define CBI_PLAYS(kind) (1U << CB_SPACE_##kind)

@@ -64,6 +64,9 @@ size_t cbi_learner_memory(const cbi_learner *learner) {
 }
 
 cb_status cbi_learner_learn(cbi_learner *learner, const cbi_feedback *feedback) {
+    if (cbi_round_weight(feedback->round) != 1 && !learner->predictor.algorithm->weighs_rounds) {
+        return cbi_unsupported(&learner->predictor, "a round with a weight");
+    }
     CBI_TRY(learner->predictor.algorithm->learn(learner, feedback));
     learner->predictor.rounds++;
     return CB_OK;

@@ -5,18 +5,26 @@
 #include "core/names.h"
 
 extern const cbi_algorithm cbi_linucb, cbi_kucb, cbi_cgpucb, cbi_ekucb, cbi_bkb, cbi_bbkb,
-    cbi_supkucb, cbi_supekucb;
+    cbi_supkucb, cbi_supekucb, cbi_hkucb_algorithm;
 extern const cbi_algorithm cbi_bgd, cbi_nbgd, cbi_price, cbi_surface, cbi_trust_region;
 extern const cbi_algorithm cbi_records_algorithm;
 
 static const cbi_algorithm *const algorithms[] = {
-    &cbi_linucb,       &cbi_kucb,
-    &cbi_cgpucb,       &cbi_ekucb,
-    &cbi_bkb,          &cbi_bbkb,
-    &cbi_supkucb,      &cbi_supekucb,
-    &cbi_bgd,          &cbi_nbgd,
-    &cbi_price,        &cbi_surface,
-    &cbi_trust_region, &cbi_records_algorithm,
+    &cbi_linucb,
+    &cbi_kucb,
+    &cbi_cgpucb,
+    &cbi_ekucb,
+    &cbi_bkb,
+    &cbi_bbkb,
+    &cbi_supkucb,
+    &cbi_supekucb,
+    &cbi_bgd,
+    &cbi_nbgd,
+    &cbi_price,
+    &cbi_surface,
+    &cbi_trust_region,
+    &cbi_records_algorithm,
+    &cbi_hkucb_algorithm,
 };
 
 #define ALGORITHM_COUNT (sizeof algorithms / sizeof algorithms[0])
@@ -66,14 +74,22 @@ static const cbi_algorithm *for_box(const cb_space *box, const cb_options *optio
                : &cbi_surface;
 }
 
+/* ekucb keeps any host that sets an option that hkucb lacks. */
+static const cbi_algorithm *for_arms(const cb_options *options) {
+    bool needs_ekucb = (options && (options->chosen & ~cbi_hkucb_algorithm.options)) ||
+                       cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF;
+    return needs_ekucb ? &cbi_ekucb : &cbi_hkucb_algorithm;
+}
+
 cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_options *options,
                              const cbi_algorithm **algorithm) {
     cb_space_kind kind = space->shape.kind;
     bool has_records = cbi_has_records(&space->shape);
     name = has_records && strcmp(name, "auto") == 0 ? cbi_records_algorithm.name : name;
-    const cbi_algorithm *found = kind == CB_SPACE_BOX && strcmp(name, "auto") == 0
-                                     ? for_box(space, options)
-                                     : find(name, kind);
+    bool is_auto = strcmp(name, "auto") == 0;
+    const cbi_algorithm *found = is_auto && kind == CB_SPACE_BOX    ? for_box(space, options)
+                                 : is_auto && kind == CB_SPACE_ARMS ? for_arms(options)
+                                                                    : find(name, kind);
     if (!found) {
         char names[256];
         return CBI_FAIL(CB_ERROR_ARGUMENT,

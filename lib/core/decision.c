@@ -180,6 +180,17 @@ cb_status cb_decision_set_position(cb_decision *decision, size_t position) {
     return CB_OK;
 }
 
+cb_status cb_decision_set_weight(cb_decision *decision, double weight) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
+    if (!(weight >= 1 / CB_MAX_WEIGHT && weight <= CB_MAX_WEIGHT)) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "weight is %g; it must be from %g to %g", weight,
+                        1 / CB_MAX_WEIGHT, CB_MAX_WEIGHT);
+    }
+    decision->round.weight = weight;
+    return CB_OK;
+}
+
 const double *cb_decision_context(const cb_decision *decision) {
     bool has_columns = decision && decision->is_set && !decision->shape.record_context;
     return has_columns ? decision->values : NULL;

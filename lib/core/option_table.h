@@ -14,6 +14,7 @@ typedef enum cbi_option {
     CBI_OPT_RELEVANCE,
     CBI_OPT_HISTORY,
     CBI_OPT_FORGET,
+    CBI_OPT_CLOCK,
     CBI_OPT_SHARING,
     CBI_OPT_LAMBDA,
     CBI_OPT_KERNEL,
@@ -59,6 +60,7 @@ _Static_assert(CBI_OPT_COUNT <= 64, "a cbi_option_set holds 64 options");
 /* The value of a word option is its place in the table's list. */
 enum { CBI_OFF, CBI_ON };
 enum { CBI_REFIT_AUTO, CBI_REFIT_MANUAL };
+enum { CBI_CLOCK_ROUNDS, CBI_CLOCK_HOST };
 enum { CBI_FEATURES_RAW, CBI_FEATURES_FOURIER };
 enum { CBI_CONSTANT, CBI_THEORY };
 typedef enum cbi_explore {

@@ -98,5 +98,10 @@ void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, c
         cbi_snapshot_transfer(archive, &round->offer, shape->action_dim);
         cbi_section_close(archive, section);
     }
+    if ((archive->reading || cbi_round_weight(round) != 1) &&
+        cbi_section_open(archive, "weight", &section)) {
+        cbi_archive_real(archive, &round->weight, 1 / CB_MAX_WEIGHT, CB_MAX_WEIGHT, "weight");
+        cbi_section_close(archive, section);
+    }
     cbi_archive_check(archive, offer_fits(shape, round), "offer");
 }

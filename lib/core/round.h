@@ -28,11 +28,16 @@ typedef struct cbi_round {
     cbi_trace_kind trace_kind;
     uint64_t trace[CBI_TRACE_WORDS]; /* the algorithm's own; it checks them before use */
     size_t position;
+    double weight; /* 0 unless the host has set one */
 
     /* Held by the decision or the log that holds the round, and borrowed by any other copy. */
     cbi_snapshot *record; /* the context, where that is a record */
     cbi_snapshot *offer;  /* NULL for all the space's arms */
 } cbi_round;
+
+static inline double cbi_round_weight(const cbi_round *round) {
+    return round->weight > 0 ? round->weight : 1;
+}
 
 /* Copies a round into one that holds its snapshots. */
 static inline void cbi_round_keep(cbi_round *kept, const cbi_round *round) {

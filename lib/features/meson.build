@@ -4,6 +4,7 @@ library_sources += files(
   'fourier.c',
   'frame.c',
   'kernel.c',
+  'kernel_basis.c',
   'scaler.c',
   'schema.c',
   'sparse_features.c',

@@ -86,4 +86,8 @@
  * variance. */
 #define CBI_TRUST_INERTIA 20.0
 
+/* A hierarchy passes over a round whose error and variance together are below this: most rounds,
+ * where rewards are sure. The next refit reads it. */
+#define CBI_NO_NEWS 1e-3
+
 #endif

@@ -3,7 +3,9 @@ library_sources += files(
   'atoms.c',
   'batch_fit.c',
   'exact.c',
+  'hierarchy.c',
   'history.c',
+  'likelihood.c',
   'linear.c',
   'model.c',
   'model_set.c',
@@ -15,6 +17,7 @@ library_sources += files(
   'set_trainer.c',
   'sparse.c',
   'sparse_scan.c',
+  'term.c',
   'training.c',
   'weight_table.c',
 )

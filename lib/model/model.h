@@ -112,6 +112,7 @@ void cbi_model_project(const cbi_model *model, cbi_projection *const *projection
 void cbi_model_see(const cbi_model *model, const double *point, cbi_projection *projection);
 
 double cbi_model_mean(const cbi_model *model, const double *row);
+double cbi_model_mean_at(const cbi_model *model, const double *point, cbi_arena arena);
 double cbi_model_width(const cbi_model *model, const cbi_projection *projection);
 
 /* rho^2 = k(s,s) - |W x|^2, the part of a point that the atoms cannot express; and whether that is

@@ -68,6 +68,15 @@ double cbi_model_mean(const cbi_model *model, const double *row) {
     return cbi_vector()->dot(model->ridge.weights.data, row, model->size);
 }
 
+double cbi_model_mean_at(const cbi_model *model, const double *point, cbi_arena arena) {
+    if (model->size == 0) {
+        return 0;
+    }
+    cbi_projection seen = cbi_projection_take(&arena, cbi_model_row_length(model));
+    cbi_model_locate(model, point, &seen);
+    return cbi_model_mean(model, seen.row);
+}
+
 double cbi_model_residual(const cbi_model *model, const cbi_projection *seen) {
     return seen->prior - cbi_vector()->dot(seen->whitened, seen->whitened, model->size);
 }

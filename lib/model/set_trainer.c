@@ -26,8 +26,9 @@ static cb_status follow_capacity(cbi_set_trainer *trainer) {
 
 cb_status cbi_set_trainer_init(cbi_set_trainer *trainer, cbi_model_set *set,
                                const cb_options *options, cbi_archive *saved) {
-    double forget = cbi_option_real(options, CBI_OPT_FORGET);
-    *trainer = (cbi_set_trainer){set, .forget = forget, .period = 1};
+    bool by_rounds = cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_ROUNDS;
+    double forget = by_rounds ? cbi_option_real(options, CBI_OPT_FORGET) : 1;
+    *trainer = (cbi_set_trainer){set, .forget = forget, .period = 1, .pending = 1};
     if (forget > CBI_LEAST_RIDGE_SHARE && forget < 1) {
         trainer->period = (uint64_t)(log(CBI_LEAST_RIDGE_SHARE) / log(forget));
     }
@@ -46,6 +47,12 @@ void cbi_set_trainer_transfer(cbi_archive *archive, cbi_set_trainer *trainer) {
         "phase of forgetting");
     for (size_t i = 0; i < trainer->set->model_count && archive->status == CB_OK; i++) {
         cbi_training_transfer(archive, &trainer->set->models[i]);
+    }
+    cbi_section section;
+    if ((archive->reading || trainer->pending < 1) &&
+        cbi_section_open(archive, "clock", &section)) {
+        cbi_archive_real(archive, &trainer->pending, 1e-3, 1, "the discount by the clock");
+        cbi_section_close(archive, section);
     }
 }
 
@@ -84,8 +91,13 @@ void cbi_set_trainer_drop(cbi_set_trainer *trainer, size_t index) {
     cbi_training_release(model->training);
 }
 
+double cbi_set_trainer_last_weight(const cbi_set_trainer *trainer) {
+    return pow(trainer->forget, -(double)trainer->phase) / trainer->pending;
+}
+
 double cbi_set_trainer_next_weight(const cbi_set_trainer *trainer) {
-    return trainer->forget < 1 ? pow(trainer->forget, -(double)(trainer->phase + 1)) : 1;
+    return trainer->forget < 1 ? pow(trainer->forget, -(double)(trainer->phase + 1))
+                               : 1 / trainer->pending;
 }
 
 static bool discounts_next(const cbi_set_trainer *trainer) {
@@ -143,6 +155,23 @@ void cbi_set_trainer_end_round(cbi_set_trainer *trainer) {
         cbi_model_discount(&trainer->set->models[i], factor, cbi_arena_of(&trainer->scratch));
     }
     trainer->phase = 0;
+}
+
+cb_status cbi_set_trainer_discount(cbi_set_trainer *trainer, double factor) {
+    cbi_model_set *set = trainer->set;
+    if (trainer->pending * factor >= CBI_LEAST_RIDGE_SHARE) {
+        trainer->pending *= factor;
+        return CB_OK;
+    }
+    CBI_TRY(cbi_scratch_reserve(
+        &trainer->scratch,
+        cbi_model_block_workspace(&set->settings, cbi_model_set_largest_size(set))));
+    for (size_t i = 0; i < set->model_count; i++) {
+        cbi_model_discount(&set->models[i], trainer->pending * factor,
+                           cbi_arena_of(&trainer->scratch));
+    }
+    trainer->pending = 1;
+    return CB_OK;
 }
 
 void cbi_set_trainer_defer(cbi_set_trainer *trainer, bool defers) {

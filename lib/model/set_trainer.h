@@ -13,6 +13,7 @@ typedef struct cbi_set_trainer {
      * discounts them all: relative weights are always exact, and the ridge is after each step. */
     double forget;
     uint64_t period, phase;
+    double pending; /* the discount by the host's clock since the last such step */
 
     cbi_array sample;    /* the one being learned */
     cbi_scratch scratch; /* for whatever changes the models */
@@ -33,7 +34,8 @@ void cbi_set_trainer_add_arm(cbi_set_trainer *trainer);
 /* Empties a model, and frees its memory. */
 void cbi_set_trainer_drop(cbi_set_trainer *trainer, size_t index);
 
-/* The weight of the sample learned next: 1 unless it forgets. */
+/* The weight of the sample learned last, and next: 1 unless it forgets. */
+double cbi_set_trainer_last_weight(const cbi_set_trainer *trainer);
 double cbi_set_trainer_next_weight(const cbi_set_trainer *trainer);
 
 /* Room for a model to learn trainer->sample, and for the round to end. */
@@ -45,6 +47,9 @@ void cbi_set_trainer_learn(cbi_set_trainer *trainer, cbi_model *model, const cbi
 
 /* Advances forgetting by one round. */
 void cbi_set_trainer_end_round(cbi_set_trainer *trainer);
+
+/* Discounts all that was learned, by a factor that is positive. A failure changes nothing. */
+cb_status cbi_set_trainer_discount(cbi_set_trainer *trainer, double factor);
 
 /* While it defers, samples may wait to be learned in blocks, and the models must not be read. */
 void cbi_set_trainer_defer(cbi_set_trainer *trainer, bool defers);

@@ -1,4 +1,6 @@
 /* The driver's calls that move the model. */
+#include <math.h>
+
 #include "core/log.h"
 #include "policy/policy.h"
 
@@ -48,6 +50,22 @@ cb_status cb_policy_learn_batch(cb_policy *policy, const cb_log *log) {
     CBI_TRY(cbi_shape_check(&log->shape, "log", &policy->space->shape, "policy"));
     policy->changes++;
     return log->size > 0 ? cbi_learner_change_whole(&policy->learner, learn_log, log) : CB_OK;
+}
+
+cb_status cb_policy_advance_clock(cb_policy *policy, double elapsed) {
+    const double oldest = 30; /* e to minus this is nothing, and far from underflow */
+    CBI_REQUIRE(policy);
+    const cbi_predictor *predictor = &policy->learner.predictor;
+    if (cbi_option_integer(predictor->options, CBI_OPT_CLOCK) != CBI_CLOCK_HOST) {
+        return cbi_unsupported(predictor, "advancing the clock without clock=host");
+    }
+    if (!(elapsed >= 0 && elapsed <= CB_MAX_MAGNITUDE)) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "elapsed is %g; it must be from 0 to %g", elapsed,
+                        CB_MAX_MAGNITUDE);
+    }
+    policy->changes++;
+    double age = elapsed * fabs(log(cbi_option_real(predictor->options, CBI_OPT_FORGET)));
+    return predictor->algorithm->age(&policy->learner, fmin(age, oldest));
 }
 
 int cb_policy_refit_due(const cb_policy *policy) {

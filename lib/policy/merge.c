@@ -18,9 +18,14 @@ static cb_status check_merges(const cb_policy *policy) {
                : cbi_unsupported(&policy->learner.predictor, "merging");
 }
 
+static const char *merging_name(const cb_policy *policy) {
+    const cbi_algorithm *algorithm = cbi_policy_algorithm(policy);
+    return algorithm->merges_as ? algorithm->merges_as : algorithm->name;
+}
+
 static cb_status check_alike(const cb_policy *policy, const char *algorithm, const cbi_shape *shape,
                              const char *name) {
-    if (strcmp(cb_policy_algorithm(policy), algorithm) != 0) {
+    if (strcmp(merging_name(policy), algorithm) != 0) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "the %s is of %s, but the policy is %s", name, algorithm,
                         cb_policy_algorithm(policy));
     }
@@ -30,7 +35,7 @@ static cb_status check_alike(const cb_policy *policy, const char *algorithm, con
 static cb_status check_partner(const cb_policy *policy, const cb_policy *partner,
                                const char *name) {
     CBI_TRY(check_merges(partner));
-    return check_alike(policy, cb_policy_algorithm(partner), &partner->space->shape, name);
+    return check_alike(policy, merging_name(partner), &partner->space->shape, name);
 }
 
 static cb_status create(update *self, const cb_policy *policy) {
@@ -68,7 +73,7 @@ static void transfer(cbi_archive *archive, void *object) {
     update *self = object;
     char algorithm[32] = "";
     cbi_shape shape = self->policy->space->shape;
-    strncat(algorithm, cb_policy_algorithm(self->policy), sizeof algorithm - 1);
+    strncat(algorithm, merging_name(self->policy), sizeof algorithm - 1);
     cbi_archive_name(archive, algorithm, sizeof algorithm);
     cbi_shape_transfer(archive, &shape);
     if (archive->status == CB_OK &&

@@ -11,29 +11,9 @@ cb_status cbi_fail_without_scores(void) {
                                       "this model, so scale it or use adapt=on");
 }
 
-static bool is_owed(const cbi_play_counts *counts, const cbi_offer *offer, size_t candidate) {
-    return cbi_play_counts_owes(counts,
-                                cbi_play_counts_part(counts, cbi_offer_arm(offer, candidate)));
-}
-
-static size_t count_owed(const cbi_play_counts *counts, const cbi_offer *offer) {
-    size_t owed = 0;
-    if (counts && offer->fixed && cbi_play_counts_may_owe(counts)) {
-        for (size_t i = 0; i < offer->count; i++) {
-            owed += is_owed(counts, offer, i);
-        }
-    }
-    return owed;
-}
-
-static double chance_of(const cbi_search *search, const cbi_play_counts *forced, size_t owed,
-                        size_t candidate) {
+static double chance_of(const cbi_search *search, const cbi_forcing *forcing, size_t candidate) {
     double of_bound = cbi_search_is_tied(search, candidate) ? 1 / (double)search->ties : 0;
-    if (owed == 0) {
-        return of_bound;
-    }
-    double of_forcing = is_owed(forced, &search->scan->offer, candidate) ? 1 / (double)owed : 0;
-    return (1 - CBI_FORCED_SHARE) * of_bound + CBI_FORCED_SHARE * of_forcing;
+    return cbi_forced_chance(forcing, candidate, of_bound);
 }
 
 cb_status cbi_answer_from_search(const cbi_search *search, const cbi_play_counts *forced,
@@ -41,21 +21,17 @@ cb_status cbi_answer_from_search(const cbi_search *search, const cbi_play_counts
     if (search->best == SIZE_MAX) {
         return cbi_fail_without_scores();
     }
-    size_t owed = count_owed(forced, &request->offer), left = 0;
+    cbi_forcing forcing = cbi_forcing_of(forced, &request->offer);
     request->candidate = search->best;
-    if (cbi_forces_one_of(owed, request->random, &left)) {
-        for (request->candidate = 0;
-             !is_owed(forced, &request->offer, request->candidate) || left-- > 0;) {
-            request->candidate++;
-        }
+    if (cbi_forces(&forcing, request->random, &request->candidate)) {
         search->scan->cache->model = NULL;
     }
     request->round.probability =
-        request->explore ? chance_of(search, forced, owed, request->candidate) : 1;
+        request->explore ? chance_of(search, &forcing, request->candidate) : 1;
     request->round.probability_kind = CB_PROBABILITY_EXACT;
     request->cached = true;
     for (size_t i = 0; request->distribution && i < request->offer.count; i++) {
-        request->distribution[i] = chance_of(search, forced, owed, i);
+        request->distribution[i] = chance_of(search, &forcing, i);
     }
     return CB_OK;
 }

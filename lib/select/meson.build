@@ -1,5 +1,6 @@
 library_sources += files(
   'anchors.c',
+  'arms.c',
   'bound.c',
   'box.c',
   'exploit_penalty.c',

@@ -65,24 +65,78 @@ static size_t count_owed_parts(const cbi_play_counts *counts) {
     return owed;
 }
 
-bool cbi_play_counts_may_owe(const cbi_play_counts *counts) {
-    return counts->owed > 0 && (!counts->shared || count_owed_parts(counts) > 0);
-}
-
-bool cbi_forces_one_of(size_t owed, cbi_random random, size_t *which) {
-    if (owed == 0) {
+static bool forces_one_of(size_t count, double share, cbi_random random, size_t *which) {
+    if (count == 0) {
         return false;
     }
     random = cbi_random_open(random.state, CBI_STREAM_FORCED, 0);
-    bool forces = cbi_random_uniform(&random) < CBI_FORCED_SHARE;
-    *which = cbi_random_below(&random, owed);
+    bool forces = cbi_random_uniform(&random) < share;
+    *which = cbi_random_below(&random, count);
     return forces;
+}
+
+static bool is_forced(const cbi_forcing *forcing, size_t candidate) {
+    const cbi_play_counts *counts = forcing->counts;
+    size_t arm = cbi_offer_arm(forcing->offer, candidate);
+    return forcing->is_trial ? arm + 1 == counts->on_trial
+                             : cbi_play_counts_owes(counts, cbi_play_counts_part(counts, arm));
+}
+
+static double share_of(const cbi_forcing *forcing) {
+    return forcing->is_trial ? CBI_TRIAL_SHARE : CBI_FORCED_SHARE;
+}
+
+static size_t count_forced(const cbi_forcing *forcing) {
+    size_t count = 0;
+    for (size_t i = 0; i < forcing->offer->count; i++) {
+        count += is_forced(forcing, i);
+    }
+    return count;
+}
+
+cbi_forcing cbi_forcing_of(const cbi_play_counts *counts, const cbi_offer *offer) {
+    cbi_forcing forcing = {counts, offer, 0, false};
+    if (!counts || !offer->fixed) {
+        return forcing;
+    }
+    /* The parts of a shared model are few, which spares a look at each of many actions. */
+    if (counts->owed > 0 && (!counts->shared || count_owed_parts(counts) > 0)) {
+        forcing.count = count_forced(&forcing);
+    }
+    if (forcing.count == 0 && counts->on_trial > 0) {
+        forcing.is_trial = true;
+        forcing.count = count_forced(&forcing);
+    }
+    return forcing;
+}
+
+bool cbi_forces(const cbi_forcing *forcing, cbi_random random, size_t *candidate) {
+    size_t left = 0;
+    if (!forces_one_of(forcing->count, share_of(forcing), random, &left)) {
+        return false;
+    }
+    for (*candidate = 0; !is_forced(forcing, *candidate) || left-- > 0;) {
+        ++*candidate;
+    }
+    return true;
+}
+
+double cbi_forced_chance(const cbi_forcing *forcing, size_t candidate, double of_rule) {
+    if (forcing->count == 0) {
+        return of_rule;
+    }
+    double of_forcing = is_forced(forcing, candidate) ? 1 / (double)forcing->count : 0;
+    return of_rule + share_of(forcing) * (of_forcing - of_rule);
+}
+
+bool cbi_was_on_trial(const cbi_round *round) {
+    return round->probability_kind == CB_PROBABILITY_EXACT && round->probability == CBI_TRIAL_SHARE;
 }
 
 bool cbi_forces_in_box(const cbi_play_counts *counts, cbi_random random, double *action) {
     const cb_space *box = counts->space;
     size_t left = 0, cell = 0, dim = box->shape.action_dim;
-    if (!cbi_forces_one_of(count_owed_parts(counts), random, &left)) {
+    if (!forces_one_of(count_owed_parts(counts), CBI_FORCED_SHARE, random, &left)) {
         return false;
     }
     while (!cbi_play_counts_owes(counts, cell) || left-- > 0) {
@@ -109,5 +163,10 @@ void cbi_play_counts_transfer(cbi_archive *archive, cbi_play_counts *counts) {
         if (cbi_archive_loading(archive) && saved == counts->part_count) {
             cbi_play_counts_add(counts, part, plays);
         }
+    }
+    cbi_section section;
+    if (cbi_section_open(archive, "trial", &section)) {
+        cbi_archive_size(archive, &counts->on_trial, counts->space->arm_count, "the arm on trial");
+        cbi_section_close(archive, section);
     }
 }

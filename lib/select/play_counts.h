@@ -6,8 +6,7 @@
 #ifndef CBI_SELECT_PLAY_COUNTS_H
 #define CBI_SELECT_PLAY_COUNTS_H
 
-#include "core/random.h"
-#include "core/round.h"
+#include "select/request.h"
 
 /* Updates hold a count for each, so it may rise but never fall. */
 #define CBI_MOST_SHARED_PARTS ((size_t)32)
@@ -20,7 +19,8 @@ typedef struct cbi_play_counts {
     size_t part_count;
     cbi_array plays;
     double total;
-    double owed; /* to each part */
+    double owed;     /* to each part */
+    size_t on_trial; /* 0, or 1 plus the arm that gets a small share of the choices for a while */
 } cbi_play_counts;
 
 /* Room for one more arm than the space has; and taking on those that it has. */
@@ -42,12 +42,27 @@ static inline bool cbi_play_counts_owes(const cbi_play_counts *counts, size_t pa
     return counts->plays.data[part] < counts->owed;
 }
 
-/* False only if no arm is owed a round. It spares a look at each of many actions. */
-bool cbi_play_counts_may_owe(const cbi_play_counts *counts);
+/* The share of a choice that goes evenly to the candidates that are owed, or else on trial. */
+typedef struct cbi_forcing {
+    const cbi_play_counts *counts;
+    const cbi_offer *offer;
+    size_t count;
+    bool is_trial;
+} cbi_forcing;
 
-/* Whether the choice with this generator is forced, and then to which of so many that are owed; or
- * to what action in an owed cell. */
-bool cbi_forces_one_of(size_t owed, cbi_random random, size_t *which);
+/* `counts` may be NULL. */
+cbi_forcing cbi_forcing_of(const cbi_play_counts *counts, const cbi_offer *offer);
+
+/* Whether the choice with this generator is forced, and then to which candidate. */
+bool cbi_forces(const cbi_forcing *forcing, cbi_random random, size_t *candidate);
+
+/* Of a candidate, from its chance under the rule alone. */
+double cbi_forced_chance(const cbi_forcing *forcing, size_t candidate, double of_rule);
+
+/* Whether a round was played only because its arm was on trial. */
+bool cbi_was_on_trial(const cbi_round *round);
+
+/* Whether the choice with this generator is forced, and then to what action in an owed cell. */
 bool cbi_forces_in_box(const cbi_play_counts *counts, cbi_random random, double *action);
 
 void cbi_play_counts_transfer(cbi_archive *archive, cbi_play_counts *counts);

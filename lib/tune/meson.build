@@ -1,9 +1,18 @@
 library_sources += files(
+  'errors.c',
   'evidence.c',
+  'hierarchy_fit.c',
   'hyperparameters.c',
   'landmark_fit.c',
+  'laplace.c',
+  'metric.c',
+  'pool.c',
   'rebuild.c',
   'refit.c',
+  'reward_range.c',
+  'tracker.c',
   'tuner.c',
+  'variances.c',
+  'watch.c',
   'window.c',
 )

@@ -26,30 +26,42 @@ static cbi_matrix take_samples(cbi_arena *arena, size_t count, size_t width) {
     return (cbi_matrix){cbi_arena_take(arena, count * width), count, width, width};
 }
 
-/* Together they never outnumber the window. `coming` is 1 for a bound that holds a round from now.
- */
-static size_t count_carried(const cbi_model_set *set, const cbi_window *window, size_t index,
-                            size_t coming) {
-    const cbi_model *model = &set->models[index];
-    size_t share = cbi_window_share(window, index), even_share = window->limit / set->model_count;
-    bool is_neglected = share <= even_share / CBI_NEGLECTED_PART + coming;
-    bool has_lost = window->rounds.count + coming >= window->limit &&
-                    (coming || model->mass > (double)share + 0.5);
-    size_t most = cbi_min(CBI_MOST_CARRIED, even_share);
-    return !is_neglected || !has_lost || model->size == 0 ? 0
-           : model->whitener.size > 0 && !coming          ? cbi_min(most, model->size)
-                                                          : most;
+/* One sample, from a kept round. A width with room for it gets the host's point too. */
+static void scale_round(const double *round, double reward, const cbi_frame *frame, double weight,
+                        size_t width, double *sample) {
+    const double *point = round + CBI_KEPT_POINT;
+    double *scaled = sample + CBI_SAMPLE_POINT;
+    size_t dim = frame->context_dim + frame->action_dim;
+    sample[CBI_SAMPLE_REWARD] = cbi_frame_reward(frame, reward);
+    sample[CBI_SAMPLE_WEIGHT] = weight;
+    sample[CBI_SAMPLE_IS_ATOM] = 0;
+    cbi_frame_context(frame, point, scaled);
+    cbi_frame_action(frame, point + frame->context_dim, scaled + frame->context_dim);
+    cbi_copy(scaled + dim, point, width - CBI_SAMPLE_POINT - dim);
 }
 
-cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_window *window,
+void cbi_rebuild_gather(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
+                        double weight, cbi_matrix samples) {
+    const cbi_window *window = &tracker->window;
+    const size_t *list =
+        cbi_window_list(window, model) + cbi_window_share(window, model) - samples.rows;
+    for (size_t i = 0; i < samples.rows; i++) {
+        const double *round = cbi_history_row(&window->rounds, list[i]);
+        scale_round(round, cbi_tracker_reward(tracker, list[i]), frame,
+                    weight * cbi_window_weight(window, round), samples.columns,
+                    cbi_matrix_row(samples, i));
+    }
+}
+
+cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
                               size_t *workspace) {
     cbi_model_set *set = trainer->set;
     const cbi_model_settings *settings = &set->settings;
-    size_t largest = 0, most_samples = 0, all_carried = 0;
+    size_t largest = 0, most_samples = 0;
     for (size_t i = 0; i < set->model_count; i++) {
         cbi_model *model = &set->models[i];
-        size_t carried = count_carried(set, window, i, 1);
-        size_t samples = cbi_window_share(window, i) + 1 + carried;
+
+        size_t samples = cbi_window_share(&tracker->window, i) + 1;
         size_t size = size_bound(model, samples);
         /* Whoever teaches a model its first round has made room for that one. */
         if (samples > 1 || model->size > 0) {
@@ -57,23 +69,21 @@ cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_window *window
         }
         largest = cbi_max(largest, size);
         most_samples = cbi_max(most_samples, samples);
-        all_carried += carried;
     }
     size_t longest = cbi_max(largest, cbi_model_set_largest_size(set) + 1);
-    *workspace = cbi_padded(all_carried * (window->rounds.width + 1)) +
-                 cbi_model_set_predict_workspace(set, longest) +
+    *workspace = cbi_model_set_predict_workspace(set, longest) +
                  cbi_padded(cbi_max(longest * cbi_sample_width(settings),
                                     most_samples * sample_width(settings)));
     return cbi_scratch_reserve(&trainer->scratch, cbi_model_block_workspace(settings, largest));
 }
 
-static double model_error(const cbi_model_set *set, const cbi_window *window, size_t index,
+static double model_error(const cbi_model_set *set, const cbi_tracker *tracker, size_t index,
                           cbi_arena arena) {
     const cbi_model *model = &set->models[index];
     cbi_projection seen = cbi_projection_take(&arena, cbi_model_row_length(model));
-    cbi_matrix samples =
-        take_samples(&arena, cbi_window_share(window, index), sample_width(&set->settings));
-    cbi_window_gather(window, index, &set->frame, 1, samples);
+    cbi_matrix samples = take_samples(&arena, cbi_window_unpooled_share(&tracker->window, index),
+                                      sample_width(&set->settings));
+    cbi_rebuild_gather(tracker, index, &set->frame, 1, samples);
     double sum = 0;
     for (size_t i = 0; i < samples.rows; i++) {
         const double *sample = cbi_matrix_row(samples, i);
@@ -85,43 +95,12 @@ static double model_error(const cbi_model_set *set, const cbi_window *window, si
     return sum;
 }
 
-double cbi_rebuild_error(const cbi_model_set *set, const cbi_window *window, cbi_arena arena) {
+double cbi_rebuild_error(const cbi_model_set *set, const cbi_tracker *tracker, cbi_arena arena) {
     double sum = 0;
     for (size_t i = 0; i < set->model_count; i++) {
-        sum += model_error(set, window, i, arena);
+        sum += model_error(set, tracker, i, arena);
     }
     return sum;
-}
-
-/* They stand at a model's atoms, or with none at kept contexts. They share the weight of the rounds
- * that have gone, but none claims to be surer than the model is there. */
-cbi_matrix cbi_rebuild_carry(const cbi_model_set *set, const cbi_window *window, cbi_arena *arena) {
-    size_t total = 0, width = window->rounds.width;
-    for (size_t i = 0; i < set->model_count; i++) {
-        total += count_carried(set, window, i, 0);
-    }
-    cbi_matrix carried = take_samples(arena, total, width + 1);
-    double *row = carried.values;
-    for (size_t i = 0; i < set->model_count; i++) {
-        const cbi_model *model = &set->models[i];
-        size_t count = count_carried(set, window, i, 0);
-        for (size_t j = 0; j < count; j++, row += carried.stride) {
-            cbi_copy(row, cbi_history_row(&window->rounds, j * window->rounds.count / count),
-                     width);
-            if (set->settings.ops->has_atoms) {
-                cbi_atoms_get_original(&model->atoms, &set->settings, j * model->size / count,
-                                       row + CBI_KEPT_POINT);
-            }
-            double doubt, gone = model->mass - (double)cbi_window_share(window, i);
-            cbi_model_set_predict(set, model, row + CBI_KEPT_POINT, &row[CBI_KEPT_REWARD], &doubt,
-                                  *arena);
-            doubt = fmax(doubt / set->frame.reward_scale, 1e-30);
-            row[CBI_KEPT_MODEL] = (double)i;
-            row[width] =
-                sqrt(fmin(gone / (double)count, 1 / (doubt * doubt))) / set->frame.reward_scale;
-        }
-    }
-    return carried;
 }
 
 /* Clears a model but for the atoms that the sampler keeps, which move to the new frame. */
@@ -148,30 +127,83 @@ static void keep_atoms(cbi_set_trainer *trainer, cbi_model *model, cbi_arena are
     }
 }
 
-void cbi_rebuild(cbi_set_trainer *trainer, const cbi_window *window, cbi_matrix carried,
-                 cbi_arena arena) {
+void cbi_rebuild(cbi_set_trainer *trainer, const cbi_tracker *tracker, cbi_arena arena) {
     cbi_model_set *set = trainer->set;
-    size_t width = sample_width(&set->settings), next = 0;
     /* Between two steps of forgetting, the newest sample weighs more than 1. */
-    double weight = pow(trainer->forget, -(double)trainer->phase);
+    double weight = cbi_set_trainer_last_weight(trainer);
     for (size_t i = 0; i < set->model_count; i++) {
         keep_atoms(trainer, &set->models[i], arena);
-        size_t own = 0, share = cbi_window_share(window, i);
-        while (next + own < carried.rows &&
-               cbi_matrix_row(carried, next + own)[CBI_KEPT_MODEL] == (double)i) {
-            own++;
-        }
         cbi_arena spare = arena;
-        cbi_matrix samples = take_samples(&spare, own + share, width);
-        for (size_t j = 0; j < own; j++) {
-            const double *round = cbi_matrix_row(carried, next++);
-            double root =
-                fmin(round[carried.columns - 1] * set->frame.reward_scale, CBI_MOST_CARRIED_ROOT);
-            cbi_window_scale(round, &set->frame, root * root, width, cbi_matrix_row(samples, j));
+        cbi_matrix samples = take_samples(&spare, cbi_window_share(&tracker->window, i),
+                                          sample_width(&set->settings));
+        cbi_rebuild_gather(tracker, i, &set->frame, weight, samples);
+        /* An owner that draws the atoms counts every sample once. */
+        for (size_t j = 0; set->settings.history > 0 && j < samples.rows; j++) {
+            cbi_matrix_row(samples, j)[CBI_SAMPLE_WEIGHT] = 1;
         }
-        cbi_window_gather(window, i, &set->frame, weight,
-                          (cbi_matrix){cbi_matrix_row(samples, own), share, width, width});
         cbi_model_fit(&set->models[i], samples, cbi_arena_of(&trainer->scratch));
     }
     cbi_model_set_rescale_actions(set);
+}
+
+static size_t count_recovered(const cbi_model_set *set, const cbi_window *window, size_t index) {
+    const cbi_model *model = &set->models[index];
+    size_t most = cbi_min(CBI_MOST_RECOVERED, window->spare / set->model_count);
+    return model->size == 0 || model->mass < (double)cbi_window_share(window, index) + 0.5 ? 0
+           : set->settings.ops->has_atoms ? cbi_min(most, model->size)
+                                          : most;
+}
+
+/* They stand at a model's atoms, or with none at kept points. They share the weight of the rounds
+ * that have gone, but none claims to be surer than the model is there. */
+static void recover_model(const cbi_model_set *set, const cbi_window *window, size_t index,
+                          cbi_history *rows, cbi_arena arena) {
+    const cbi_model *model = &set->models[index];
+    size_t count = count_recovered(set, window, index);
+    for (size_t j = 0; j < count; j++) {
+        double *row = cbi_history_append(rows);
+        cbi_copy(row, cbi_history_row(&window->rounds, j * window->rounds.count / count),
+                 rows->width);
+        if (set->settings.ops->has_atoms) {
+            cbi_atoms_get_original(&model->atoms, &set->settings, j * model->size / count,
+                                   row + CBI_KEPT_POINT);
+        }
+        double mean, doubt, gone = model->mass - (double)cbi_window_share(window, index);
+        cbi_model_set_predict(set, model, row + CBI_KEPT_POINT, &mean, &doubt, arena);
+        doubt = fmax(doubt / set->frame.reward_scale, 1e-15);
+        row[CBI_KEPT_REWARD] = cbi_clamp(mean, -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE);
+        row[CBI_KEPT_MODEL] = (double)index;
+        row[CBI_KEPT_WEIGHT] =
+            cbi_clamp(fmin(gone / (double)count, 1 / (doubt * doubt)), 1e-30, 1e30);
+        row[CBI_KEPT_TIME] = window->time;
+    }
+}
+
+cb_status cbi_rebuild_recover(const cbi_model_set *set, cbi_window *window) {
+    CBI_TRY(cbi_window_reserve_sort(window, set->model_count));
+    cbi_window_sort(window, set->model_count);
+    size_t total = window->rounds.count;
+    size_t longest = cbi_max(cbi_model_set_largest_size(set), set->settings.feature_count);
+    for (size_t i = 0; i < set->model_count; i++) {
+        total += count_recovered(set, window, i);
+    }
+    cbi_scratch scratch = {0};
+    cbi_history rows = {.width = window->rounds.width};
+    CBI_TRY(cbi_scratch_reserve(&scratch, cbi_model_set_predict_workspace(set, longest)));
+    cb_status status = cbi_history_reserve(&rows, total);
+    if (status == CB_OK && window->rounds.count > 0) {
+        for (size_t i = 0; i < set->model_count; i++) {
+            recover_model(set, window, i, &rows, cbi_arena_of(&scratch));
+        }
+        window->pooled = rows.count;
+        cbi_copy(cbi_history_row(&rows, rows.count), cbi_history_row(&window->rounds, 0),
+                 window->rounds.count * rows.width);
+        rows.count = total;
+        cbi_history older = window->rounds;
+        window->rounds = rows;
+        rows = older;
+    }
+    cbi_history_release(&rows);
+    cbi_scratch_release(&scratch);
+    return status;
 }

@@ -3,22 +3,27 @@
 #define CBI_TUNE_REBUILD_H
 
 #include "model/set_trainer.h"
-#include "tune/window.h"
+#include "tune/tracker.h"
 
 /* Makes room in the models, allowing for one more round in the sorted window. *workspace receives
  * what the other calls take together. */
-cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_window *window,
+cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
                               size_t *workspace);
 
-/* The weighted squared error of the models as they stand on their rounds, in the host's units. */
-double cbi_rebuild_error(const cbi_model_set *set, const cbi_window *window, cbi_arena arena);
+/* The latest of a model's sorted rounds as samples in a frame, oldest first, to fill the matrix.
+ * The newest round of all weighs `weight`. */
+void cbi_rebuild_gather(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
+                        double weight, cbi_matrix samples);
 
-/* Before the frame changes: what the models with few kept rounds know beyond those, as their own
- * predictions. Each row is a round as the window holds one, and then 1 over its deviation. */
-cbi_matrix cbi_rebuild_carry(const cbi_model_set *set, const cbi_window *window, cbi_arena *arena);
+/* The weighted squared error of the models as they stand on their unpooled rounds, in the host's
+ * units. */
+double cbi_rebuild_error(const cbi_model_set *set, const cbi_tracker *tracker, cbi_arena arena);
 
-/* `carried` is that, or empty. */
-void cbi_rebuild(cbi_set_trainer *trainer, const cbi_window *window, cbi_matrix carried,
-                 cbi_arena arena);
+/* Of a sorted window. */
+void cbi_rebuild(cbi_set_trainer *trainer, const cbi_tracker *tracker, cbi_arena arena);
+
+/* Release 1.0 pooled nothing. Puts what its models know beyond the window in front of that, as
+ * their own predictions. */
+cb_status cbi_rebuild_recover(const cbi_model_set *set, cbi_window *window);
 
 #endif

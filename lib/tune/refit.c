@@ -17,7 +17,7 @@ cb_status cbi_refit_init(cbi_refitter *refitter) {
 }
 
 void cbi_refit_release(cbi_refitter *refitter) {
-    cbi_window_release(&refitter->window);
+    cbi_tracker_release(&refitter->tracker);
     cbi_hyperparameters_release(&refitter->prior);
     cbi_frame_release(&refitter->trial);
     cbi_scratch_release(&refitter->scratch);
@@ -25,14 +25,16 @@ void cbi_refit_release(cbi_refitter *refitter) {
 
 cb_status cbi_refit_reserve(cbi_refitter *refitter) {
     cbi_model_set *set = refitter->trainer->set;
-    cbi_window *window = &refitter->window;
+    cbi_window *window = &refitter->tracker.window;
     CBI_TRY(cbi_window_reserve_sort(window, set->model_count));
     cbi_window_sort(window, set->model_count);
     size_t rebuilding = 0;
-    CBI_TRY(cbi_rebuild_reserve(refitter->trainer, window, &rebuilding));
+    CBI_TRY(cbi_rebuild_reserve(refitter->trainer, &refitter->tracker, &rebuilding));
 
     size_t rows = window->rounds.count + 1;
-    size_t scaling = cbi_max(rows, set->space->arm_count);
+    size_t scaling =
+        cbi_max(cbi_max(rows, set->space->arm_count),
+                cbi_tracker_scaling_workspace(&refitter->tracker, set->settings.context_dim));
     size_t weighing = cbi_padded(set->settings.context_dim) +
                       cbi_evidence_workspace(&set->settings, cbi_min(rank_of(set), rows));
     return cbi_scratch_reserve(&refitter->scratch, cbi_max(scaling, weighing + rebuilding));
@@ -51,7 +53,7 @@ static void scale_action(cbi_refitter *refitter, size_t j, double *spare) {
                                                           space->arm_count, scaler->dim, spare)) {
         return;
     }
-    cbi_matrix rounds = cbi_history_from(&refitter->window.rounds, 0);
+    cbi_matrix rounds = cbi_history_from(&refitter->tracker.window.rounds, 0);
     const double *played = rounds.values + CBI_KEPT_POINT + refitter->trial.context_dim + j;
     if (!cbi_scaler_fit_coordinate(scaler, j, played, rounds.rows, rounds.stride, spare)) {
         cbi_scaler_recall(scaler, &refitter->trainer->set->frame.action, j);
@@ -59,12 +61,10 @@ static void scale_action(cbi_refitter *refitter, size_t j, double *spare) {
 }
 
 static void scale_columns(cbi_refitter *refitter) {
-    cbi_matrix rounds = cbi_history_from(&refitter->window.rounds, 0);
-    cbi_scaler *scaler = &refitter->trial.context;
+    cbi_tracker_fit_scaler(&refitter->tracker, &refitter->trial.context,
+                           cbi_arena_of(&refitter->scratch));
     cbi_arena arena = cbi_arena_of(&refitter->scratch);
     double *spare = cbi_arena_take(&arena, arena.left);
-    cbi_scaler_fit(scaler, 0, scaler->dim, rounds.values + CBI_KEPT_POINT, rounds.rows,
-                   rounds.stride, spare);
     for (size_t j = 0; j < refitter->trial.action_dim; j++) {
         scale_action(refitter, j, spare);
     }
@@ -84,23 +84,23 @@ static void express(const cbi_hyperparameters *prior, cbi_frame *frame,
 }
 
 /* Returns the squared error that the prior was expected to make, in the host's units. */
-static double take_step(cbi_refitter *refitter, const cbi_reward_summary *rewards) {
+static double take_step(cbi_refitter *refitter, const cbi_reward_range *rewards) {
     const cbi_model_set *set = refitter->trainer->set;
     cbi_model_settings settings = set->settings;
     cbi_frame *frame = &refitter->trial;
     express(&refitter->prior, frame, &settings);
 
     cbi_arena arena = cbi_arena_of(&refitter->scratch);
-    size_t rank = cbi_min(rank_of(set), refitter->window.rounds.count);
+    size_t rank = cbi_min(rank_of(set), refitter->tracker.window.rounds.count);
     cbi_evidence evidence = {.column_slopes = cbi_arena_take(&arena, settings.context_dim)};
     size_t width = CBI_SAMPLE_POINT + cbi_point_dim(&settings);
     cbi_zero(evidence.column_slopes, settings.context_dim);
     cbi_window_stats stats = {rewards->mass, 0, rewards->lowest, rewards->highest, &frame->context};
     for (size_t i = 0; i < set->model_count; i++) {
         cbi_arena spare = arena;
-        size_t share = cbi_window_share(&refitter->window, i);
+        size_t share = cbi_window_unpooled_share(&refitter->tracker.window, i);
         cbi_matrix samples = {cbi_arena_take(&spare, share * width), share, width, width};
-        cbi_window_gather(&refitter->window, i, frame, 1, samples);
+        cbi_rebuild_gather(&refitter->tracker, i, frame, 1, samples);
         cbi_evidence_add(&evidence, &settings, samples, rank, spare);
         stats.models += samples.rows > 0;
     }
@@ -110,9 +110,9 @@ static double take_step(cbi_refitter *refitter, const cbi_reward_summary *reward
 }
 
 /* Returns what the last step does, or infinity if there was nothing to weigh. */
-static double revise(cbi_refitter *refitter, size_t steps, const cbi_reward_summary *rewards) {
+static double revise(cbi_refitter *refitter, size_t steps, const cbi_reward_range *rewards) {
     cbi_hyperparameters *prior = &refitter->prior;
-    bool few = refitter->window.rounds.count < CBI_FEWEST_SAMPLES;
+    bool few = refitter->tracker.window.rounds.count < CBI_FEWEST_SAMPLES;
     if (few || !refitter->knows_unit) {
         prior->mean = rewards->mean;
     }
@@ -157,7 +157,7 @@ static void install(cbi_refitter *refitter) {
 }
 
 static void set_beta(cbi_refitter *refitter, double rounds) {
-    double remembered = fmin(rounds, 1 / fmax(1 - refitter->trainer->forget, 1e-18));
+    double remembered = fmin(rounds, 1 / fmax(refitter->tracker.round_time, 1e-18));
     cbi_exploration_adapt(refitter->exploration,
                           cbi_hyperparameters_uncertainty(&refitter->prior, remembered));
 }
@@ -175,7 +175,7 @@ static bool is_stale(const cbi_refitter *refitter, double fresh_error) {
     if (fabs(log(lambda / set->settings.lambda)) > log(CBI_MATERIAL_CHANGE)) {
         return true;
     }
-    return fresh_error < CBI_WORTH_REBUILDING * cbi_rebuild_error(set, &refitter->window,
+    return fresh_error < CBI_WORTH_REBUILDING * cbi_rebuild_error(set, &refitter->tracker,
                                                                   cbi_arena_of(&refitter->scratch));
 }
 
@@ -190,28 +190,25 @@ static void free_retired_arms(cbi_set_trainer *trainer, const cbi_window *window
     }
 }
 
-bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds) {
+void cbi_refit(cbi_refitter *refitter, size_t steps) {
     cbi_model_set *set = refitter->trainer->set;
-    cbi_window *window = &refitter->window;
-    size_t count = window->rounds.count;
-    if (count == 0) {
-        return false;
+    cbi_tracker *tracker = &refitter->tracker;
+    cbi_window *window = &tracker->window;
+    cbi_reward_range range = cbi_reward_range_fit(window, &tracker->range);
+    if (range.mass == 0) {
+        return;
     }
-    bool loses_nothing = rounds <= count ||
-                         pow(refitter->trainer->forget, (double)count) < CBI_FORGOTTEN ||
-                         !refitter->knows_unit;
+    tracker->range = range;
+    bool has_changed = tracker->onset > 0 && tracker->rounds - tracker->onset <= window->limit;
+    bool loses_nothing = window->pooled == 0;
     cbi_window_sort(window, set->model_count);
     free_retired_arms(refitter->trainer, window);
     scale_columns(refitter);
-    cbi_reward_summary rewards = cbi_window_rewards(window);
-    double fresh_error = revise(refitter, steps, &rewards);
-    set_beta(refitter, (double)rounds);
-    if (!loses_nothing && !is_stale(refitter, fresh_error)) {
-        return false;
+    bool knew_unit = refitter->knows_unit;
+    double fresh_error = revise(refitter, steps, &range);
+    set_beta(refitter, (double)tracker->rounds);
+    if (!knew_unit || has_changed || loses_nothing || is_stale(refitter, fresh_error)) {
+        install(refitter);
+        cbi_rebuild(refitter->trainer, tracker, cbi_arena_of(&refitter->scratch));
     }
-    cbi_arena arena = cbi_arena_of(&refitter->scratch);
-    cbi_matrix carried = loses_nothing ? (cbi_matrix){0} : cbi_rebuild_carry(set, window, &arena);
-    install(refitter);
-    cbi_rebuild(refitter->trainer, window, carried, arena);
-    return true;
 }

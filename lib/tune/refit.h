@@ -9,7 +9,7 @@ typedef struct cbi_refitter {
     cbi_set_trainer *trainer;
     cbi_exploration *exploration;
     const cb_options *options;
-    cbi_window window;
+    cbi_tracker tracker;
     cbi_hyperparameters prior; /* which may run ahead of the set's settings */
     bool knows_unit;           /* two rewards have differed */
 
@@ -28,9 +28,9 @@ void cbi_refit_start(cbi_refitter *refitter);
 /* Allows for one more round before the refit. */
 cb_status cbi_refit_reserve(cbi_refitter *refitter);
 
-/* Revises the prior in so many steps, after `rounds` rounds in all, and returns whether the models
- * were rebuilt. Models that have seen more than the window holds are rebuilt only if the window
- * alone predicts better than they do, or calls for a very different ridge. */
-bool cbi_refit(cbi_refitter *refitter, size_t steps, uint64_t rounds);
+/* Revises the prior in so many steps. Models that have seen more rounds than the window has rows
+ * are rebuilt only after a change, if the window alone predicts better than they do, or if it calls
+ * for a very different ridge. */
+void cbi_refit(cbi_refitter *refitter, size_t steps);
 
 #endif

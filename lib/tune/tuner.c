@@ -1,23 +1,17 @@
-/* When to refit, and what a tuner keeps. refit.c does the work.
- *
- * A refit costs time in proportion to the rounds kept, and the rounds between two refits are a
- * fixed share of those, so the cost a round is constant. */
+/* Joins a tracker to the refits of a set of models. refit.c does the work. */
 #include "tune/tuner.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "tune/change.h"
+#include "tune/pool.h"
 #include "tune/refit.h"
 
 struct cbi_tuner {
     cbi_refitter refitter;
-    uint64_t rounds, last_refit, next_refit;
-    double change; /* silenced once it has been declared in vain, until the next rebuild */
 };
 
-static size_t default_limit(const cbi_set_trainer *trainer) {
-    const cbi_model_set *set = trainer->set;
+static size_t default_limit(const cbi_model_set *set, const cb_options *options) {
     const cbi_model_settings *settings = &set->settings;
     if (settings->history > 0) {
         return settings->history;
@@ -27,17 +21,29 @@ static size_t default_limit(const cbi_set_trainer *trainer) {
     wanted = !settings->ops->has_ridge        ? CBI_EXACT_ROUNDS
              : cbi_has_raw_features(settings) ? wanted / CBI_LINEAR_PART
                                               : wanted;
-    size_t affordable = CBI_MOST_KEPT_VALUES / (CBI_KEPT_POINT + cbi_point_dim(settings));
-    double remembered = trainer->forget < 1 ? ceil(log(0.01) / log(trainer->forget)) : INFINITY;
-    return cbi_max((size_t)fmin((double)cbi_min(wanted, affordable), remembered),
-                   CBI_FEWEST_ROUNDS);
+    return cbi_tracker_usual_limit(options, cbi_point_dim(settings), wanted);
+}
+
+cb_status cbi_tuner_reserve_arm(cbi_tuner *tuner) {
+    const cbi_model_set *set = tuner->refitter.trainer->set;
+    return cbi_tracker_reserve_models(&tuner->refitter.tracker, set->model_count + set->layers);
+}
+
+static void follow_limit(cbi_refitter *refitter) {
+    const cbi_model_settings *settings = &refitter->trainer->set->settings;
+    cbi_window *window = &refitter->tracker.window;
+
+    window->spare =
+        cbi_max(window->limit / (settings->ops->has_ridge ? 1 : CBI_EXACT_SPARE_PART), 1);
 }
 
 void cbi_tuner_follow_set(cbi_tuner *tuner) {
     cbi_refitter *refitter = &tuner->refitter;
-    refitter->window.limit = (size_t)cbi_option_integer_or(
+    cbi_window *window = &refitter->tracker.window;
+    window->limit = (size_t)cbi_option_integer_or(
         refitter->options, CBI_OPT_HISTORY,
-        cbi_max(refitter->window.limit, default_limit(refitter->trainer)));
+        cbi_max(window->limit, default_limit(refitter->trainer->set, refitter->options)));
+    follow_limit(refitter);
 }
 
 static void choose_defaults(cbi_model_set *set, const cb_options *options) {
@@ -55,17 +61,10 @@ static void choose_defaults(cbi_model_set *set, const cb_options *options) {
 static void transfer(cbi_archive *archive, cbi_tuner *tuner) {
     cbi_refitter *refitter = &tuner->refitter;
     const cbi_model_set *set = refitter->trainer->set;
-    size_t longest = set->settings.ops->has_ridge ? CB_MAX_VALUES : CB_MAX_MODEL_SIZE - 1;
-    cbi_archive_u64(archive, &tuner->rounds);
-    cbi_archive_u64(archive, &tuner->last_refit);
-    cbi_archive_u64(archive, &tuner->next_refit);
-    cbi_archive_check(archive, tuner->last_refit <= tuner->rounds, "the round of the last refit");
-    cbi_archive_real(archive, &tuner->change, CBI_CHANGE_SILENCED, CBI_CHANGE_DECLARED,
-                     "the sum of change");
+    cbi_tracker_transfer_schedule(archive, &refitter->tracker);
     cbi_archive_flag(archive, &refitter->knows_unit);
     cbi_hyperparameters_transfer(archive, &refitter->prior, set->settings.context_dim);
-    cbi_archive_size(archive, &refitter->window.limit, longest, "history");
-    cbi_window_transfer(archive, &refitter->window, set->model_count);
+    cbi_tracker_transfer_rounds(archive, &refitter->tracker, set->model_count);
 }
 
 cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploration,
@@ -76,22 +75,17 @@ cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploratio
     }
     cbi_model_set *set = trainer->set;
     cbi_refitter *refitter = &tuner->refitter;
-    *refitter =
-        (cbi_refitter){trainer, exploration, options,
-                       .window = {.rounds.width = CBI_KEPT_POINT + cbi_point_dim(&set->settings),
-                                  .forget = trainer->forget}};
+    *refitter = (cbi_refitter){trainer, exploration, .options = options};
+    CBI_TRY(cbi_tracker_init(&refitter->tracker, options, cbi_point_dim(&set->settings),
+                             set->model_count));
     cbi_tuner_follow_set(tuner);
-    if (refitter->window.limit < 2) {
-        return CBI_FAIL(
-            CB_ERROR_OPTION,
-            "option history is %zu; adapt=on needs at least 2 rounds to scale the columns",
-            refitter->window.limit);
-    }
-    tuner->next_refit = 1;
     CBI_TRY(cbi_refit_init(refitter));
     if (saved) {
         transfer(saved, tuner);
-        return saved->status;
+        follow_limit(refitter);
+        CBI_TRY(saved->status);
+        return refitter->tracker.lacks_rounds ? cbi_rebuild_recover(set, &refitter->tracker.window)
+                                              : CB_OK;
     }
     choose_defaults(set, options);
     cbi_refit_start(refitter);
@@ -115,52 +109,56 @@ static double growth_of(const cbi_tuner *tuner) {
         return CBI_LINEAR_GROWTH;
     }
     size_t models = set->shared ? CBI_SHARED_AS_ARMS : set->model_count / set->layers;
-    return (double)tuner->rounds < CBI_MANY_ROUNDS * (double)models ? CBI_EARLY_GROWTH
-                                                                    : CBI_LATE_GROWTH;
-}
-
-static double next_change(const cbi_tuner *tuner, const cbi_observation *observation) {
-    const cbi_refitter *refitter = &tuner->refitter;
-    bool far_reward = refitter->knows_unit && fabs(observation->reward - refitter->prior.mean) >
-                                                  CBI_FAR_REWARD * refitter->prior.unit;
-    return cbi_change_after(tuner->change, observation->unusual + far_reward,
-                            cbi_point_dim(&refitter->trainer->set->settings), tuner->last_refit);
-}
-
-/* The round at which the next refit is due, given one more round. */
-static uint64_t next_due(const cbi_tuner *tuner, const cbi_observation *observation,
-                         double change) {
-    const cbi_refitter *refitter = &tuner->refitter;
-    const cbi_history *kept = &refitter->window.rounds;
-    uint64_t due = tuner->next_refit;
-    if (!refitter->knows_unit && kept->count > 0 &&
-        fabs(observation->reward - cbi_history_row(kept, kept->count - 1)[CBI_KEPT_REWARD]) >=
-            1 / CB_MAX_MAGNITUDE) {
-        return 0;
-    }
-    uint64_t earliest = tuner->last_refit + kept->count / 16;
-    return change >= CBI_CHANGE_DECLARED && earliest < due ? earliest : due;
+    return (double)tuner->refitter.tracker.rounds < CBI_MANY_ROUNDS * (double)models
+               ? CBI_EARLY_GROWTH
+               : CBI_LATE_GROWTH;
 }
 
 /* One step for each refit that the schedule would have run since the last. */
 static size_t count_steps(const cbi_tuner *tuner) {
-    double grown = (double)tuner->rounds / fmax((double)tuner->last_refit, 8);
+    const cbi_tracker *tracker = &tuner->refitter.tracker;
+    double grown = (double)tracker->rounds / fmax((double)tracker->last_refit, 8);
     return (size_t)fmin(fmax(log(grown) / log(growth_of(tuner)), 1), CBI_MOST_STEPS);
 }
 
 static void refit(cbi_tuner *tuner) {
-    cbi_refitter *refitter = &tuner->refitter;
-    if (cbi_refit(refitter, count_steps(tuner), tuner->rounds)) {
-        tuner->change = 0;
-    } else if (tuner->change >= CBI_CHANGE_DECLARED) {
-        tuner->change = CBI_CHANGE_SILENCED;
+    cbi_tracker *tracker = &tuner->refitter.tracker;
+    cbi_refit(&tuner->refitter, count_steps(tuner));
+    cbi_tracker_schedule(tracker, growth_of(tuner),
+                         (growth_of(tuner) - 1) * (double)tracker->window.limit);
+}
+
+static size_t pool_workspace(const cbi_tuner *tuner, size_t count) {
+    const cbi_model_set *set = tuner->refitter.trainer->set;
+    return cbi_padded(count * cbi_point_dim(&set->settings)) + cbi_padded(count) +
+           cbi_pool_workspace(count) +
+           cbi_model_set_predict_workspace(
+               set, cbi_max(cbi_model_set_largest_size(set) + 1, set->settings.feature_count));
+}
+
+static void pool(cbi_tuner *tuner, size_t count) {
+    cbi_tracker *tracker = &tuner->refitter.tracker;
+    const cbi_model_set *set = tuner->refitter.trainer->set;
+    size_t dim = cbi_point_dim(&set->settings);
+    cbi_arena arena = cbi_arena_of(&tuner->refitter.scratch);
+    cbi_pool_guide guide = {
+        .likelihood = {CBI_GAUSSIAN, set->frame.reward_offset, set->frame.reward_scale, 1}};
+    guide.places = (cbi_matrix){cbi_arena_take(&arena, count * dim), count, dim, dim};
+    guide.scores = cbi_arena_take(&arena, count);
+    for (size_t i = 0; i < count; i++) {
+        double *row = cbi_history_row(&tracker->window.rounds, i),
+               *place = cbi_matrix_row(guide.places, i);
+        size_t model = (size_t)fmax(row[CBI_KEPT_MODEL], 0);
+        if (!set->shared && cb_space_is_retired(set->space, model / set->layers)) {
+            cbi_window_drop(row);
+        } else if (cbi_window_counts(&tracker->window, row)) {
+            cbi_frame_context(&set->frame, row + CBI_KEPT_POINT, place);
+            cbi_frame_action(&set->frame, row + CBI_KEPT_POINT + set->frame.context_dim,
+                             place + set->frame.context_dim);
+            guide.scores[i] = cbi_model_mean_at(&set->models[model], place, arena);
+        }
     }
-    /* Under forgetting the window spans 4.6 time constants, and a refit follows about each one. */
-    double count = (double)refitter->window.rounds.count;
-    double wait = fmin((growth_of(tuner) - 1) * count,
-                       fmax(1 / fmax(1 - refitter->window.forget, 1e-18), CBI_FEWEST_ROUNDS));
-    tuner->last_refit = tuner->rounds;
-    tuner->next_refit = tuner->rounds + (uint64_t)ceil(fmax(wait, 2));
+    cbi_pool(&tracker->window, &tracker->range, &guide, arena);
 }
 
 static bool refits_itself(const cbi_tuner *tuner) {
@@ -168,25 +166,39 @@ static bool refits_itself(const cbi_tuner *tuner) {
 }
 
 cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation) {
-    CBI_TRY(cbi_history_reserve(&tuner->refitter.window.rounds, 1));
-    bool due =
-        observation->round + 1 >= next_due(tuner, observation, next_change(tuner, observation));
+    cbi_tracker *tracker = &tuner->refitter.tracker;
+    CBI_TRY(cbi_history_reserve(&tracker->window.rounds, 1));
+    size_t older = cbi_pool_due(&tracker->window);
+    if (older > 0) {
+        CBI_TRY(cbi_scratch_reserve(&tuner->refitter.scratch, pool_workspace(tuner, older)));
+    }
+    bool due = cbi_tracker_will_be_due(tracker, observation->reward);
     return due && refits_itself(tuner) ? cbi_refit_reserve(&tuner->refitter) : CB_OK;
 }
 
 void cbi_tuner_observe(cbi_tuner *tuner, const cbi_observation *observation) {
-    tuner->change = next_change(tuner, observation);
-    tuner->next_refit = next_due(tuner, observation, tuner->change);
-    cbi_window_add(&tuner->refitter.window, observation->point, observation->reward,
-                   observation->model);
-    tuner->rounds = observation->round + 1;
-    if (cbi_tuner_is_due(tuner) && refits_itself(tuner)) {
+    cbi_refitter *refitter = &tuner->refitter;
+    cbi_tracker *tracker = &refitter->tracker;
+    const cbi_model_set *set = refitter->trainer->set;
+    size_t older = cbi_pool_due(&tracker->window);
+    if (older > 0) {
+        pool(tuner, older);
+    }
+    bool due = cbi_tracker_will_be_due(tracker, observation->reward);
+    cbi_tracker_add(tracker, observation);
+    if (due && refits_itself(tuner)) {
         refit(tuner);
+    } else {
+        cbi_tracker_watch(tracker, observation, set->model_count);
+    }
+    if (refitter->exploration->forces && !set->shared) {
+        cbi_tracker_plan_trials(tracker, &refitter->exploration->counts,
+                                cbi_hyperparameters_uncertainty(&refitter->prior, 0).noise_share);
     }
 }
 
 bool cbi_tuner_is_due(const cbi_tuner *tuner) {
-    return tuner->rounds >= tuner->next_refit;
+    return cbi_tracker_is_due(&tuner->refitter.tracker);
 }
 
 cb_status cbi_tuner_refit(cbi_tuner *tuner) {
@@ -195,17 +207,13 @@ cb_status cbi_tuner_refit(cbi_tuner *tuner) {
     return CB_OK;
 }
 
-const cbi_history *cbi_tuner_rounds(const cbi_tuner *tuner) {
-    return &tuner->refitter.window.rounds;
-}
-
-size_t cbi_tuner_history_limit(const cbi_tuner *tuner) {
-    return tuner->refitter.window.limit;
+cbi_tracker *cbi_tuner_tracker(cbi_tuner *tuner) {
+    return &tuner->refitter.tracker;
 }
 
 size_t cbi_tuner_memory(const cbi_tuner *tuner) {
     const cbi_refitter *refitter = &tuner->refitter;
-    return sizeof *tuner + cbi_window_memory(&refitter->window) +
+    return sizeof *tuner + cbi_tracker_memory(&refitter->tracker) +
            cbi_array_memory(&refitter->prior.weights) + cbi_frame_memory(&refitter->trial) +
            cbi_scratch_memory(&refitter->scratch);
 }

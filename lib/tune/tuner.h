@@ -7,17 +7,9 @@
 
 #include "model/set_trainer.h"
 #include "select/exploration.h"
+#include "tune/tracker.h"
 
 typedef struct cbi_tuner cbi_tuner;
-
-/* One round, in the host's units. */
-typedef struct cbi_observation {
-    const double *point; /* the context, and the action if the set is shared */
-    double reward;
-    size_t model;   /* its place among the set's; SIZE_MAX if none has learned the round */
-    size_t unusual; /* values, as the frame counts them */
-    uint64_t round; /* how many came before */
-} cbi_observation;
 
 /* Gives a new set its first settings, or reads the tuner of a loaded one from `saved`. What it is
  * given must outlive it. Destroy *out even after a failure. */
@@ -26,7 +18,8 @@ cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploratio
 void cbi_tuner_save(const cbi_tuner *tuner, cbi_archive *archive);
 void cbi_tuner_destroy(cbi_tuner *tuner);
 
-/* After the set has gained an arm: more models deserve more rounds. */
+/* Before the set gains an arm; and after, when more models deserve more rounds. */
+cb_status cbi_tuner_reserve_arm(cbi_tuner *tuner);
 void cbi_tuner_follow_set(cbi_tuner *tuner);
 
 /* Room to observe a round, and for any refit that it brings. */
@@ -38,9 +31,7 @@ void cbi_tuner_observe(cbi_tuner *tuner, const cbi_observation *observation);
 bool cbi_tuner_is_due(const cbi_tuner *tuner);
 cb_status cbi_tuner_refit(cbi_tuner *tuner);
 
-/* The rounds that it keeps, as window.h lays them out; and the most that it will. */
-const cbi_history *cbi_tuner_rounds(const cbi_tuner *tuner);
-size_t cbi_tuner_history_limit(const cbi_tuner *tuner);
+cbi_tracker *cbi_tuner_tracker(cbi_tuner *tuner);
 
 size_t cbi_tuner_memory(const cbi_tuner *tuner);
 

@@ -29,7 +29,7 @@ static const char *const variants[] = {
 typedef struct support {
     const char *algorithm;
     unsigned discrete, box, price;
-    bool has_no_model, always_adapts;
+    bool has_no_model, always_adapts, needs_arms;
 } support;
 
 static const support supports[] = {
@@ -37,6 +37,7 @@ static const support supports[] = {
     {"kucb", .discrete = ANY_RULE | UNSHARED, .box = PLAIN},
     {"cgpucb", .discrete = PLAIN | UNSHARED},
     {"ekucb", .discrete = ANY_RULE | FORGET | CAPS | UNSHARED, .box = PLAIN | FORGET | CAPS},
+    {"hkucb", .discrete = ANY_RULE | FORGET, .always_adapts = true, .needs_arms = true},
     {"bkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
     {"bbkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
     {"supkucb", .discrete = PLAIN | UNSHARED},
@@ -88,7 +89,8 @@ static bool exists(subject *each, size_t variant) {
     unsigned listed = each->kind == CB_SPACE_BOX     ? expected.box
                       : each->kind == CB_SPACE_PRICE ? expected.price
                                                      : expected.discrete;
-    bool is_listed = (listed >> variant & 1) && (each->adapts || !expected.always_adapts);
+    bool is_listed = (listed >> variant & 1) && (each->adapts || !expected.always_adapts) &&
+                     (each->kind == CB_SPACE_ARMS || !expected.needs_arms);
     each->predicts = !expected.has_no_model;
 
     cb_space *space = make_space(each->kind, SUBJECT_CONTEXT_DIM);

@@ -7,7 +7,7 @@
 static void the_default_policy_learns_digits(void **state) {
     (void)state;
     const cJSON *result = tool_json("play digits.csv");
-    assert_string_equal(text_at(result, "policy"), "ekucb");
+    assert_string_equal(text_at(result, "policy"), "hkucb");
     assert_close(number_at(result, "rounds"), 1797, 0);
     assert_close(number_at(result, "random_reward"), 0.1, 1e-12);
     assert_close(number_at(result, "best_fixed_reward"), 183.0 / 1797, 1e-12);

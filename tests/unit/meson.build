@@ -37,6 +37,7 @@ unit_tests = [
   'saving',
   'scaler',
   'spaces',
+  'streams',
   'threads',
   'triangle',
   'tuner',

@@ -141,7 +141,8 @@ static void the_widest_context_and_very_many_arms_play_or_are_refused_as_a_limit
                        has_features ? "feature_count=4" : "");
         cb_status status = try_to_play(each.algorithm, make_space(each.kind, CB_MAX_DIM), options);
         bool is_quadratic =
-            strcmp(each.algorithm, "linucb") == 0 || !cb_algorithm_takes(each.algorithm, "kernel");
+            strcmp(each.algorithm, "linucb") == 0 ||
+            (!strstr(each.algorithm, "kucb") && !cb_algorithm_takes(each.algorithm, "kernel"));
         assert_int_equal(status, is_quadratic ? CB_ERROR_LIMIT : CB_OK);
     }
     note_case("the most arms");

@@ -137,9 +137,11 @@ static void an_option_that_the_algorithm_does_not_use_is_refused_by_name(void) {
             assert_refused(
                 cb_policy_create(each.algorithm, cb_policy_space(policy), options, &refused),
                 CB_ERROR_OPTION, name);
-            /* A host that once had nbgd from "auto" may still read its options. */
-            if (each.kind == CB_SPACE_BOX && !cb_algorithm_takes(each.algorithm, "kernel") &&
-                cb_algorithm_takes("nbgd", name)) {
+            /* A host that once had nbgd or ekucb from "auto" may still read its options. */
+            bool was_nbgd =
+                each.kind == CB_SPACE_BOX && !cb_algorithm_takes(each.algorithm, "kernel");
+            bool was_ekucb = strcmp(each.algorithm, "hkucb") == 0;
+            if ((was_nbgd || was_ekucb) && cb_algorithm_takes(was_nbgd ? "nbgd" : "ekucb", name)) {
                 assert_ok(read_option(policy, i));
             } else {
                 assert_refused(read_option(policy, i), CB_ERROR_OPTION, name);
@@ -209,7 +211,7 @@ static void a_policy_reports_the_values_in_use(void) {
     cb_policy_destroy(policy);
 
     policy = make_policy("auto", make_arms(1, 3), "seed=1");
-    assert_string_equal(cb_policy_algorithm(policy), "ekucb");
+    assert_string_equal(cb_policy_algorithm(policy), "hkucb");
     assert_ok(cb_policy_get_integer(policy, "max_dictionary", &cap));
     assert_in_range(cap, 1, CB_MAX_MODEL_SIZE);
     assert_ok(cb_policy_get_integer(policy, "history", &cap));

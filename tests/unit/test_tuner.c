@@ -84,7 +84,7 @@ static double width_at_centre(const cb_policy *policy, size_t arm) {
 
 static void noise_raises_the_ridge_and_the_exploration(void **state) {
     (void)state;
-    const char *algorithms[] = {"auto", "linucb"};
+    const char *algorithms[] = {"ekucb", "linucb"};
     for (size_t i = 0; i < COUNT(algorithms); i++) {
         cb_policy *sure = trained(algorithms[i], "", &(world){sloped, .noise = 0.1}, 2100);
         cb_policy *noisy = trained(algorithms[i], "", &(world){sloped, .noise = 3}, 2100);
@@ -117,7 +117,7 @@ static void the_column_that_matters_gains_relevance_unless_that_is_off(void **st
 static void a_wavy_reward_narrows_the_bandwidth_and_is_learned(void **state) {
     (void)state;
     world place = {wavy, .noise = 0.1};
-    cb_policy *policy = make_policy("auto", make_arms(DIM, ARMS), "%s", "");
+    cb_policy *policy = make_policy("ekucb", make_arms(DIM, ARMS), "%s", "");
     double first = in_use(policy, "bandwidth") * sqrt(DIM);
     play(policy, &place, 2000);
     assert_true(in_use(policy, "bandwidth") < 0.8 * first);
@@ -128,7 +128,7 @@ static void a_wavy_reward_narrows_the_bandwidth_and_is_learned(void **state) {
 static void a_useless_context_is_ignored(void **state) {
     (void)state;
     world place = {useless, .noise = 1};
-    cb_policy *policy = trained("auto", "", &place, 3000);
+    cb_policy *policy = trained("ekucb", "", &place, 3000);
     assert_between(play(policy, &place, 1000), 0, 0.01);
     /* A model that knew it would have 1 / sqrt(4000) = 0.016. */
     assert_between(width_at_centre(policy, 2), 0.01, 0.04);
@@ -227,7 +227,7 @@ static void manual_refits_wait_for_the_host(void **state) {
 static void the_first_reward_that_differs_brings_a_refit(void **state) {
     (void)state;
     const double context[DIM] = {0};
-    cb_policy *policy = make_policy("auto", make_arms(DIM, ARMS), "history=50");
+    cb_policy *policy = make_policy("ekucb", make_arms(DIM, ARMS), "history=50");
     cb_decision *decision = make_decision(policy);
     for (size_t round = 0; round <= 300; round++) {
         assert_ok(cb_policy_choose(policy, context, DIM, decision));
@@ -240,8 +240,8 @@ static void the_first_reward_that_differs_brings_a_refit(void **state) {
 
 static void surprises_need_fewer_atoms_than_the_cap_and_never_more(void **state) {
     (void)state;
-    cb_policy *easy = trained("auto", "", &(world){sloped, .noise = 0.01}, 2000);
-    cb_policy *capped = trained("auto", "max_dictionary=10", &(world){wavy, .noise = 0.1}, 1000);
+    cb_policy *easy = trained("ekucb", "", &(world){sloped, .noise = 0.01}, 2000);
+    cb_policy *capped = trained("ekucb", "max_dictionary=10", &(world){wavy, .noise = 0.1}, 1000);
     assert_in_range(cb_policy_dictionary_size(easy), ARMS * (DIM + 1), ARMS * 64);
     assert_in_range(cb_policy_dictionary_size(capped), ARMS * 7, ARMS * 10);
     cb_policy_destroy(easy);

@@ -6,8 +6,10 @@
 const cbi_algorithm cbi_ekucb = {
     .name = "ekucb",
     .spaces = CBI_DISCRETE_SPACES | CBI_PLAYS(BOX),
-    .options = CBI_UCB_OPTIONS | CBI_RULE_OPTIONS | CBI_KORS_OPTIONS | CBI_TAKES(FORGET),
+    .options = CBI_UCB_OPTIONS | CBI_RULE_OPTIONS | CBI_KORS_OPTIONS | CBI_FORGET_OPTIONS,
     .variant = &(const cbi_recipe){&cbi_nystrom_model, .samples_atoms = true},
     .choose = cbi_ucb_choose,
+    .weighs_rounds = true,
+    .age = cbi_ucb_age,
     CBI_UCB_OPERATIONS,
 };

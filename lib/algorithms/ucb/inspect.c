@@ -7,7 +7,7 @@ static uint64_t cap_value(size_t cap) {
 
 void cbi_ucb_option_in_use(const cbi_learner *learner, cbi_option option, cbi_option_value *value) {
     const cbi_ucb *ucb = learner->predictor.state;
-    const cbi_tuner *tuner = ((const cbi_ucb_trainer *)learner->trainer)->tuner;
+    cbi_tuner *tuner = ((const cbi_ucb_trainer *)learner->trainer)->tuner;
     const cbi_model_settings *settings = &ucb->set.settings;
     const struct {
         cbi_option option;
@@ -24,7 +24,8 @@ void cbi_ucb_option_in_use(const cbi_learner *learner, cbi_option option, cbi_op
         {CBI_OPT_MU, {settings->mu}},
         {CBI_OPT_MAX_DICTIONARY, {.integer = cap_value(settings->max_atoms)}},
         {CBI_OPT_HISTORY,
-         {.integer = cap_value(tuner ? cbi_tuner_history_limit(tuner) : settings->history)}},
+         {.integer =
+              cap_value(tuner ? cbi_tuner_tracker(tuner)->window.limit : settings->history)}},
     };
     for (size_t i = 0; i < sizeof in_use / sizeof in_use[0]; i++) {
         *value = in_use[i].option == option ? in_use[i].value : *value;

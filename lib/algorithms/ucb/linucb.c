@@ -6,9 +6,11 @@
 const cbi_algorithm cbi_linucb = {
     .name = "linucb",
     .spaces = CBI_DISCRETE_SPACES,
-    .options = CBI_UCB_OPTIONS | CBI_RULE_OPTIONS | CBI_TAKES(FORGET) | CBI_TAKES(HISTORY) |
+    .options = CBI_UCB_OPTIONS | CBI_RULE_OPTIONS | CBI_FORGET_OPTIONS | CBI_TAKES(HISTORY) |
                CBI_TAKES(FEATURES) | CBI_TAKES(FEATURE_COUNT) | CBI_TAKES(FEATURE_SCALE),
     .variant = &(const cbi_recipe){.ops = &cbi_linear_model},
     .choose = cbi_ucb_choose,
+    .weighs_rounds = true,
+    .age = cbi_ucb_age,
     CBI_UCB_OPERATIONS,
 };

@@ -53,20 +53,31 @@ cb_status cbi_ucb_prepare(cbi_learner *learner, size_t layer, const cbi_feedback
     const cbi_cache *cache = feedback->cache;
     cbi_model *model =
         layer == CBI_NO_LAYER ? NULL : cbi_model_set_at(set, layer, feedback->round->arm);
+    double weight = cbi_round_weight(feedback->round), reward = feedback->reward;
+    reward = trainer->tuner ? cbi_reward_clip(&cbi_tuner_tracker(trainer->tuner)->range, reward)
+                            : reward;
     size_t unusual = cbi_model_set_make_sample(
-        set, feedback->context, cache ? cache->context : NULL, feedback->reward,
-        cbi_set_trainer_next_weight(&trainer->models), trainer->models.sample.data);
+        set, feedback->context, cache ? cache->context : NULL, reward,
+        weight * cbi_set_trainer_next_weight(&trainer->models), trainer->models.sample.data);
     *step = (cbi_ucb_step){
         .feedback = feedback,
         .model = model,
         .seen = cache && model && cache->model == model ? &cache->seen : NULL,
         .random = cbi_random_open(cbi_option_integer(predictor->options, CBI_OPT_SEED),
                                   CBI_STREAM_LEARN, predictor->rounds),
-        .observation = {feedback->context, feedback->reward,
+        .observation = {feedback->context, feedback->reward, weight,
                         model ? (size_t)(model - set->models) : SIZE_MAX,
-                        unusual + (cache ? cache->unusual : 0), predictor->rounds},
+                        unusual + (cache ? cache->unusual : 0), .noise = set->frame.reward_scale,
+                        .on_trial = cbi_was_on_trial(feedback->round)},
     };
     CBI_TRY(model ? cbi_set_trainer_reserve(&trainer->models, model) : CB_OK);
+    if (model && trainer->tuner) {
+        double mean = step->seen
+                          ? cbi_model_mean(model, step->seen->row)
+                          : cbi_model_mean_at(model, trainer->models.sample.data + CBI_SAMPLE_POINT,
+                                              cbi_arena_of(&trainer->models.scratch));
+        step->observation.mean = set->frame.reward_offset + set->frame.reward_scale * mean;
+    }
     return trainer->tuner ? cbi_tuner_reserve(trainer->tuner, &step->observation) : CB_OK;
 }
 
@@ -115,11 +126,21 @@ cb_status cbi_ucb_refit(cbi_learner *learner) {
                           : cbi_unsupported(&learner->predictor, "a refit with adapt=off");
 }
 
+cb_status cbi_ucb_age(cbi_learner *learner, double age) {
+    cbi_ucb_trainer *trainer = learner->trainer;
+    CBI_TRY(cbi_set_trainer_discount(&trainer->models, exp(-age)));
+    if (trainer->tuner) {
+        cbi_tuner_tracker(trainer->tuner)->window.time += age;
+    }
+    return CB_OK;
+}
+
 cb_status cbi_ucb_add_arm(cbi_learner *learner, const double *action) {
     cbi_ucb *ucb = learner->predictor.state;
     cbi_ucb_trainer *trainer = learner->trainer;
     CBI_TRY(cbi_set_trainer_reserve_arm(&trainer->models));
     CBI_TRY(cbi_play_counts_reserve(&ucb->exploration.counts));
+    CBI_TRY(trainer->tuner ? cbi_tuner_reserve_arm(trainer->tuner) : CB_OK);
     CBI_TRY(cbi_space_add_arm(learner->predictor.space, action));
     cbi_set_trainer_add_arm(&trainer->models);
     cbi_play_counts_follow_space(&ucb->exploration.counts);

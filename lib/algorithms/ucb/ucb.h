@@ -36,6 +36,8 @@ static inline cbi_model_set *cbi_ucb_set(const cbi_predictor *predictor) {
     (CBI_TAKES(MU) | CBI_TAKES(GAMMA) | CBI_TAKES(EPSILON) | CBI_TAKES(MAX_DICTIONARY) |           \
      CBI_TAKES(HISTORY))
 
+#define CBI_FORGET_OPTIONS (CBI_TAKES(FORGET) | CBI_TAKES(CLOCK))
+
 #define CBI_DISCRETE_SPACES (CBI_PLAYS(ARMS) | CBI_PLAYS(POINTS))
 
 /* The operations that none replaces; with those that only elimination does; and all but `choose`.
@@ -81,6 +83,7 @@ cb_status cbi_ucb_learn(cbi_learner *learner, const cbi_feedback *feedback);
 void cbi_ucb_defer(cbi_learner *learner, bool defers);
 bool cbi_ucb_refit_due(const cbi_learner *learner);
 cb_status cbi_ucb_refit(cbi_learner *learner);
+cb_status cbi_ucb_age(cbi_learner *learner, double age);
 cb_status cbi_ucb_add_arm(cbi_learner *learner, const double *action);
 
 /* Learning in three steps, for an algorithm with work of its own between them. */

@@ -4,7 +4,7 @@
  * apart, so their sums do not add up; an update is then the rounds themselves. */
 #include <stdlib.h>
 
-#include "algorithms/ucb/ucb.h"
+#include "algorithms/ucb/hkucb.h"
 #include "merge/model_delta.h"
 #include "tune/window.h"
 
@@ -36,10 +36,35 @@ typedef struct update {
     cbi_model_delta *deltas;
 } update;
 
+/* NULL for hkucb, whose updates are those of an ekucb that adapts and has a model an arm. */
+static const cbi_model_set *set_of(const cbi_learner *learner) {
+    return learner->predictor.algorithm->merges_as ? NULL : cbi_ucb_set(&learner->predictor);
+}
+
+static bool adapts(const cbi_learner *learner) {
+    return !set_of(learner) || set_of(learner)->settings.adapts;
+}
+
+static const cbi_window *window_of(const cbi_learner *learner) {
+    const cbi_tracker *tracker =
+        set_of(learner) ? cbi_tuner_tracker(((cbi_ucb_trainer *)learner->trainer)->tuner)
+                        : learner->trainer;
+    return &tracker->window;
+}
+
+static cbi_play_counts *counts_of(const cbi_learner *learner) {
+    void *state = learner->predictor.state;
+    return set_of(learner) ? &((cbi_ucb *)state)->exploration.counts
+                           : &((cbi_hkucb *)state)->counts;
+}
+
 static traits traits_of(const cbi_learner *learner) {
-    const cbi_model_set *set = cbi_ucb_set(&learner->predictor);
+    const cbi_model_set *set = set_of(learner);
+    traits own = {.values[ADAPT].integer = 1};
+    if (!set) {
+        return own;
+    }
     const cbi_model_settings *settings = &set->settings;
-    traits own = {0};
     own.values[ADAPT].integer = settings->adapts;
     own.values[SHARING].integer = set->shared;
     if (!settings->adapts && (settings->ops->has_atoms || settings->fourier.count > 0)) {
@@ -57,12 +82,14 @@ static traits traits_of(const cbi_learner *learner) {
 }
 
 static cb_status check_merges(const cbi_learner *learner) {
-    const cbi_ucb_trainer *trainer = learner->trainer;
-    const cbi_model_settings *settings = &trainer->models.set->settings;
-    if (!settings->adapts && settings->ops->has_atoms && !settings->samples_atoms) {
+    if (adapts(learner)) {
+        return CB_OK;
+    }
+    const cbi_model_settings *settings = &set_of(learner)->settings;
+    if (settings->ops->has_atoms && !settings->samples_atoms) {
         return cbi_unsupported(&learner->predictor, "merging with adapt=off");
     }
-    if (!settings->adapts && trainer->models.forget < 1) {
+    if (cbi_option_real(learner->predictor.options, CBI_OPT_FORGET) < 1) {
         return cbi_unsupported(&learner->predictor, "merging with adapt=off and forget below 1");
     }
     return CB_OK;
@@ -94,7 +121,7 @@ static cb_status create(const cbi_learner *learner, void **out) {
         return CB_ERROR_MEMORY;
     }
     self->learner = learner;
-    self->kept.width = CBI_KEPT_POINT + cbi_point_dim(&cbi_ucb_set(&learner->predictor)->settings);
+    self->kept.width = adapts(learner) ? window_of(learner)->rounds.width : 0;
     return CB_OK;
 }
 
@@ -117,23 +144,20 @@ static cb_status allocate_deltas(update *self) {
 }
 
 static cb_status copy_rounds(update *self) {
-    const cbi_history *window =
-        cbi_tuner_rounds(((const cbi_ucb_trainer *)self->learner->trainer)->tuner);
-    if (self->rounds > window->count) {
+    const cbi_history *window = &window_of(self->learner)->rounds;
+    size_t held =
+        cbi_min(window->count - window_of(self->learner)->pooled, window_of(self->learner)->limit);
+    if (self->rounds > held) {
         return CBI_FAIL(CB_ERROR_LIMIT,
                         "the policy has learned %llu rounds since its base, and its history holds "
                         "%zu; merge more often, or raise option history",
-                        (unsigned long long)self->rounds, window->count);
+                        (unsigned long long)self->rounds, held);
     }
     CBI_TRY(cbi_history_reserve(&self->kept, (size_t)self->rounds));
     for (size_t i = window->count - (size_t)self->rounds; i < window->count; i++) {
         cbi_copy(cbi_history_append(&self->kept), cbi_history_row(window, i), window->width);
     }
     return CB_OK;
-}
-
-static const cbi_play_counts *counts_of(const cbi_learner *learner) {
-    return &((const cbi_ucb *)learner->predictor.state)->exploration.counts;
 }
 
 static void count_plays(update *self, const cbi_play_counts *now, const cbi_play_counts *earlier) {
@@ -146,8 +170,7 @@ static void count_plays(update *self, const cbi_play_counts *now, const cbi_play
 
 static cb_status collect(void *object, const cbi_learner *base) {
     update *self = object;
-    const cbi_model_set *set = cbi_ucb_set(&self->learner->predictor);
-    const cbi_model_set *old = base ? cbi_ucb_set(&base->predictor) : NULL;
+    const cbi_model_set *set = set_of(self->learner), *old = base ? set_of(base) : NULL;
     if (base) {
         CBI_TRY(check_merges(base));
         traits of_base = traits_of(base);
@@ -155,7 +178,7 @@ static cb_status collect(void *object, const cbi_learner *base) {
     }
     self->traits = traits_of(self->learner);
     self->rounds = self->learner->predictor.rounds - (base ? base->predictor.rounds : 0);
-    if (set->settings.adapts) {
+    if (adapts(self->learner)) {
         count_plays(self, counts_of(self->learner), base ? counts_of(base) : NULL);
         return copy_rounds(self);
     }
@@ -169,25 +192,25 @@ static cb_status collect(void *object, const cbi_learner *base) {
 }
 
 static void transfer_rounds(cbi_archive *archive, update *self) {
-    cbi_history_transfer(archive, &self->kept, CB_MAX_VALUES);
+    cbi_kept_transfer(archive, &self->kept, 0, CB_MAX_ARMS);
     cbi_archive_check(archive, self->kept.count == self->rounds, "count of rounds");
-    for (size_t i = 0; i < self->kept.count && cbi_archive_loading(archive); i++) {
-        const double *round = cbi_history_row(&self->kept, i);
-        double arm = round[CBI_KEPT_MODEL];
-        cbi_archive_check(archive, arm >= 0 && arm < CB_MAX_ARMS && arm == (double)(size_t)arm,
-                          "arm");
-        cbi_archive_check_given(archive, round, self->kept.width, "value of a round");
-    }
     cbi_archive_size(archive, &self->part_count, CBI_MOST_SHARED_PARTS, "count of parts");
     for (size_t part = 0; part < self->part_count; part++) {
         cbi_archive_size(archive, &self->plays[part], self->kept.count, "count of a part's rounds");
+    }
+    bool weighted = archive->reading;
+    for (size_t i = 0; i < self->kept.count; i++) {
+        weighted = weighted || cbi_history_row(&self->kept, i)[CBI_KEPT_WEIGHT] != 1;
+    }
+    cbi_section section;
+    if (weighted && cbi_section_open(archive, "weights", &section)) {
+        cbi_kept_transfer_weights(archive, &self->kept);
+        cbi_section_close(archive, section);
     }
 }
 
 static void transfer(cbi_archive *archive, void *object) {
     update *self = object;
-    const cbi_model_settings *settings = &cbi_ucb_set(&self->learner->predictor)->settings;
-
     for (size_t i = 0; i < TRAIT_COUNT; i++) {
         cbi_archive_u64(archive, &self->traits.values[i].integer);
     }
@@ -198,7 +221,7 @@ static void transfer(cbi_archive *archive, void *object) {
         !cbi_archive_fits(archive, check_alike(self->learner, &self->traits, "update"))) {
         return;
     }
-    if (settings->adapts) {
+    if (adapts(self->learner)) {
         transfer_rounds(archive, self);
         return;
     }
@@ -208,45 +231,49 @@ static void transfer(cbi_archive *archive, void *object) {
         cbi_archive_try(archive, allocate_deltas(self));
     }
     for (size_t i = 0; i < self->delta_count && archive->status == CB_OK; i++) {
-        cbi_model_delta_transfer(archive, &self->deltas[i], settings);
+        cbi_model_delta_transfer(archive, &self->deltas[i], &set_of(self->learner)->settings);
     }
 }
 
-static cb_status check_has_arm(const cbi_model_set *set, size_t arm) {
-    return arm < set->model_count ? CB_OK
-                                  : CBI_FAIL(CB_ERROR_ARGUMENT,
-                                             "the update has rounds of arm %zu, but the policy "
-                                             "has %zu arms; add the arm to it first",
-                                             arm, set->model_count);
+static cb_status check_has_arm(size_t arm_count, size_t arm) {
+    return arm < arm_count ? CB_OK
+                           : CBI_FAIL(CB_ERROR_ARGUMENT,
+                                      "the update has rounds of arm %zu, but the policy "
+                                      "has %zu arms; add the arm to it first",
+                                      arm, arm_count);
 }
 
-static cb_status apply(cbi_learner *learner, const void *argument) {
-    const update *self = argument;
-    cbi_ucb *ucb = learner->predictor.state;
-    cbi_model_set *set = &ucb->set;
-    CBI_TRY(check_merges(learner));
-    CBI_TRY(check_alike(learner, &self->traits, "other policy"));
+static cb_status apply_rounds(cbi_learner *learner, const update *self) {
+    cbi_play_counts *counts = counts_of(learner);
     for (size_t i = 0; i < self->kept.count; i++) {
         const double *kept = cbi_history_row(&self->kept, i);
-        cbi_round round = cbi_round_of_arm(set->shared ? SIZE_MAX : (size_t)kept[CBI_KEPT_MODEL]);
-        if (!set->shared) {
-            CBI_TRY(check_has_arm(set, round.arm));
-        }
+        cbi_round round =
+            cbi_round_of_arm(counts->shared ? SIZE_MAX : (size_t)kept[CBI_KEPT_MODEL]);
+        round.weight = cbi_clamp(kept[CBI_KEPT_WEIGHT], 1 / CB_MAX_WEIGHT, CB_MAX_WEIGHT);
+        CBI_TRY(counts->shared ? CB_OK : check_has_arm(counts->space->arm_count, round.arm));
         CBI_TRY(cbi_learner_learn(learner, &(cbi_feedback){&round, kept + CBI_KEPT_POINT,
                                                            .reward = kept[CBI_KEPT_REWARD]}));
     }
     for (size_t part = 0; part < self->part_count; part++) {
-        cbi_play_counts_add(&ucb->exploration.counts, part, (double)self->plays[part]);
+        cbi_play_counts_add(counts, part, (double)self->plays[part]);
     }
-    if (set->settings.adapts) {
-        return CB_OK;
+    return CB_OK;
+}
+
+static cb_status apply(cbi_learner *learner, const void *argument) {
+    const update *self = argument;
+    CBI_TRY(check_merges(learner));
+    CBI_TRY(check_alike(learner, &self->traits, "other policy"));
+    if (adapts(learner)) {
+        return apply_rounds(learner, self);
     }
+    cbi_model_set *set = cbi_ucb_set(&learner->predictor);
     cbi_random random =
         cbi_random_open(cbi_option_integer(learner->predictor.options, CBI_OPT_SEED),
                         CBI_STREAM_LEARN, learner->predictor.rounds);
     for (size_t i = 0; i < self->delta_count; i++) {
         if (self->deltas[i].size > 0) {
-            CBI_TRY(check_has_arm(set, i));
+            CBI_TRY(check_has_arm(set->model_count, i));
             CBI_TRY(cbi_model_delta_teach(&self->deltas[i], &set->models[i], &random));
         }
     }
