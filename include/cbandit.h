@@ -12,6 +12,7 @@
 #include <cbandit/options.h>
 #include <cbandit/policy.h>
 #include <cbandit/record.h>
+#include <cbandit/service.h>
 #include <cbandit/space.h>
 #include <cbandit/status.h>
 

@@ -8,7 +8,18 @@ sleef_dep = dependency('sleef', required: get_option('sleef'))
 utf8proc_dep = dependency('libutf8proc')
 # Compiled in from its header.
 xxhash_dep = dependency('libxxhash', version: '>=0.8.0').partial_dependency(compile_args: true)
-library_deps = [openblas_dep, lapacke_dep, zlib_dep, utf8proc_dep, xxhash_dep, sleef_dep, m_dep]
+sqlite_dep = dependency('sqlite3', required: get_option('sqlite'))
+library_deps = [
+  openblas_dep,
+  lapacke_dep,
+  zlib_dep,
+  utf8proc_dep,
+  xxhash_dep,
+  sleef_dep,
+  sqlite_dep,
+  dependency('threads'),
+  m_dep,
+]
 
 library_args = ['-DCBI_VERSION="@0@"'.format(meson.project_version()), '-fno-math-errno']
 if sleef_dep.found()
@@ -41,6 +52,7 @@ subdir('policy')
 subdir('format')
 subdir('env')
 subdir('evaluate')
+subdir('service')
 
 version_script = meson.current_source_dir() / 'cbandit.map'
 

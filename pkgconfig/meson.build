@@ -17,6 +17,10 @@ if sleef_dep.found()
   private_modules += 'sleef'
 endif
 
+if sqlite_dep.found()
+  private_modules += 'sqlite3'
+endif
+
 # Joining keeps an absolute right-hand side as it is.
 package = {
   'VERSION': meson.project_version(),

@@ -13,6 +13,7 @@ test_support_dep = declare_dependency(
       'support/fixture.c',
       'support/oracle.c',
       'support/player.c',
+      'support/shop.c',
       'support/subjects.c',
     ),
     dependencies: [cbandit_private_dep, cmocka_dep],

@@ -1,4 +1,4 @@
-serve_program = executable('serve', 'serve.c', dependencies: [support_dep, dependency('threads')])
+serve_program = executable('serve', 'serve.c', dependencies: cbandit_dep)
 
 mpi_dep = dependency('ompi-c', include_type: 'system', required: get_option('mpi'))
 if mpi_dep.found()

@@ -1,102 +1,84 @@
-/* Several threads serve from a snapshot, while one learns on its own copy and swaps in fresh ones.
- * Rounds travel to the learner as bytes, as they would through a message queue. */
-#include <pthread.h>
-#include <stdatomic.h>
+/* Serves offers, learns from late clicks, survives a restart, and judges the result on its own
+ * journal. Usage: serve FOLDER */
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "support/support.h"
+#include <cbandit.h>
 
-enum { SERVERS = 3, ROUNDS = 4000, SWAP_EVERY = 50, MOST_WAITING = 64 };
+enum { OFFERS = 4, VISITS_A_DAY = 20000 };
 
-typedef struct message {
-    double reward;
-    size_t size;
-    unsigned char decision[256];
-} message;
-
-typedef struct service {
-    pthread_rwlock_t lock; /* shared to choose, exclusive to swap */
-    cb_policy *snapshot;
-    GAsyncQueue *finished, *spare; /* of messages; the spare ones bound the learner's backlog */
-    atomic_int next_server;
-} service;
-
-static void *serve(void *argument) {
-    service *shop = argument;
-    cb_env *customers = env_from("chessboard", "seed=%d", atomic_fetch_add(&shop->next_server, 1));
-    cb_decision *decision = NULL;
-    must(cb_decision_create(cb_env_space(customers), &decision));
-    for (int round = 0; round < ROUNDS; round++) {
-        message *report = g_async_queue_pop(shop->spare);
-        double context = 0;
-        must(cb_env_next_context(customers, &context, 1));
-
-        pthread_rwlock_rdlock(&shop->lock);
-        must(cb_policy_choose(shop->snapshot, &context, 1, decision));
-        pthread_rwlock_unlock(&shop->lock);
-
-        must(cb_env_reward(customers, decision, &report->reward));
-        must(cb_decision_save(decision, report->decision, sizeof report->decision, &report->size));
-        g_async_queue_push(shop->finished, report);
+static void must(cb_status status) {
+    if (status != CB_OK) {
+        fprintf(stderr, "%s\n", cb_last_error());
+        exit(EXIT_FAILURE);
     }
-    cb_decision_destroy(decision);
-    cb_env_destroy(customers);
-    return NULL;
 }
 
-/* A copy repeats its original's draws, so each snapshot gets a seed of its own. */
-static void publish(service *shop, const cb_policy *learner) {
-    cb_policy *fresh = NULL;
-    must(cb_policy_clone(learner, &fresh));
-    must(cb_policy_reseed(fresh, cb_policy_rounds(learner) + 1));
-    pthread_rwlock_wrlock(&shop->lock);
-    cb_policy *old = shop->snapshot;
-    shop->snapshot = fresh;
-    pthread_rwlock_unlock(&shop->lock);
-    cb_policy_destroy(old);
+/* Stands in for the visitors: each age has an offer that it clicks six times as often. */
+static int clicks(double age, size_t offer) {
+    return drand48() < (offer == (size_t)(age - 18) / 15 ? 0.3 : 0.05);
+}
+
+static void serve_a_day(const cb_policy *policy, const char *folder, int day) {
+    cb_options *options;
+    cb_service *service;
+    cb_decision *decision; /* each thread that serves has its own */
+    must(cb_options_create(&options));
+    must(cb_options_parse(options, "timeout=300 default_reward=0")); /* or add thread=on */
+    must(cb_service_open(policy, folder, options, &service));        /* resumes, if it can */
+    must(cb_decision_create(cb_policy_space(policy), &decision));
+
+    for (int visit = day * VISITS_A_DAY; visit < (day + 1) * VISITS_A_DAY; visit++) {
+        char id[32];
+        snprintf(id, sizeof id, "visit-%d", visit);
+        double now = 4.0 * visit, age = 18 + 60 * drand48();
+        must(cb_service_choose(service, id, now, &age, 1, decision));
+        if (clicks(age, cb_decision_arm(decision))) {
+            must(cb_service_reward(service, id, 1)); /* silence needs no call */
+        }
+        if (visit % 100 == 0) {
+            must(cb_service_step(service, now));
+        }
+    }
+    must(cb_service_sync(service));
+
+    printf("day %d:", day + 1);
+    for (size_t i = 0; cb_service_counter_name(i); i++) {
+        double value;
+        must(cb_service_counter(service, cb_service_counter_name(i), &value));
+        printf(" %s=%g", cb_service_counter_name(i), value);
+    }
+    printf("\n");
+    cb_decision_destroy(decision);
+    cb_service_destroy(service);
+    cb_options_destroy(options);
 }
 
 int main(int argc, char **argv) {
-    parse_flags(argc, argv, "Serves from several threads while one learns.", (const flag[]){{0}});
-    static message messages[MOST_WAITING];
-    service shop = {PTHREAD_RWLOCK_INITIALIZER, NULL, g_async_queue_new(), g_async_queue_new(), 0};
-    cb_env *env = env_from("chessboard", "seed=0");
-    cb_policy *learner = policy_from("auto", cb_env_space(env), "seed=0");
-    cb_decision *decision = NULL;
-    must(cb_decision_create(cb_env_space(env), &decision));
-    publish(&shop, learner);
+    if (argc != 2) {
+        fprintf(stderr, "usage: serve NEW-FOLDER\n");
+        return 2;
+    }
+    cb_space *space;
+    cb_policy *policy;
+    must(cb_space_create_arms(1, OFFERS, &space));
+    must(cb_policy_create("auto", space, NULL, &policy));
+    serve_a_day(policy, argv[1], 0);
+    serve_a_day(policy, argv[1], 1);
 
-    pthread_t servers[SERVERS];
-    for (int i = 0; i < MOST_WAITING; i++) {
-        g_async_queue_push(shop.spare, &messages[i]);
-    }
-    for (int i = 0; i < SERVERS; i++) {
-        if (pthread_create(&servers[i], NULL, serve, &shop) != 0) {
-            die("cannot start a thread");
-        }
-    }
-    double total = 0;
-    for (int round = 1; round <= SERVERS * ROUNDS; round++) {
-        message *report = g_async_queue_pop(shop.finished);
-        must(cb_decision_load(decision, report->decision, report->size));
-        must(cb_policy_learn(learner, decision, report->reward));
-        total += report->reward;
-        g_async_queue_push(shop.spare, report);
-        if (round % SWAP_EVERY == 0) {
-            publish(&shop, learner);
-        }
-    }
-    for (int i = 0; i < SERVERS; i++) {
-        pthread_join(servers[i], NULL);
-    }
-    printf("%d threads served %d rounds, for a mean reward of %.3f\n", SERVERS, SERVERS * ROUNDS,
-           total / (SERVERS * ROUNDS));
+    /* What would showing offers at random have earned? */
+    cb_log *log;
+    cb_evaluation *evaluation;
+    double value, lower, upper;
+    must(cb_service_read_journal(argv[1], NULL, &log));
+    must(cb_evaluate_uniform(log, space, &evaluation));
+    must(cb_evaluation_estimate(evaluation, CB_ESTIMATOR_SNIPS, 0.95, &value, &lower, &upper));
+    printf("by %zu rounds, random offers earn %.3f, between %.3f and %.3f\n", cb_log_size(log),
+           value, lower, upper);
 
-    g_async_queue_unref(shop.finished);
-    g_async_queue_unref(shop.spare);
-    cb_decision_destroy(decision);
-    cb_policy_destroy(shop.snapshot);
-    cb_policy_destroy(learner);
-    cb_env_destroy(env);
+    cb_evaluation_destroy(evaluation);
+    cb_log_destroy(log);
+    cb_policy_destroy(policy);
+    cb_space_destroy(space);
     return 0;
 }

@@ -37,15 +37,18 @@ CB_BEGIN_DECLS
 /* Later releases may add codes, and never renumber these. */
 typedef enum cb_status {
     CB_OK = 0,
-    CB_ERROR_ARGUMENT = 1,    /* a null pointer, a wrong size, a number that is not finite */
-    CB_ERROR_OPTION = 2,      /* an unknown, unused or out-of-range option */
-    CB_ERROR_MEMORY = 3,      /* an allocation failed */
-    CB_ERROR_UNSUPPORTED = 4, /* this algorithm or space cannot do that */
-    CB_ERROR_LIMIT = 5,       /* past a stated limit */
-    CB_ERROR_NUMERIC = 6,     /* the result would not be finite */
-    CB_ERROR_IO = 7,          /* a file could not be read or written */
-    CB_ERROR_FORMAT = 8,      /* saved bytes are damaged, truncated or of another kind */
-    CB_ERROR_VERSION = 9      /* saved bytes come from a newer release */
+    CB_ERROR_ARGUMENT = 1,     /* a null pointer, a wrong size, a number that is not finite */
+    CB_ERROR_OPTION = 2,       /* an unknown, unused or out-of-range option */
+    CB_ERROR_MEMORY = 3,       /* an allocation failed */
+    CB_ERROR_UNSUPPORTED = 4,  /* this algorithm or space cannot do that */
+    CB_ERROR_LIMIT = 5,        /* past a stated limit */
+    CB_ERROR_NUMERIC = 6,      /* the result would not be finite */
+    CB_ERROR_IO = 7,           /* a file could not be read or written */
+    CB_ERROR_FORMAT = 8,       /* saved bytes are damaged, truncated or of another kind */
+    CB_ERROR_VERSION = 9,      /* saved bytes come from a newer release */
+    CB_ERROR_REPEATED_ID = 10, /* a service has had this choice, or this reward, already */
+    CB_ERROR_UNKNOWN_ID = 11,  /* a service has no round with this id */
+    CB_ERROR_EXPIRED_ID = 12   /* the round has timed out, and has its default reward */
 } cb_status;
 
 /* This thread's last failure: what, which value, what is allowed. Empty before the first, and

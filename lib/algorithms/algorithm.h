@@ -130,6 +130,12 @@ struct cbi_algorithm {
 
 #define CBI_PLAYS(kind) (1U << CB_SPACE_##kind)
 
+/* Its own, and the floor, which the driver adds to any choice among arms. */
+static inline cbi_option_set cbi_algorithm_options(const cbi_algorithm *algorithm) {
+    return algorithm->options |
+           (algorithm->spaces & (CBI_PLAYS(ARMS) | CBI_PLAYS(POINTS)) ? CBI_TAKES(FLOOR) : 0);
+}
+
 /* Resolves "auto" for the space and the options. Fails with the nearest name, or on a space or an
  * option that the algorithm does not take. */
 cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_options *options,

@@ -46,7 +46,7 @@ const char *cb_algorithm_name(size_t index) {
 }
 
 static bool takes(const cbi_algorithm *algorithm, size_t option) {
-    return algorithm && cbi_option_in(algorithm->options, (cbi_option)option);
+    return algorithm && cbi_option_in(cbi_algorithm_options(algorithm), (cbi_option)option);
 }
 
 int cb_algorithm_takes(const char *algorithm, const char *option) {
@@ -76,8 +76,9 @@ static const cbi_algorithm *for_box(const cb_space *box, const cb_options *optio
 
 /* ekucb keeps any host that sets an option that hkucb lacks. */
 static const cbi_algorithm *for_arms(const cb_options *options) {
-    bool needs_ekucb = (options && (options->chosen & ~cbi_hkucb_algorithm.options)) ||
-                       cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF;
+    bool needs_ekucb =
+        (options && (options->chosen & ~cbi_algorithm_options(&cbi_hkucb_algorithm))) ||
+        cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF;
     return needs_ekucb ? &cbi_ekucb : &cbi_hkucb_algorithm;
 }
 
@@ -107,7 +108,7 @@ cb_status cbi_algorithm_find(const char *name, const cb_space *space, const cb_o
                         "playing %s is unsupported by %s; \"auto\" plays every space",
                         cbi_space_kind_text(kind), name);
     }
-    CBI_TRY(cbi_options_check(options, found->options, found->name));
+    CBI_TRY(cbi_options_check(options, cbi_algorithm_options(found), found->name));
     *algorithm = found;
     return CB_OK;
 }

@@ -50,6 +50,12 @@ const char *cb_status_text(cb_status status) {
         return "invalid saved data";
     case CB_ERROR_VERSION:
         return "saved by a newer release";
+    case CB_ERROR_REPEATED_ID:
+        return "repeated id";
+    case CB_ERROR_UNKNOWN_ID:
+        return "unknown id";
+    case CB_ERROR_EXPIRED_ID:
+        return "expired id";
     }
     return "unknown status";
 }

@@ -15,7 +15,7 @@
 enum { MOST_LINKS = 40 }; /* as Linux follows */
 
 /* Not strerror_r, which has another type when a parent project defines _GNU_SOURCE. */
-static cb_status fail_with_errno(const char *verb, const char *path) {
+cb_status cbi_fail_with_errno(const char *verb, const char *path) {
     int cause = errno;
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
@@ -61,7 +61,7 @@ static int open_temporary(const char *folder, char *name, size_t capacity) {
 static cb_status sync_folder(const char *folder, const char *path) {
     int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool failed = handle < 0 ? errno != EACCES : fsync(handle) != 0 && errno != EINVAL;
-    cb_status status = failed ? fail_with_errno("sync the folder of the new", path) : CB_OK;
+    cb_status status = failed ? cbi_fail_with_errno("sync the folder of the new", path) : CB_OK;
     if (handle >= 0) {
         (void)close(handle);
     }
@@ -105,7 +105,7 @@ cb_status cbi_file_replace(const char *path, const void *bytes, size_t size) {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if ((!exists && errno != ENOENT) || !follow_links(path, target)) {
-        return fail_with_errno("write", path);
+        return cbi_fail_with_errno("write", path);
     }
     if (exists && !S_ISREG(old.st_mode)) {
         return CBI_FAIL(CB_ERROR_IO, "cannot write %s: it is not a regular file", path);
@@ -115,20 +115,20 @@ cb_status cbi_file_replace(const char *path, const void *bytes, size_t size) {
 
     int file = open_temporary(folder, temporary, sizeof temporary);
     if (file < 0) {
-        return fail_with_errno("write", path);
+        return cbi_fail_with_errno("write", path);
     }
     if (exists) {
         keep_access(file, &old);
     }
     cb_status status = CB_OK;
     if (!write_all(file, bytes, size) || fsync(file) != 0) {
-        status = fail_with_errno("write", path);
+        status = cbi_fail_with_errno("write", path);
     }
     if (close(file) != 0 && status == CB_OK) {
-        status = fail_with_errno("write", path);
+        status = cbi_fail_with_errno("write", path);
     }
     if (status == CB_OK && rename(temporary, target) != 0) {
-        status = fail_with_errno("replace", path);
+        status = cbi_fail_with_errno("replace", path);
     }
     if (status != CB_OK) {
         (void)unlink(temporary);
@@ -145,7 +145,7 @@ static cb_status read_at(int file, const char *path, unsigned char *bytes, size_
             return CBI_FAIL(CB_ERROR_IO, "cannot read %s: it shrank while it was read", path);
         }
         if (count < 0 && errno != EINTR) {
-            return fail_with_errno("read", path);
+            return cbi_fail_with_errno("read", path);
         }
         done += count > 0 ? (size_t)count : 0;
     }
@@ -175,7 +175,7 @@ static cb_status read_open_file(const cbi_format *format, int file, const char *
                                 size_t *size) {
     struct stat facts;
     if (fstat(file, &facts) != 0) {
-        return fail_with_errno("read", path);
+        return cbi_fail_with_errno("read", path);
     }
     if (!S_ISREG(facts.st_mode)) {
         return CBI_FAIL(CB_ERROR_IO, "cannot read %s: it is not a regular file", path);
@@ -191,7 +191,7 @@ cb_status cbi_file_read(const cbi_format *format, const char *path, void **bytes
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
-        return fail_with_errno("read", path);
+        return cbi_fail_with_errno("read", path);
     }
     cb_status status = read_open_file(format, file, path, bytes, size);
     (void)close(file);

@@ -4,6 +4,9 @@
 
 #include "core/archive.h"
 
+/* Fails with "cannot <verb> <path>", and errno's words. */
+cb_status cbi_fail_with_errno(const char *verb, const char *path);
+
 /* Replaces the file, or fails and leaves the old one whole; but if the last step, the sync of its
  * folder, fails, the new one stands. A symbolic link is followed, even to a file that is absent. An
  * existing file keeps its mode, and its owner and group where that is allowed. */

@@ -20,8 +20,7 @@ void cb_options_destroy(cb_options *options) {
 }
 
 static cb_status store(cb_options *options, cbi_option option, cbi_option_value value) {
-    options->values[option] = value;
-    options->chosen |= UINT64_C(1) << option;
+    cbi_option_put(options, option, value);
     return CB_OK;
 }
 

@@ -24,6 +24,12 @@ static inline bool cbi_option_is_set(const cb_options *options, cbi_option optio
     return options && cbi_option_in(options->chosen, option);
 }
 
+/* Without the setters' checks. */
+static inline void cbi_option_put(cb_options *options, cbi_option option, cbi_option_value value) {
+    options->values[option] = value;
+    options->chosen |= UINT64_C(1) << option;
+}
+
 /* The user's value, or else the table's. The integer of a word is its place in the list. */
 double cbi_option_real(const cb_options *options, cbi_option option);
 uint64_t cbi_option_integer(const cb_options *options, cbi_option option);

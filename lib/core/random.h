@@ -17,7 +17,9 @@ typedef enum cbi_stream {
     CBI_STREAM_ENV_SETUP = 7,
     CBI_STREAM_ENV_CONTEXT = 8,
     CBI_STREAM_ENV_NOISE = 9,
-    CBI_STREAM_FORCED = 10
+    CBI_STREAM_FORCED = 10,
+    CBI_STREAM_FLOOR = 11,
+    CBI_STREAM_SERVICE = 12
 } cbi_stream;
 
 typedef struct cbi_random {

@@ -114,12 +114,17 @@ cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out) {
         out);
 }
 
+cb_status cbi_policy_save_new(const cb_policy *policy, void **bytes, size_t *size) {
+    CBI_TRY(cb_policy_save(policy, NULL, 0, size));
+    *bytes = cbi_allocate(*size, 1);
+    return *bytes ? cb_policy_save(policy, *bytes, *size, size) : CB_ERROR_MEMORY;
+}
+
 cb_status cb_policy_save_file(const cb_policy *policy, const char *path) {
     CBI_REQUIRE(path);
+    void *bytes = NULL;
     size_t size = 0;
-    CBI_TRY(cb_policy_save(policy, NULL, 0, &size));
-    void *bytes = cbi_allocate(size, 1);
-    cb_status status = bytes ? cb_policy_save(policy, bytes, size, &size) : CB_ERROR_MEMORY;
+    cb_status status = cbi_policy_save_new(policy, &bytes, &size);
     if (status == CB_OK) {
         status = cbi_file_replace(path, bytes, size);
     }

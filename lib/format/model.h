@@ -8,4 +8,7 @@
  * no call that learns, saves or reads an option. */
 cb_status cbi_policy_copy_predictor(const cb_policy *policy, cb_policy **out);
 
+/* As cb_policy_save, into bytes that the caller frees even after a failure. */
+cb_status cbi_policy_save_new(const cb_policy *policy, void **bytes, size_t *size);
+
 #endif

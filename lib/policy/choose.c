@@ -1,6 +1,7 @@
 /* The driver's calls that choose. A decision changes only once its choice has succeeded. */
 #include <stdlib.h>
 
+#include "policy/floor.h"
 #include "policy/policy.h"
 
 /* The offer is that of `offering`: the decision itself, or one that is already checked. */
@@ -17,6 +18,7 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
         .record = shape->record_context ? cbi_snapshot_record(offering->record.current, 0) : NULL,
         .explore = true,
         .scratch = &decision->scratch,
+        .chances = &decision->chances,
         .round = cbi_round_of_arm(SIZE_MAX),
         .action = decision->staged + shape->context_dim,
     };
@@ -72,7 +74,7 @@ static void commit(const cb_policy *policy, cbi_request *request, cb_decision *d
 }
 
 static cb_status answer(const cb_policy *policy, cbi_request *requests, size_t count) {
-    CBI_TRY(cbi_policy_algorithm(policy)->choose(&policy->learner.predictor, requests, count));
+    CBI_TRY(cbi_choose_with_floor(&policy->learner.predictor, requests, count));
     for (size_t i = 0; i < count; i++) {
         name_candidate(policy, &requests[i]);
     }

@@ -62,7 +62,7 @@ static cb_status get_option(const cb_policy *policy, const char *name, cb_option
     cbi_option option;
     CBI_TRY(cbi_option_find(name, &option));
     CBI_TRY(cbi_options_check(&(cb_options){.chosen = UINT64_C(1) << option},
-                              cbi_policy_algorithm(policy)->options |
+                              cbi_algorithm_options(cbi_policy_algorithm(policy)) |
                                   cbi_policy_algorithm(policy)->readable,
                               cbi_policy_algorithm(policy)->name));
     *entry = cbi_option_entry_of(option);
@@ -112,6 +112,7 @@ const char *cb_policy_unused_option(const cb_policy *policy, size_t index) {
     const cbi_algorithm *algorithm = cbi_policy_algorithm(policy);
     cbi_option_set unused =
         algorithm->unused_options ? algorithm->unused_options(&policy->learner.predictor) : 0;
+    unused |= cbi_is_continuous(&policy->space->shape) ? CBI_TAKES(FLOOR) : 0;
     unused &= policy->options.chosen;
     for (size_t option = 0; option < CBI_OPT_COUNT; option++) {
         if (cbi_option_in(unused, (cbi_option)option) && index-- == 0) {

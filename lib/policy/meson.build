@@ -1,5 +1,6 @@
 library_sources += files(
   'choose.c',
+  'floor.c',
   'inspect.c',
   'learn.c',
   'merge.c',

@@ -19,6 +19,8 @@ typedef struct cbi_request {
     cbi_scratch *scratch; /* the decision's */
     double *distribution; /* NULL, or zeros that receive the chance of each candidate */
 
+    cbi_array *chances; /* the decision's room for those */
+
     /* The answer. The round starts with no arm, probability or trace; the driver turns a candidate
      * into the arm. In a box, `action` receives the action and after it the trace's values, which
      * start at zero; for a price they hold its payoff. With a `distribution` there, `action` is

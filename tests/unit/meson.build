@@ -36,6 +36,8 @@ unit_tests = [
   'redraw',
   'saving',
   'scaler',
+  'service',
+  'service_threads',
   'spaces',
   'streams',
   'threads',
@@ -45,6 +47,10 @@ unit_tests = [
   'vector',
 ]
 
+if sqlite_dep.found()
+  unit_tests += 'journal'
+endif
+
 # These watch one function that the library calls.
 wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cblas_dgemm'}
 
@@ -52,6 +58,7 @@ foreach name : unit_tests
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
+    c_args: sqlite_dep.found() ? ['-DHAVE_JOURNAL'] : [],
     link_args: wrapped.get(name, []),
     dependencies: test_support_dep,
   )

@@ -1,0 +1,38 @@
+/* How much of a service's play is uniform, unless the host has set that.
+ *
+ * Uniform rounds are what lets a log judge other policies. They are nearly free where noise dwarfs
+ * what the choice gains, as with clicks, and that is also where a log needs most of them. */
+#ifndef CBI_SERVICE_FLOOR_H
+#define CBI_SERVICE_FLOOR_H
+
+#include <math.h>
+
+#include "core/memory.h"
+#include "service/constants.h"
+
+/* All zero knows nothing. */
+typedef struct cbi_floor {
+    double rounds;
+    double mean, variance; /* of the latest rewards */
+    double weight, sum; /* of rounds and of rewards, each weighted as uniform play would have it */
+} cbi_floor;
+
+/* `weight` is the chance that uniform play gives the round's action, over the chance that it had.
+ */
+static inline void cbi_floor_observe(cbi_floor *self, double reward, double weight) {
+    double share = 1 / fmin(1 + self->rounds++ / CBI_FLOOR_PART, CBI_FLOOR_MEMORY);
+    double error = reward - self->mean;
+    self->mean += share * error;
+    self->variance = (1 - share) * (self->variance + share * error * error);
+    self->weight += weight - self->weight / CBI_FLOOR_MEMORY;
+    self->sum += weight * reward - self->sum / CBI_FLOOR_MEMORY;
+}
+
+static inline double cbi_floor_share(const cbi_floor *self) {
+    double loss = self->weight > 0 ? self->mean - self->sum / self->weight : 0;
+    double wanted = CBI_FLOOR_FACTOR * self->variance, square = loss > 0 ? loss * loss : 0;
+    return wanted >= CBI_MOST_FLOOR * square ? CBI_MOST_FLOOR
+                                             : fmax(wanted / square, CBI_LEAST_FLOOR);
+}
+
+#endif

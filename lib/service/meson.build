@@ -1,0 +1,10 @@
+library_sources += files(
+  sqlite_dep.found() ? 'journal.c' : 'journal_none.c',
+  'learn.c',
+  'recover.c',
+  'rounds.c',
+  'serve.c',
+  'service.c',
+  'thread.c',
+  'write.c',
+)

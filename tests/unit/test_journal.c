@@ -1,0 +1,297 @@
+/* A service's journal, through restarts, kills, torn writes and a full disk. */
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/log.h"
+#include "support/shop.h"
+
+#define FOLDER "journal"
+
+static const char *const files[] = {FOLDER "/journal.db", FOLDER "/journal.db-wal",
+                                    FOLDER "/journal.db-shm"};
+
+static void remove_journal(void) {
+    for (size_t i = 0; i < COUNT(files); i++) {
+        (void)unlink(files[i]);
+    }
+    (void)rmdir(FOLDER);
+}
+
+static off_t size_of(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_size : 0;
+}
+
+/* With one arm and a constant context its mean is sum / (count + 1), which shows what it learned.
+ */
+static player make_tally(size_t columns) {
+    remove_journal();
+    return make_player(make_policy("linucb", make_arms(columns, 1), "adapt=off"), 1);
+}
+
+static double sum_learned(cb_service *service, const player *self) {
+    cb_policy *policy = NULL;
+    double mean = NAN;
+    assert_ok(cb_service_policy(service, &policy));
+    assert_ok(cb_decision_set_arm(self->decision, &(double){1}, 1, 0));
+    assert_ok(cb_policy_predict(policy, self->decision, &mean, NULL));
+    double sum = mean * (double)(cb_policy_rounds(policy) + 1);
+    cb_policy_destroy(policy);
+    return sum;
+}
+
+static cb_status choose(cb_service *service, const player *self, size_t number) {
+    return cb_service_choose(service, id_of(number).text, 0, &(double){1}, 1, self->decision);
+}
+
+static void a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait(void) {
+    player self = make_tally(1);
+    cb_service *service = make_service(self.policy, FOLDER, "timeout=10"), *second = NULL;
+    assert_refused(try_service(self.policy, FOLDER, "", &second), CB_ERROR_IO, "another service");
+    for (size_t round = 0; round < 4; round++) {
+        assert_ok(choose(service, &self, round));
+    }
+    assert_ok(cb_service_reward(service, "0", 1));
+    assert_ok(cb_service_reward(service, "2", 4));
+    assert_ok(cb_service_step(service, 0));
+    cb_log *log = NULL;
+    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    assert_int_equal(cb_log_size(log), 1);
+    cb_log_destroy(log);
+    cb_service_destroy(service);
+
+    service = make_service(NULL, FOLDER, "timeout=10 default_reward=8");
+    assert_close(counter(service, "waiting"), 2, 0);
+    assert_refused(cb_service_reward(service, "0", 1), CB_ERROR_REPEATED_ID, "already");
+    assert_refused(cb_service_reward(service, "2", 1), CB_ERROR_REPEATED_ID, "already");
+    assert_refused(choose(service, &self, 3), CB_ERROR_REPEATED_ID, "already");
+    assert_ok(cb_service_reward(service, "1", 2));
+    assert_ok(cb_service_step(service, 10));
+    cb_service_destroy(service);
+
+    service = make_service(self.policy, FOLDER, "");
+    assert_refused(cb_service_reward(service, "3", 1), CB_ERROR_EXPIRED_ID, "timed out");
+    assert_close(sum_learned(service, &self), 15, 1e-9);
+    cb_service_destroy(service);
+    player_free(&self);
+}
+
+static void a_restart_repeats_no_draws_and_gives_no_arms_number_twice(void) {
+    remove_journal();
+    player self = make_player(make_policy("linucb", make_arms(1, 1000), "adapt=off"), 1);
+    size_t played[2], added[2];
+    for (size_t life = 0; life < 2; life++) {
+        cb_service *service = make_service(self.policy, FOLDER, "");
+        assert_ok(choose(service, &self, life));
+        played[life] = cb_decision_arm(self.decision);
+        cb_service_destroy(service);
+    }
+    assert_int_not_equal(played[0], played[1]);
+
+    pid_t child = fork();
+    if (child == 0) {
+        cb_service *service = make_service(NULL, FOLDER, "");
+        _exit(cb_service_add_arm(service, NULL, 0, &added[0]) != CB_OK || added[0] != 1000);
+    }
+    int ending = -1;
+    assert_true(waitpid(child, &ending, 0) == child && ending == 0);
+    cb_service *service = make_service(self.policy, FOLDER, "");
+    assert_ok(cb_service_add_arm(service, NULL, 0, &added[1]));
+    assert_int_equal(added[1], 1001);
+    cb_service_destroy(service);
+    player_free(&self);
+}
+
+/* Round n pays n, three rounds late. After each sync it tells the parent how many rounds it has
+ * chosen. It also makes checkpoints, by changing the arms. */
+static void serve_until_killed(const player *self, size_t first, int report) {
+    cb_service *service = NULL;
+    if (try_service(self->policy, FOLDER, first % 2 ? "thread=on" : "", &service) != CB_OK) {
+        _exit(1);
+    }
+    for (size_t round = first;; round++) {
+        size_t arm = 0;
+        bool fine = choose(service, self, round) == CB_OK &&
+                    (round < first + 3 || cb_service_reward(service, id_of(round - 3).text,
+                                                            (double)(round - 3)) == CB_OK) &&
+                    (round % 7 || cb_service_step(service, 0) == CB_OK) &&
+                    (round % 61 || (cb_service_add_arm(service, NULL, 0, &arm) == CB_OK &&
+                                    cb_service_retire_arm(service, arm) == CB_OK)) &&
+                    (round % 16 || (cb_service_sync(service) == CB_OK &&
+                                    write(report, &(size_t){round + 1}, sizeof round) > 0));
+        if (!fine) {
+            _exit(1);
+        }
+    }
+}
+
+static size_t kill_a_server(const player *self, size_t first, double seconds) {
+    int ends[2], ending = 0;
+    assert_int_equal(pipe(ends), 0);
+    pid_t child = fork();
+    if (child == 0) {
+        serve_until_killed(self, first, ends[1]);
+    }
+    (void)close(ends[1]);
+    (void)nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+    assert_int_equal(kill(child, SIGKILL), 0);
+    assert_true(waitpid(child, &ending, 0) == child && WIFSIGNALED(ending));
+    size_t synced = first;
+    while (read(ends[0], &synced, sizeof synced) > 0) {
+    }
+    (void)close(ends[0]);
+    return synced;
+}
+
+/* Rewards every round from `first` on that the journal has, and returns the number after the last.
+ * Those that were synced must be there, and all but the last `late` of them with their rewards. */
+static size_t settle_the_rest(const player *self, size_t first, size_t synced, size_t late) {
+    cb_service *service = make_service(self->policy, FOLDER, "");
+    size_t round = first;
+    for (cb_status status; (status = cb_service_reward(service, id_of(round).text,
+                                                       (double)round)) != CB_ERROR_UNKNOWN_ID;
+         round++) {
+        assert_true(status == CB_ERROR_REPEATED_ID || (status == CB_OK && round + late >= synced));
+    }
+    assert_true(round >= synced);
+    assert_ok(cb_service_step(service, 0));
+    assert_int_equal(rounds_learned(service), round);
+    assert_close(sum_learned(service, self), (double)round * ((double)round - 1) / 2, 0.1);
+    cb_service_destroy(service);
+    return round;
+}
+
+static void two_hundred_kills_lose_and_double_nothing(void) {
+    size_t kills_after_a_sync = 0;
+    for (int series = 0; series < 10; series++) {
+        player self = make_tally(1);
+        assert_ok(cb_decision_offer_arms(self.decision, &(size_t){0}, 1));
+        cbi_random random = make_random((uint64_t)series);
+        double longest = 0.02;
+        for (size_t kills = 0, next = 0; kills < 20; kills++) {
+            size_t synced = kill_a_server(&self, next, longest * cbi_random_uniform(&random));
+            kills_after_a_sync += synced > next;
+            longest = fmin(longest * (synced > next ? 0.9 : 1.4), 0.5); /* to suit any disk */
+            next = settle_the_rest(&self, next, synced, 3);
+        }
+        player_free(&self);
+    }
+    assert_true(kills_after_a_sync > 40);
+}
+
+static void a_torn_last_write_loses_only_what_was_not_synced(void) {
+    for (off_t cut = 1; cut < 9000; cut = 30 * cut + 7) {
+        player self = make_tally(1);
+        pid_t child = fork();
+        if (child == 0) {
+            cb_service *service = make_service(self.policy, FOLDER, "");
+            bool failed = false;
+            for (size_t round = 0; round < 400; round++) {
+                failed |= choose(service, &self, round) ||
+                          cb_service_reward(service, id_of(round).text, (double)round) ||
+                          (round == 49 && cb_service_sync(service));
+            }
+            _exit(failed || cb_service_step(service, 0));
+        }
+        int ending = -1;
+        assert_true(waitpid(child, &ending, 0) == child && ending == 0);
+        assert_int_equal(truncate(files[1], size_of(files[1]) - cut), 0);
+        assert_int_equal(settle_the_rest(&self, 0, 50, 0), 50);
+        player_free(&self);
+    }
+}
+
+static void on_a_full_disk_it_serves_on_says_so_and_catches_up_later(void) {
+    player self = make_tally(1);
+    cb_service *service = make_service(self.policy, FOLDER, "");
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    assert_int_equal(
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)size_of(files[1]) + 5000, usual.rlim_max}),
+        0);
+    size_t served = 0;
+    for (size_t round = 0; round < 500; round++) {
+        served += choose(service, &self, round) == CB_OK &&
+                  cb_service_reward(service, id_of(round).text, (double)round) == CB_OK;
+    }
+    cb_status synced = cb_service_sync(service), stepped = cb_service_step(service, 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_refused(synced, CB_ERROR_IO, "journal.db");
+    assert_true(served == 500 && stepped == CB_ERROR_IO && rounds_learned(service) == 500);
+    assert_close(counter(service, "failures"), 1, 0);
+    assert_ok(cb_service_sync(service));
+    cb_service_destroy(service);
+    assert_int_equal(settle_the_rest(&self, 0, 500, 0), 500);
+    player_free(&self);
+}
+
+static void the_journal_stays_within_its_bound_and_keeps_the_latest_rounds(void) {
+    enum { ROUNDS = 60000 };
+    player self = make_tally(1);
+    cb_service *service = make_service(self.policy, FOLDER, "max_journal=1100000");
+    for (size_t round = 0; round < ROUNDS; round++) {
+        assert_ok(choose(service, &self, round));
+        assert_ok(cb_service_reward(service, id_of(round).text, (double)round));
+        assert_ok(round % 1000 ? CB_OK : cb_service_step(service, 0));
+    }
+    cb_service_destroy(service);
+    assert_in_range(size_of(files[0]), 1000000, 3000000); /* all of them would take 7 MB */
+    cb_log *log = NULL;
+    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    assert_in_range(cb_log_size(log), 5000, ROUNDS / 2);
+    assert_close(log->entries[log->size - 1].reward, ROUNDS - 1, 0);
+    cb_log_destroy(log);
+    assert_int_equal(settle_the_rest(&self, ROUNDS - 100, ROUNDS, 0), ROUNDS);
+    player_free(&self);
+}
+
+static void a_folder_with_another_journal_or_none_is_refused_with_the_cause(void) {
+    player self = make_tally(1), other = make_tally(2);
+    cb_service *service = NULL;
+    assert_refused(cb_service_read_journal(FOLDER, NULL, NULL), CB_ERROR_IO, "journal.db");
+    assert_refused(try_service(self.policy, "no/such/folder", "", &service), CB_ERROR_IO,
+                   "no/such/folder");
+    service = make_service(self.policy, FOLDER, "");
+    for (size_t round = 0; round < 200; round++) {
+        assert_ok(choose(service, &self, round));
+    }
+    cb_service_destroy(service);
+    assert_refused(try_service(other.policy, FOLDER, "", &service), CB_ERROR_ARGUMENT,
+                   "the journal is for");
+    assert_refused(try_service(NULL, FOLDER, "max_waiting=20000", &service), CB_ERROR_LIMIT,
+                   "raise max_waiting");
+    FILE *file = fopen(files[0], "w");
+    assert_true(file && fputs("arm,reward\n1,0\n", file) >= 0 && fclose(file) == 0);
+    assert_refused(try_service(self.policy, FOLDER, "", &service), CB_ERROR_FORMAT,
+                   "not a database");
+    player_free(&self);
+    player_free(&other);
+}
+
+int main(void) {
+    char place[] = "/tmp/cbandit-journal-XXXXXX";
+    if (!mkdtemp(place) || chdir(place) != 0) {
+        return 1;
+    }
+    const struct CMUnitTest tests[] = {
+        case_test(a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait),
+        case_test(a_restart_repeats_no_draws_and_gives_no_arms_number_twice),
+        case_test(two_hundred_kills_lose_and_double_nothing),
+        case_test(a_torn_last_write_loses_only_what_was_not_synced),
+        case_test(on_a_full_disk_it_serves_on_says_so_and_catches_up_later),
+        case_test(the_journal_stays_within_its_bound_and_keeps_the_latest_rounds),
+        case_test(a_folder_with_another_journal_or_none_is_refused_with_the_cause),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    remove_journal();
+    return rmdir(place) != 0 || failures;
+}
