@@ -8,6 +8,9 @@
  * 20 columns takes with its slot, so neither slots nor bytes lie idle. */
 #define CBI_BYTES_A_SLOT ((size_t)320)
 
+/* An offer of so many words outweighs the rest of its round, and is worth sharing. */
+#define CBI_LARGE_OFFER ((size_t)64)
+
 /* The share of uniform play is this times the rewards' variance over the square of what uniform
  * play loses: so many more of its rounds would it take to measure that loss. Where play is nearly
  * always right, that adds a few percent to the regret. */

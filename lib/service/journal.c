@@ -1,12 +1,7 @@
-/* Rows are keyed by their rising number and committed in groups: SQLite inserts so some twenty
- * times as fast as by random keys, and hundreds of times as fast as with a commit each. Ids are
- * therefore joined in memory, and have no index here. */
-#include "service/journal.h"
+/* A journal's life, its transactions and its checkpoint. */
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -14,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/file.h"
+#include "service/database.h"
 
 enum { VERSION = 1, APPLICATION_ID = 0x63626a6c /* "cbjl" */, BUSY_MILLISECONDS = 5000 };
 
@@ -22,53 +18,24 @@ enum { DROPPED_PART = 16 };
 
 static const char schema[] =
     "CREATE TABLE rounds (number INTEGER PRIMARY KEY, id TEXT NOT NULL, time REAL NOT NULL,"
-    "  outcome INTEGER NOT NULL, reward REAL NOT NULL, decision BLOB NOT NULL);"
+    "  outcome INTEGER NOT NULL, reward REAL NOT NULL, offer INTEGER NOT NULL,"
+    "  sum INTEGER NOT NULL, round BLOB NOT NULL);"
+    "CREATE TABLE offers (number INTEGER PRIMARY KEY, sum INTEGER NOT NULL, offer BLOB NOT NULL);"
     "CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, learned INTEGER NOT NULL, model BLOB NOT "
     "NULL);"
     "CREATE TABLE counts (openings INTEGER NOT NULL, syncs INTEGER NOT NULL);"
     "INSERT INTO counts VALUES (0, 0);"
     "PRAGMA application_id = 0x63626a6c; PRAGMA user_version = 1";
 
-struct cbi_journal {
-    char path[PATH_MAX];
-    int lock; /* the folder, or -1 */
-    sqlite3 *database;
-    sqlite3_stmt *add, *settle;
-    bool durable;
-};
-
-static cb_status check(const cbi_journal *journal, int code) {
-    if (code == SQLITE_OK || code == SQLITE_DONE || code == SQLITE_ROW) {
-        return CB_OK;
-    }
-    bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
-    return CBI_FAIL(code == SQLITE_NOMEM    ? CB_ERROR_MEMORY
-                    : code == SQLITE_TOOBIG ? CB_ERROR_LIMIT
-                    : damaged               ? CB_ERROR_FORMAT
-                                            : CB_ERROR_IO,
-                    "%s: %s", journal->path, sqlite3_errmsg(journal->database));
-}
-
 static cb_status run(const cbi_journal *journal, const char *statements) {
-    return check(journal, sqlite3_exec(journal->database, statements, NULL, NULL, NULL));
-}
-
-static cb_status prepare(const cbi_journal *journal, const char *text, sqlite3_stmt **statement) {
-    return check(journal, sqlite3_prepare_v2(journal->database, text, -1, statement, NULL));
-}
-
-/* Of a prepared statement, once its values are bound. */
-static cb_status execute(const cbi_journal *journal, sqlite3_stmt *statement) {
-    cb_status status = check(journal, sqlite3_step(statement));
-    sqlite3_reset(statement);
-    return status;
+    return cbi_sql_check(journal, sqlite3_exec(journal->database, statements, NULL, NULL, NULL));
 }
 
 /* The first value of a query, or 0 if it has none. */
 static cb_status ask(const cbi_journal *journal, const char *query, uint64_t *value) {
     sqlite3_stmt *statement = NULL;
-    CBI_TRY(prepare(journal, query, &statement));
-    cb_status status = check(journal, sqlite3_step(statement));
+    CBI_TRY(cbi_sql_prepare(journal, query, &statement));
+    cb_status status = cbi_sql_check(journal, sqlite3_step(statement));
     *value = (uint64_t)sqlite3_column_int64(statement, 0);
     sqlite3_finalize(statement);
     return status;
@@ -110,9 +77,9 @@ static cb_status check_version(const cbi_journal *journal, bool may_create) {
 static cb_status read_checkpoint(const cbi_journal *journal, cbi_checkpoint *checkpoint) {
     CBI_TRY(ask(journal, "SELECT openings FROM counts", &checkpoint->openings));
     sqlite3_stmt *query = NULL;
-    CBI_TRY(prepare(journal, "SELECT learned, model FROM checkpoint", &query));
+    CBI_TRY(cbi_sql_prepare(journal, "SELECT learned, model FROM checkpoint", &query));
     int code = sqlite3_step(query);
-    cb_status status = check(journal, code);
+    cb_status status = cbi_sql_check(journal, code);
     if (code == SQLITE_ROW) {
         const void *model = sqlite3_column_blob(query, 1);
         checkpoint->learned = (uint64_t)sqlite3_column_int64(query, 0);
@@ -134,9 +101,7 @@ static cb_status start_writing(cbi_journal *journal) {
     CBI_TRY(cbi_journal_end(journal, status == CB_OK
                                          ? run(journal, "UPDATE counts SET openings = openings + 1")
                                          : status));
-    CBI_TRY(prepare(journal, "INSERT INTO rounds VALUES (?1, ?4, ?5, ?2, ?3, ?6)", &journal->add));
-    return prepare(journal, "UPDATE rounds SET outcome = ?2, reward = ?3 WHERE number = ?1",
-                   &journal->settle);
+    return cbi_journal_prepare_rows(journal);
 }
 
 cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
@@ -152,8 +117,8 @@ cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
                    strncmp(folder, "file:", 5) ? "" : "./", folder);
     CBI_TRY(writes ? lock_folder(journal, folder) : CB_OK);
     int mode = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    CBI_TRY(check(journal, sqlite3_open_v2(journal->path, &journal->database,
-                                           mode | SQLITE_OPEN_NOMUTEX, NULL)));
+    CBI_TRY(cbi_sql_check(journal, sqlite3_open_v2(journal->path, &journal->database,
+                                                   mode | SQLITE_OPEN_NOMUTEX, NULL)));
     sqlite3_busy_timeout(journal->database, BUSY_MILLISECONDS);
     CBI_TRY(writes ? start_writing(journal) : run(journal, "BEGIN"));
     CBI_TRY(check_version(journal, false));
@@ -163,6 +128,8 @@ cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
 void cbi_journal_close(cbi_journal *journal) {
     if (journal) {
         sqlite3_finalize(journal->add);
+        sqlite3_finalize(journal->find_offer);
+        sqlite3_finalize(journal->add_offer);
         sqlite3_finalize(journal->settle);
         sqlite3_close(journal->database);
         if (journal->lock >= 0) {
@@ -170,31 +137,6 @@ void cbi_journal_close(cbi_journal *journal) {
         }
         free(journal);
     }
-}
-
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first,
-                           cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
-    sqlite3_stmt *query = NULL;
-    CBI_TRY(prepare(journal, "SELECT * FROM rounds WHERE number >= ? ORDER BY number", &query));
-    int code = sqlite3_bind_int64(query, 1, (sqlite3_int64)first);
-    cb_status status = check(journal, code);
-    while (status == CB_OK && (code = sqlite3_step(query)) == SQLITE_ROW) {
-        cbi_journal_row row = {.number = (uint64_t)sqlite3_column_int64(query, 0),
-                               .id = (const char *)sqlite3_column_text(query, 1),
-                               .time = sqlite3_column_double(query, 2),
-                               .outcome = (cbi_outcome)sqlite3_column_int(query, 3),
-                               .reward = sqlite3_column_double(query, 4),
-                               .decision = sqlite3_column_blob(query, 5)};
-        row.size = (size_t)sqlite3_column_bytes(query, 5);
-        bool sound = row.id && row.decision && (unsigned)row.outcome <= CBI_EXPIRED;
-        status = sound ? visit(user, &row) : (cb_status)CBI_FAIL(CB_ERROR_FORMAT, "it is damaged");
-        if (status != CB_OK) {
-            cbi_prefix_error("%s, round %llu", journal->path, (unsigned long long)row.number);
-        }
-    }
-    status = status == CB_OK ? check(journal, code) : status;
-    sqlite3_finalize(query);
-    return status;
 }
 
 /* SQLite syncs only a commit that changes something, hence the count. */
@@ -216,24 +158,15 @@ cb_status cbi_journal_end(cbi_journal *journal, cb_status status) {
     return status;
 }
 
-static cb_status write_outcome(const cbi_journal *journal, sqlite3_stmt *statement,
-                               const cbi_journal_row *row) {
-    sqlite3_bind_int64(statement, 1, (sqlite3_int64)row->number);
-    sqlite3_bind_int(statement, 2, (int)row->outcome);
-    sqlite3_bind_double(statement, 3, row->reward);
-    return execute(journal, statement);
-}
-
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row) {
-    sqlite3_bind_text(journal->add, 4, row->id, (int)row->id_length, SQLITE_STATIC);
-    sqlite3_bind_double(journal->add, 5, row->time);
-    CBI_TRY(check(journal,
-                  sqlite3_bind_blob64(journal->add, 6, row->decision, row->size, SQLITE_STATIC)));
-    return write_outcome(journal, journal->add, row);
-}
-
-cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row) {
-    return write_outcome(journal, journal->settle, row);
+/* An offer stays while a round has it, and only the first that are left can have an older one. */
+static cb_status drop_before(const cbi_journal *journal, unsigned long long number) {
+    char text[320];
+    (void)snprintf(text, sizeof text,
+                   "DELETE FROM rounds WHERE number < %llu;"
+                   "DELETE FROM offers WHERE number < %llu AND number NOT IN"
+                   "  (SELECT offer FROM rounds WHERE number < %llu)",
+                   number, number, number + CBI_OFFER_REACH);
+    return run(journal, text);
 }
 
 /* The file keeps its size, and later rounds reuse its pages. */
@@ -248,11 +181,8 @@ static cb_status drop_oldest(const cbi_journal *journal, uint64_t learned, uint6
         if (used <= most) {
             break;
         }
-        char text[96];
         oldest += (learned - oldest) / DROPPED_PART + 1;
-        (void)snprintf(text, sizeof text, "DELETE FROM rounds WHERE number < %llu",
-                       (unsigned long long)oldest);
-        CBI_TRY(run(journal, text));
+        CBI_TRY(drop_before(journal, oldest));
     }
     return CB_OK;
 }
@@ -260,10 +190,11 @@ static cb_status drop_oldest(const cbi_journal *journal, uint64_t learned, uint6
 cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, const void *model,
                                  size_t size, uint64_t most) {
     sqlite3_stmt *write = NULL;
-    CBI_TRY(prepare(journal, "REPLACE INTO checkpoint VALUES (1, ?, ?)", &write));
+    CBI_TRY(cbi_sql_prepare(journal, "REPLACE INTO checkpoint VALUES (1, ?, ?)", &write));
     sqlite3_bind_int64(write, 1, (sqlite3_int64)learned);
-    cb_status status = check(journal, sqlite3_bind_blob64(write, 2, model, size, SQLITE_STATIC));
-    status = status == CB_OK ? execute(journal, write) : status;
+    cb_status status =
+        cbi_sql_check(journal, sqlite3_bind_blob64(write, 2, model, size, SQLITE_STATIC));
+    status = status == CB_OK ? cbi_sql_execute(journal, write) : status;
     sqlite3_finalize(write);
     return status == CB_OK ? drop_oldest(journal, learned, most) : status;
 }

@@ -15,8 +15,8 @@ typedef struct cbi_journal_row {
     size_t id_length;
     double time, reward;
     cbi_outcome outcome;
-    const void *decision;
-    size_t size;
+    cbi_packed round;
+    uint64_t offer_number; /* of the round that brought its offer, where that is apart */
 } cbi_journal_row;
 
 typedef struct cbi_checkpoint {
@@ -33,7 +33,7 @@ cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
 void cbi_journal_close(cbi_journal *journal);
 
 /* Calls `visit` on each row in order, from this number on, until it fails. */
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first,
+cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_dim,
                            cb_status (*visit)(void *user, const cbi_journal_row *row), void *user);
 
 /* Writes go between these two, and all take effect or none. Ending commits if `status` is CB_OK,
@@ -42,7 +42,7 @@ cb_status cbi_journal_read(cbi_journal *journal, uint64_t first,
 cb_status cbi_journal_begin(cbi_journal *journal, bool durable);
 cb_status cbi_journal_end(cbi_journal *journal, cb_status status);
 
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row);
+cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim);
 
 /* Reads only the row's number, outcome and reward. */
 cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row);

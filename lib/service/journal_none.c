@@ -17,7 +17,7 @@ cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
 void cbi_journal_close(cbi_journal *journal) {
 }
 
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first,
+cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_dim,
                            cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
     return refuse();
 }
@@ -30,7 +30,7 @@ cb_status cbi_journal_end(cbi_journal *journal, cb_status status) {
     return refuse();
 }
 
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row) {
+cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim) {
     return refuse();
 }
 

@@ -24,8 +24,7 @@ static cb_status follow_clock(cb_service *service, double time) {
 
 /* A round that the policy refuses would be refused for ever, so it is counted and passed over. */
 static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *refused) {
-    const unsigned char *saved = cbi_slot_bytes(&service->rounds, slot) + slot->id_length;
-    cb_status status = cb_decision_load(service->decision, saved, slot->size);
+    cb_status status = cbi_unpack(cbi_slot_round(&service->rounds, slot), service->decision);
     status = status == CB_OK ? follow_clock(service, slot->time) : status;
     status = status == CB_OK ? cb_policy_learn(service->policy, service->decision, slot->reward)
                              : status;
@@ -40,7 +39,8 @@ static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *re
                           1 / ((double)(offered - round->position) * round->probability));
     }
     service->unpublished++;
-    service->bytes_since += slot->id_length + slot->size;
+    size_t offer = slot->offer && slot->offer_age == 0 ? slot->offer->size * sizeof(uint64_t) : 0;
+    service->bytes_since += slot->id_length + slot->size + offer;
     return CB_OK;
 }
 

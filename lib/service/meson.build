@@ -1,6 +1,7 @@
 library_sources += files(
-  sqlite_dep.found() ? 'journal.c' : 'journal_none.c',
+  sqlite_dep.found() ? ['journal.c', 'journal_rows.c'] : 'journal_none.c',
   'learn.c',
+  'packing.c',
   'recover.c',
   'rounds.c',
   'serve.c',

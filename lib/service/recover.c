@@ -2,16 +2,16 @@
 #include "service/service.h"
 
 static bool add_row(cb_service *service, const cbi_event *event, const cbi_journal_row *row) {
-    bool is_learned = row->number < service->learned;
-    return cbi_rounds_add(&service->rounds, event, row->time, row->decision,
-                          is_learned ? 0 : row->size);
+    cbi_packed round =
+        row->number < service->learned ? (cbi_packed){.bytes = row->round.bytes} : row->round;
+    return cbi_rounds_add(&service->rounds, event, row->time, round, cbi_offer_digest(round.offer));
 }
 
 static cb_status recover_row(void *user, const cbi_journal_row *row) {
     cb_service *service = user;
     cbi_rounds *rounds = &service->rounds;
     if (rounds->next_offset == 0 && row->number < service->learned) {
-        rounds->next = rounds->released = row->number;
+        rounds->next = rounds->leaving = rounds->released = row->number;
     }
     cbi_event event;
     if (row->number != rounds->next || cbi_event_of(row->id, &event) != CB_OK ||
@@ -20,7 +20,9 @@ static cb_status recover_row(void *user, const cbi_journal_row *row) {
     }
     if (!add_row(service, &event, row)) {
         CBI_TRY(cbi_service_learn(service, SIZE_MAX));
-        rounds->released = service->learned < rounds->next ? service->learned : rounds->next;
+        cbi_rounds_release(rounds,
+                           service->learned < rounds->next ? service->learned : rounds->next,
+                           &service->serving);
         if (!add_row(service, &event, row)) {
             return CBI_FAIL(CB_ERROR_LIMIT, "the rounds that wait do not fit; raise max_waiting");
         }
@@ -39,9 +41,9 @@ static cb_status recover_row(void *user, const cbi_journal_row *row) {
 /* Learned rounds come back for their ids alone. Nothing times out until the host tells the time. */
 cb_status cbi_service_recover(cb_service *service, uint64_t learned) {
     cbi_rounds *rounds = &service->rounds;
-    service->learned = rounds->next = rounds->released = learned;
+    service->learned = rounds->next = rounds->leaving = rounds->released = learned;
     uint64_t first = learned > rounds->capacity ? learned - rounds->capacity : 0;
-    CBI_TRY(cbi_journal_read(service->journal, first, recover_row, service));
+    CBI_TRY(cbi_journal_read(service->journal, first, service->action_dim, recover_row, service));
     if (rounds->next < learned) {
         return CBI_FAIL(CB_ERROR_FORMAT, "the journal is damaged: its last rounds are missing");
     }
@@ -63,14 +65,14 @@ static cb_status log_row(void *user, const cbi_journal_row *row) {
     if (self->has_met_waiting) {
         return CB_OK;
     }
-    CBI_TRY(cb_decision_load(self->decision, row->decision, row->size));
+    CBI_TRY(cbi_unpack(row->round, self->decision));
     return cb_log_add(self->log, self->decision, row->reward);
 }
 
 static cb_status read_log(cbi_journal *journal, const cb_space *space, reading *self) {
     CBI_TRY(cb_log_create(space, &self->log));
     CBI_TRY(cb_decision_create(space, &self->decision));
-    return cbi_journal_read(journal, 0, log_row, self);
+    return cbi_journal_read(journal, 0, space->shape.action_dim, log_row, self);
 }
 
 cb_status cb_service_read_journal(const char *folder, cb_policy **policy, cb_log **log) {

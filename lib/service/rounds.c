@@ -10,9 +10,14 @@
 
 #define SLOT_BYTES (sizeof(cbi_slot) + 2 * sizeof(uint64_t))
 
+static size_t bytes_of(const cbi_snapshot *offer) {
+    return offer->capacity * sizeof(uint64_t);
+}
+
 cb_status cbi_rounds_init(cbi_rounds *rounds, size_t memory) {
     size_t capacity = memory / CBI_BYTES_A_SLOT;
-    *rounds = (cbi_rounds){capacity, .byte_capacity = memory - capacity * SLOT_BYTES};
+    *rounds = (cbi_rounds){capacity, .byte_capacity = memory - capacity * SLOT_BYTES,
+                           .most_offer_bytes = memory};
     rounds->slots = cbi_allocate(capacity, sizeof *rounds->slots);
     rounds->buckets = cbi_allocate(capacity, sizeof *rounds->buckets);
     rounds->settled = cbi_allocate(capacity, sizeof *rounds->settled);
@@ -21,7 +26,32 @@ cb_status cbi_rounds_init(cbi_rounds *rounds, size_t memory) {
                                                                                 : CB_ERROR_MEMORY;
 }
 
-void cbi_rounds_release(cbi_rounds *rounds) {
+/* Returns the bytes that this frees. */
+static size_t drop_offers(cbi_rounds *rounds, uint64_t end) {
+    size_t bytes = 0;
+    for (uint64_t number = rounds->released; number < end; number++) {
+        cbi_slot *slot = cbi_rounds_at(rounds, number);
+        if (slot->offer) {
+            bytes += slot->pays_for_offer ? bytes_of(slot->offer) : 0;
+            cbi_snapshot_hold(&slot->offer, NULL);
+        }
+    }
+    return bytes;
+}
+
+void cbi_rounds_release(cbi_rounds *rounds, uint64_t number, pthread_mutex_t *lock) {
+    pthread_mutex_lock(lock);
+    rounds->leaving = number;
+    pthread_mutex_unlock(lock);
+    size_t bytes = drop_offers(rounds, number);
+    pthread_mutex_lock(lock);
+    rounds->released = number;
+    rounds->offer_bytes -= bytes;
+    pthread_mutex_unlock(lock);
+}
+
+void cbi_rounds_free(cbi_rounds *rounds) {
+    (void)drop_offers(rounds, rounds->next);
     free(rounds->slots);
     free(rounds->buckets);
     free(rounds->settled);
@@ -29,7 +59,7 @@ void cbi_rounds_release(cbi_rounds *rounds) {
 }
 
 size_t cbi_rounds_memory(const cbi_rounds *rounds) {
-    return rounds->capacity * SLOT_BYTES + rounds->byte_capacity;
+    return rounds->capacity * SLOT_BYTES + rounds->byte_capacity + rounds->offer_bytes;
 }
 
 cb_status cbi_event_of(const char *id, cbi_event *event) {
@@ -41,8 +71,17 @@ cb_status cbi_event_of(const char *id, cbi_event *event) {
     return CB_OK;
 }
 
+cbi_digest cbi_offer_digest(const cbi_snapshot *offer) {
+    if (!offer) {
+        return (cbi_digest){0};
+    }
+    size_t word = offer->kind == CBI_OFFER_ARMS ? sizeof(size_t) : sizeof(uint64_t);
+    XXH128_hash_t hash = XXH3_128bits(offer->data, offer->size * word);
+    return (cbi_digest){hash.low64, hash.high64 + offer->kind};
+}
+
 static uint64_t *bucket_of(const cbi_rounds *rounds, const cbi_event *event) {
-    return &rounds->buckets[event->hash[0] % rounds->capacity];
+    return &rounds->buckets[event->digest.low % rounds->capacity];
 }
 
 /* A chain runs from newer rounds to older, so it ends by itself at the first whose slot is taken.
@@ -51,7 +90,7 @@ bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t 
     for (uint64_t link = *bucket_of(rounds, event);
          link > 0 && rounds->next - link < rounds->capacity;) {
         const cbi_slot *slot = cbi_rounds_at(rounds, link - 1);
-        if (slot->hash[0] == event->hash[0] && slot->hash[1] == event->hash[1]) {
+        if (cbi_digest_equals(slot->digest, event->digest)) {
             *number = link - 1;
             return true;
         }
@@ -60,9 +99,31 @@ bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t 
     return false;
 }
 
-bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, const void *decision,
-                    size_t size) {
-    size_t length = event->length + size, place = rounds->next_offset % rounds->byte_capacity;
+/* Gives the next round's slot the offer, or an equal one that is held already. */
+static bool share_offer(cbi_rounds *rounds, cbi_slot *slot, cbi_snapshot *offer,
+                        cbi_digest digest) {
+    cbi_known_offer *known = &rounds->offers[digest.low % CBI_KNOWN_OFFERS];
+    bool is_known = cbi_digest_equals(known->digest, digest);
+    if (is_known && known->last >= rounds->leaving) {
+        cbi_slot *holder = cbi_rounds_at(rounds, known->last);
+        holder->pays_for_offer = false;
+        offer = holder->offer;
+    } else if (rounds->offer_bytes + bytes_of(offer) <= rounds->most_offer_bytes) {
+        rounds->offer_bytes += bytes_of(offer);
+    } else {
+        return false;
+    }
+    bool in_reach = is_known && rounds->next - known->first < CBI_OFFER_REACH;
+    *known = (cbi_known_offer){digest, in_reach ? known->first : rounds->next, rounds->next};
+    cbi_snapshot_hold(&slot->offer, offer);
+    slot->offer_age = (uint16_t)(rounds->next - known->first);
+    slot->pays_for_offer = true;
+    return true;
+}
+
+bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi_packed round,
+                    cbi_digest offer) {
+    size_t length = event->length + round.size, place = rounds->next_offset % rounds->byte_capacity;
     uint64_t offset = rounds->next_offset;
     if (place + length > rounds->byte_capacity) {
         offset += rounds->byte_capacity - place;
@@ -70,16 +131,21 @@ bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, con
     }
     uint64_t oldest =
         rounds->released < rounds->next ? cbi_rounds_at(rounds, rounds->released)->offset : offset;
-    if (rounds->next - rounds->released == rounds->capacity || size > INT32_MAX ||
-        offset + length - oldest > rounds->byte_capacity) {
+    uint64_t *bucket = bucket_of(rounds, event);
+    cbi_slot slot = {event->digest,
+                     *bucket,
+                     offset,
+                     time,
+                     .size = (uint32_t)round.size,
+                     .id_length = (unsigned char)event->length};
+    if (rounds->next - rounds->released == rounds->capacity || round.size > INT32_MAX ||
+        offset + length - oldest > rounds->byte_capacity ||
+        (round.offer && !share_offer(rounds, &slot, round.offer, offer))) {
         return false;
     }
     memcpy(rounds->bytes + place, event->id, event->length);
-    memcpy(rounds->bytes + place + event->length, decision, size);
-    uint64_t *bucket = bucket_of(rounds, event);
-    *cbi_rounds_at(rounds, rounds->next) = (cbi_slot){
-        {event->hash[0], event->hash[1]},    *bucket, offset, time, .size = (uint32_t)size,
-        .id_length = (uint16_t)event->length};
+    memcpy(rounds->bytes + place + event->length, round.bytes, round.size);
+    *cbi_rounds_at(rounds, rounds->next) = slot;
     *bucket = ++rounds->next;
     rounds->next_offset = offset + length;
     return true;

@@ -6,30 +6,51 @@
 #ifndef CBI_SERVICE_ROUNDS_H
 #define CBI_SERVICE_ROUNDS_H
 
-#include <stdatomic.h>
+#include <pthread.h>
 
-#include "core/memory.h"
+#include "service/packing.h"
 
 /* These values are saved. */
 typedef enum cbi_outcome { CBI_WAITING = 0, CBI_REWARDED = 1, CBI_EXPIRED = 2 } cbi_outcome;
 
-/* An id, and 128 bits of hash that stand for it. */
+/* A round shares its offer with one that is fewer than so many before it. Journals rely on that. */
+enum { CBI_OFFER_REACH = 4096 };
+
+enum { CBI_KNOWN_OFFERS = 256 };
+
+/* 128 bits, which stand for what was hashed. */
+typedef struct cbi_digest {
+    uint64_t low, high;
+} cbi_digest;
+
+static inline bool cbi_digest_equals(cbi_digest a, cbi_digest b) {
+    return a.low == b.low && a.high == b.high;
+}
+
 typedef struct cbi_event {
     const char *id;
     size_t length;
-    uint64_t hash[2];
+    cbi_digest digest;
 } cbi_event;
 
 typedef struct cbi_slot {
-    uint64_t hash[2];
+    cbi_digest digest;
     uint64_t older;  /* 1 + the number of the round before it in its bucket, or 0 */
-    uint64_t offset; /* of its id and then its saved decision, counting every lap of the ring */
+    uint64_t offset; /* of its id and then its packed round, counting every lap of the ring */
     double time, reward;
-    uint32_t size; /* of the decision */
-    uint16_t id_length;
+    cbi_snapshot *offer; /* held, where it is apart */
+    uint32_t size;       /* of the packed round */
+    uint16_t offer_age;  /* rounds since the one that brought the offer */
+    unsigned char id_length;
     _Atomic unsigned char outcome; /* set after the reward */
+    bool pays_for_offer;           /* it is the latest to hold it */
     bool stored_settled;           /* the journal's own: its row was written with the outcome */
 } cbi_slot;
+
+typedef struct cbi_known_offer {
+    cbi_digest digest;
+    uint64_t first, last; /* of the rounds that had it */
+} cbi_known_offer;
 
 typedef struct cbi_rounds {
     size_t capacity, byte_capacity;
@@ -37,20 +58,26 @@ typedef struct cbi_rounds {
     uint64_t *buckets; /* as `older` */
     unsigned char *bytes;
 
-    uint64_t released, next; /* numbers: the first that is not released, and the next to be added */
+    /* Numbers: the first round that is not released, the first that is not about to be, and the
+     * next to be added. */
+    uint64_t released, leaving, next;
     uint64_t next_offset;
 
     uint64_t *settled; /* a ring of the rounds' numbers, in the order that they were settled */
     uint64_t settled_count;
+
+    size_t offer_bytes, most_offer_bytes;
+    cbi_known_offer offers[CBI_KNOWN_OFFERS];
 } cbi_rounds;
 
-/* In about so many bytes. Release it even after a failure. */
+/* In about so many bytes, and at most as many again for offers. Free it even after a failure. */
 cb_status cbi_rounds_init(cbi_rounds *rounds, size_t memory);
-void cbi_rounds_release(cbi_rounds *rounds);
+void cbi_rounds_free(cbi_rounds *rounds);
 size_t cbi_rounds_memory(const cbi_rounds *rounds);
 
-/* Checks and hashes an id. It needs no lock. */
+/* Neither needs the lock. The first checks the id; the second takes NULL. */
 cb_status cbi_event_of(const char *id, cbi_event *event);
+cbi_digest cbi_offer_digest(const cbi_snapshot *offer);
 
 static inline cbi_slot *cbi_rounds_at(const cbi_rounds *rounds, uint64_t number) {
     return &rounds->slots[number % rounds->capacity];
@@ -60,18 +87,26 @@ static inline cbi_outcome cbi_slot_outcome(const cbi_slot *slot) {
     return (cbi_outcome)atomic_load_explicit(&slot->outcome, memory_order_acquire);
 }
 
-/* The id, with no terminator; the decision follows it. */
-static inline const unsigned char *cbi_slot_bytes(const cbi_rounds *rounds, const cbi_slot *slot) {
+/* With no terminator. */
+static inline const unsigned char *cbi_slot_id(const cbi_rounds *rounds, const cbi_slot *slot) {
     return rounds->bytes + slot->offset % rounds->byte_capacity;
+}
+
+static inline cbi_packed cbi_slot_round(const cbi_rounds *rounds, const cbi_slot *slot) {
+    return (cbi_packed){cbi_slot_id(rounds, slot) + slot->id_length, slot->size, slot->offer};
 }
 
 /* Whether the id is known, and then its round's number. */
 bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t *number);
 
 /* Adds a round that waits, unless there is no room. */
-bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, const void *decision,
-                    size_t size);
+bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi_packed round,
+                    cbi_digest offer);
 
 void cbi_rounds_settle(cbi_rounds *rounds, uint64_t number, cbi_outcome outcome, double reward);
+
+/* Releases the rounds before this number, for one thread at a time. It takes the owner's lock
+ * itself, and frees offers outside it. */
+void cbi_rounds_release(cbi_rounds *rounds, uint64_t number, pthread_mutex_t *lock);
 
 #endif

@@ -4,7 +4,7 @@
 #include "core/names.h"
 #include "service/service.h"
 
-/* A saved decision of up to this many bytes needs no allocation. */
+/* A packed round of up to this many bytes needs no allocation. */
 enum { STACK_BYTES = 8192 };
 
 static cb_status refuse_repeat(const char *id) {
@@ -32,19 +32,16 @@ static cb_status begin(cb_service *service, const cbi_event *events, size_t coun
 /* A round that cannot be kept is still served, so only another thread's use of the id fails here.
  */
 static cb_status keep(cb_service *service, const cbi_event *event, double now,
-                      const cb_decision *decision) {
-    unsigned char stack[STACK_BYTES], *bytes = stack;
-    size_t size = 0;
-    cb_status saved = cb_decision_save(decision, NULL, 0, &size);
-    if (saved == CB_OK) {
-        bytes = size <= sizeof stack ? stack : cbi_allocate(size, 1);
-        saved = bytes ? cb_decision_save(decision, bytes, size, &size) : CB_ERROR_MEMORY;
-    }
+                      const cb_decision *decision, cbi_digest offer) {
+    unsigned char stack[STACK_BYTES];
+    size_t size = cbi_pack(decision, NULL).size;
+    unsigned char *bytes = size <= sizeof stack ? stack : cbi_allocate(size, 1);
+    cbi_packed round = cbi_pack(decision, bytes);
     uint64_t number;
     pthread_mutex_lock(&service->serving);
     bool repeated = cbi_rounds_find(&service->rounds, event, &number);
     if (!repeated) {
-        bool kept = saved == CB_OK && cbi_rounds_add(&service->rounds, event, now, bytes, size);
+        bool kept = bytes && cbi_rounds_add(&service->rounds, event, now, round, offer);
         service->tallies.rounds++;
         service->tallies.dropped += !kept;
         service->waiting += kept;
@@ -60,8 +57,10 @@ static cb_status finish(cb_service *service, cbi_published *published, cb_status
                         const cbi_event *events, double now, cb_decision *const *decisions,
                         size_t count) {
     atomic_fetch_sub_explicit(&published->readers, 1, memory_order_release);
+    CBI_TRY(status);
+    cbi_digest offer = cbi_offer_digest(cbi_offer_apart(decisions[0]));
     for (size_t i = 0; i < count && status == CB_OK; i++) {
-        status = keep(service, &events[i], now, decisions[i]);
+        status = keep(service, &events[i], now, decisions[i], offer);
     }
     return status;
 }
@@ -89,9 +88,8 @@ cb_status cb_service_choose_top(cb_service *service, const char *const *ids, dou
     for (size_t i = 0; i < count; i++) {
         CBI_TRY(cbi_event_of(ids[i], &events[i]));
         for (size_t j = 0; j < i; j++) {
-            CBI_TRY(memcmp(events[i].hash, events[j].hash, sizeof events[i].hash)
-                        ? CB_OK
-                        : refuse_repeat(ids[i]));
+            CBI_TRY(cbi_digest_equals(events[i].digest, events[j].digest) ? refuse_repeat(ids[i])
+                                                                          : CB_OK);
         }
     }
     cbi_published *published;

@@ -10,7 +10,7 @@
 static void release(cb_service *service) {
     cbi_published_sweep(service->published);
     cbi_journal_close(service->journal);
-    cbi_rounds_release(&service->rounds);
+    cbi_rounds_free(&service->rounds);
     cb_decision_destroy(service->decision);
     cb_policy_destroy(service->policy);
     pthread_mutex_destroy(&service->serving);
@@ -34,6 +34,7 @@ static cb_status start(cb_service *service, const cb_policy *policy, const char 
     /* A checkpoint's seed has served since it was written, so each opening takes another way. */
     service->policy->draw_seed =
         cbi_random_open(service->policy->draw_seed, CBI_STREAM_SERVICE, checkpoint.openings).state;
+    service->action_dim = service->policy->space->shape.action_dim;
     CBI_TRY(cb_decision_create(service->policy->space, &service->decision));
     CBI_TRY(cbi_rounds_init(&service->rounds,
                             (size_t)cbi_option_integer(&service->options, CBI_OPT_MAX_WAITING)));

@@ -28,6 +28,7 @@ typedef struct cbi_tallies {
 struct cb_service {
     cb_options options;
     double timeout;
+    size_t action_dim;
 
     pthread_mutex_t serving;
     cbi_rounds rounds;

@@ -11,16 +11,15 @@ typedef struct progress {
 
 static cbi_journal_row row_of(const cbi_rounds *rounds, uint64_t number) {
     const cbi_slot *slot = cbi_rounds_at(rounds, number);
-    const unsigned char *bytes = cbi_slot_bytes(rounds, slot);
     cbi_outcome outcome = cbi_slot_outcome(slot);
     return (cbi_journal_row){number,
-                             (const char *)bytes,
+                             (const char *)cbi_slot_id(rounds, slot),
                              slot->id_length,
                              slot->time,
                              outcome == CBI_WAITING ? 0 : slot->reward,
                              outcome,
-                             bytes + slot->id_length,
-                             slot->size};
+                             cbi_slot_round(rounds, slot),
+                             number - slot->offer_age};
 }
 
 /* A round whose reward came promptly is written once. */
@@ -29,7 +28,7 @@ static cb_status write_rounds(cb_service *service, progress to) {
     for (uint64_t number = service->added; number < to.added; number++) {
         cbi_journal_row row = row_of(rounds, number);
         cbi_rounds_at(rounds, number)->stored_settled = row.outcome != CBI_WAITING;
-        CBI_TRY(cbi_journal_add(service->journal, &row));
+        CBI_TRY(cbi_journal_add(service->journal, &row, service->action_dim));
     }
     for (uint64_t i = service->settled; i < to.settled; i++) {
         uint64_t number = rounds->settled[i % rounds->capacity];
@@ -72,9 +71,7 @@ cb_status cbi_service_write(cb_service *service, bool durable, const cb_policy *
     status =
         status == CB_OK && service->journal ? commit(service, to, durable, model, size) : status;
     if (status == CB_OK) {
-        pthread_mutex_lock(&service->serving);
-        service->rounds.released = to.learned;
-        pthread_mutex_unlock(&service->serving);
+        cbi_rounds_release(&service->rounds, to.learned, &service->serving);
     }
     pthread_mutex_unlock(&service->writing);
     if (status == CB_OK && model) {

@@ -24,3 +24,6 @@ quality = executable(
 
 executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
 executable('continuous', 'continuous.c', dependencies: bench_deps)
+if sqlite_dep.found()
+  executable('service', 'service.c', 'quality_stream.c', dependencies: bench_deps)
+endif

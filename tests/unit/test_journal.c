@@ -254,6 +254,85 @@ static void the_journal_stays_within_its_bound_and_keeps_the_latest_rounds(void)
     player_free(&self);
 }
 
+enum { ITEMS = 200 };
+
+/* The items of catalogue n are n + i / ITEMS. */
+static void offer_catalogue(cb_decision *decision, size_t catalogue) {
+    double items[ITEMS];
+    for (size_t i = 0; i < ITEMS; i++) {
+        items[i] = (double)catalogue + (double)i / ITEMS;
+    }
+    assert_ok(cb_decision_offer_actions(decision, items, ITEMS, 1));
+}
+
+/* Round n offers catalogue n % catalogues, and pays that number a hundred rounds later. */
+static cb_log *serve_catalogues(size_t rounds, size_t catalogues, const char *options) {
+    remove_journal();
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_points(1, 1, NULL, 0, &space));
+    player self = make_player(make_policy("linucb", space, "adapt=off"), 1);
+    cb_service *service = make_service(self.policy, FOLDER, options);
+    for (size_t round = 0; round < rounds + 100; round++) {
+        if (round < rounds) {
+            offer_catalogue(self.decision, round % catalogues);
+            assert_ok(choose(service, &self, round));
+        }
+        if (round >= 100) {
+            assert_ok(cb_service_reward(service, id_of(round - 100).text,
+                                        (double)((round - 100) % catalogues)));
+        }
+        assert_ok(round % 100 ? CB_OK : cb_service_step(service, 0));
+        if (round == rounds / 2) {
+            cb_service_destroy(service);
+            service = make_service(NULL, FOLDER, options);
+        }
+    }
+    cb_service_destroy(service);
+    player_free(&self);
+    cb_log *log = NULL;
+    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    for (size_t i = 0; i < log->size; i++) {
+        const cbi_round *round = &log->entries[i].round;
+        const double *items = round->offer->data;
+        assert_true(items[0] == log->entries[i].reward &&
+                    items[round->arm] == cbi_log_values(log, i)[1]);
+    }
+    return log;
+}
+
+static void rounds_share_a_catalogue_in_memory_in_the_journal_and_in_its_log(void) {
+    cb_log *log = serve_catalogues(6000, 3, "max_waiting=100000"); /* 60 copies would fill that */
+    assert_int_equal(log->size, 6000);
+    assert_ptr_equal(log->entries[5990].round.offer, log->entries[5999].round.offer);
+    assert_in_range(size_of(files[0]), 1, 1000000); /* a copy a round would take 10 MB */
+    cb_log_destroy(log);
+}
+
+static void catalogues_that_never_repeat_leave_the_journal_with_their_rounds(void) {
+    cb_log *log = serve_catalogues(5000, 5000, "max_journal=1100000");
+    assert_in_range(log->size, 300, 2000);
+    assert_in_range(size_of(files[0]), 1000000, 3500000);
+    cb_log_destroy(log);
+}
+
+static void a_flipped_bit_in_a_round_is_reported_and_never_learned(void) {
+    player self = make_tally(1);
+    const double context = 0.123456789;
+    cb_service *service = make_service(self.policy, FOLDER, "");
+    assert_ok(cb_service_choose(service, "a", 0, &context, 1, self.decision));
+    cb_service_destroy(service);
+    FILE *file = fopen(files[0], "r+");
+    assert_non_null(file);
+    double found = 0;
+    for (long at = 0; found != context; at++) {
+        assert_true(fseek(file, at, SEEK_SET) == 0 && fread(&found, sizeof found, 1, file) == 1);
+    }
+    assert_true(fseek(file, -4, SEEK_CUR) == 0 && fputc(0, file) == 0 && fclose(file) == 0);
+    assert_refused(try_service(NULL, FOLDER, "", &service), CB_ERROR_FORMAT,
+                   "round 0: it is damaged");
+    player_free(&self);
+}
+
 static void a_folder_with_another_journal_or_none_is_refused_with_the_cause(void) {
     player self = make_tally(1), other = make_tally(2);
     cb_service *service = NULL;
@@ -289,6 +368,9 @@ int main(void) {
         case_test(a_torn_last_write_loses_only_what_was_not_synced),
         case_test(on_a_full_disk_it_serves_on_says_so_and_catches_up_later),
         case_test(the_journal_stays_within_its_bound_and_keeps_the_latest_rounds),
+        case_test(rounds_share_a_catalogue_in_memory_in_the_journal_and_in_its_log),
+        case_test(catalogues_that_never_repeat_leave_the_journal_with_their_rounds),
+        case_test(a_flipped_bit_in_a_round_is_reported_and_never_learned),
         case_test(a_folder_with_another_journal_or_none_is_refused_with_the_cause),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -222,6 +222,41 @@ static void each_slot_of_a_slate_waits_under_its_own_id(void) {
     player_free(&self);
 }
 
+static void records_are_served_as_contexts_and_as_candidates(void) {
+    enum { ITEMS = 20, ROUNDS = 1500 };
+    cb_space *space = NULL;
+    cb_record *visitor = NULL, *items[ITEMS];
+    assert_ok(cb_space_create_points(CB_RECORD, CB_RECORD, NULL, 0, &space));
+    cb_policy *policy = make_policy("auto", space, "seed=1");
+    cb_decision *decision = make_decision(policy);
+    cb_service *service = make_service(policy, NULL, "");
+    assert_ok(cb_record_create(&visitor));
+    for (size_t i = 0; i < ITEMS; i++) {
+        assert_ok(cb_record_create(&items[i]));
+        assert_ok(cb_record_add_category(items[i], "item", id_of(i).text));
+    }
+    assert_ok(cb_decision_offer_records(decision, (const cb_record *const *)items, ITEMS));
+    double late_hits = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        assert_ok(cb_record_clear(visitor));
+        assert_ok(cb_record_add_category(visitor, "country", round % 2 ? "fr" : "jp"));
+        assert_ok(cb_decision_offer_context(decision, visitor));
+        assert_ok(cb_service_choose(service, id_of(round).text, 0, NULL, CB_RECORD, decision));
+        bool hit = cb_decision_arm(decision) == 3 + round % 2;
+        late_hits += round >= ROUNDS - 200 && hit;
+        assert_ok(cb_service_reward(service, id_of(round).text, hit));
+        assert_ok(round % 10 ? CB_OK : cb_service_step(service, 0));
+    }
+    assert_between(late_hits / 200, 0.85, 1);
+    for (size_t i = 0; i < ITEMS; i++) {
+        cb_record_destroy(items[i]);
+    }
+    cb_record_destroy(visitor);
+    cb_service_destroy(service);
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
 static void a_round_that_the_policy_refuses_is_counted_and_does_not_stop_the_rest(void) {
     player self = make_player(make_policy("bgd", make_space(CB_SPACE_BOX, 1), "seed=1"), 1);
     cb_service *service = make_service(self.policy, NULL, "");
@@ -276,6 +311,7 @@ int main(void) {
         case_test(uniform_play_is_rare_where_it_costs_much_unless_the_host_sets_its_share),
         case_test(a_floor_is_in_the_frequencies_the_probabilities_and_the_distribution),
         case_test(each_slot_of_a_slate_waits_under_its_own_id),
+        case_test(records_are_served_as_contexts_and_as_candidates),
         case_test(a_round_that_the_policy_refuses_is_counted_and_does_not_stop_the_rest),
         case_test(bad_arguments_are_refused_by_name_and_keep_no_round),
     };

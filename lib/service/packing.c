@@ -1,0 +1,34 @@
+#include "service/packing.h"
+
+#include "service/constants.h"
+
+cbi_snapshot *cbi_offer_apart(const cb_decision *decision) {
+    cbi_snapshot *offer = decision->round.offer;
+    return offer && offer->size >= CBI_LARGE_OFFER ? offer : NULL;
+}
+
+cbi_packed cbi_pack(const cb_decision *decision, unsigned char *target) {
+    cbi_round round = decision->round;
+    cbi_snapshot *apart = cbi_offer_apart(decision);
+    round.offer = apart ? NULL : round.offer;
+    cbi_archive archive = {0};
+    archive.target = target;
+    cbi_round_transfer(&archive, &decision->shape, &round, decision->values);
+    cbi_round_transfer_sections(&archive, &decision->shape, &round);
+    return (cbi_packed){target, archive.position, apart};
+}
+
+cb_status cbi_unpack(cbi_packed packed, cb_decision *decision) {
+    const cbi_shape *shape = &decision->shape;
+    cbi_archive archive = {packed.bytes, .end = packed.size, .reading = true};
+    cbi_round round = {0};
+    cbi_snapshot_hold(&round.offer, packed.offer);
+    cbi_round_transfer(&archive, shape, &round, decision->staged);
+    cbi_round_transfer_sections(&archive, shape, &round);
+    if (cbi_archive_check(&archive, archive.position == packed.size, "bytes after the end")) {
+        const double *action = decision->staged + shape->context_dim;
+        cbi_decision_store(decision, round, decision->staged, action, action + shape->action_dim);
+    }
+    cbi_round_release(&round);
+    return archive.status;
+}
