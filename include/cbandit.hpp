@@ -309,6 +309,9 @@ class Evaluation : public detail::Handle<cb_evaluation, cb_evaluation_destroy> {
     static Evaluation of_policy(const Log &log, const Policy &policy, cb_target target) {
         return Evaluation(make(cb_evaluate_policy, log.get(), policy.get(), target));
     }
+    static Evaluation of_smoothed(const Log &log, const Policy &policy, double share) {
+        return Evaluation(make(cb_evaluate_smoothed, log.get(), policy.get(), share));
+    }
     static Evaluation of_uniform(const Log &log, SpaceView space) {
         return Evaluation(make(cb_evaluate_uniform, log.get(), space.raw));
     }
@@ -323,6 +326,9 @@ class Evaluation : public detail::Handle<cb_evaluation, cb_evaluation_destroy> {
     }
     double effective_size() const noexcept {
         return cb_evaluation_effective_size(get());
+    }
+    size_t rounds_learned() const noexcept {
+        return cb_evaluation_rounds_learned(get());
     }
     const char *warning() const noexcept {
         return cb_evaluation_warning(get());

@@ -7,13 +7,19 @@
 CB_BEGIN_DECLS
 
 /* It keeps nothing of the log or the target and never changes, so any number of threads may read
- * it. Every logged round needs its probability p; its weight w is the target's probability of the
- * same action over p. */
+ * it. A round's weight w is the target's probability of the logged action over the logger's, p. A
+ * target meets each round with its logged record, offer and payoff, and fills a slate down to the
+ * round's position. With cb_decision_set_weight it counts as so many.
+ *
+ * Where no round has a probability, cb_evaluate_policy and cb_evaluate_uniform estimate those of
+ * discrete actions, and warn. Continuous actions need densities. Values that cannot be such are
+ * CB_ERROR_ARGUMENT, and a log that misses most of the target's play is CB_ERROR_NUMERIC. */
 typedef struct cb_evaluation cb_evaluation;
 
 typedef enum cb_target {
-    CB_TARGET_GREEDY = 0,   /* as cb_policy_exploit plays */
-    CB_TARGET_EXPLORING = 1 /* as cb_policy_choose plays */
+    CB_TARGET_GREEDY = 0,    /* as cb_policy_exploit plays */
+    CB_TARGET_EXPLORING = 1, /* as cb_policy_choose plays */
+    CB_TARGET_LEARNING = 2   /* a replay: a copy chooses, and learns where the log agrees with it */
 } cb_target;
 
 typedef enum cb_estimator {
@@ -22,24 +28,31 @@ typedef enum cb_estimator {
     CB_ESTIMATOR_DOUBLY_ROBUST = 2 /* a reward model fitted on other rounds, corrected by w */
 } cb_estimator;
 
-/* Judges a policy as it stands, with all its arms on offer; it learns nothing and takes no draw.
- * A box, and candidates given with each call, are CB_ERROR_UNSUPPORTED. A policy that has learned
- * from these very rounds looks better than it is. */
+/* The policy learns nothing and takes no draw. One that has learned from these very rounds looks
+ * better than it is. With continuous actions, greedy is cb_evaluate_smoothed with a share of 0.05,
+ * exploring needs a policy that has a density, and learning is CB_ERROR_UNSUPPORTED. */
 CB_API cb_status cb_evaluate_policy(const cb_log *log, const cb_policy *policy, cb_target target,
                                     cb_evaluation **out);
 
-/* Judges uniform play over the space's arms that are not retired, or over a bounded box. */
+/* Judges uniform play around a continuous policy's best action, as far as `share` of
+ * cb_space_scale to either side. From 1e-6 to 1: less is nearer to the policy, and noisier. */
+CB_API cb_status cb_evaluate_smoothed(const cb_log *log, const cb_policy *policy, double share,
+                                      cb_evaluation **out);
+
+/* Judges uniform play over what was on offer and is not retired, or over a bounded box. */
 CB_API cb_status cb_evaluate_uniform(const cb_log *log, const cb_space *space, cb_evaluation **out);
 
 /* Judges any target, by the probability that it gives to each logged action, or its density where
- * the round holds one. `count` is the log's size. */
+ * the round holds one; in a slate, conditional or marginal as the log's is. `count` is the log's
+ * size. */
 CB_API cb_status cb_evaluate_probabilities(const cb_log *log, const double *probabilities,
                                            size_t count, cb_evaluation **out);
 
 CB_API void cb_evaluation_destroy(cb_evaluation *evaluation);
 
 /* The target's mean reward a round, and an interval around it at a confidence from 0.5 to 0.9999,
- * such as 0.95. Any output may be NULL. SNIPS is CB_ERROR_NUMERIC when every weight is 0. */
+ * such as 0.95. The value lies among the log's rewards. Any output may be NULL. SNIPS is
+ * CB_ERROR_NUMERIC when every weight is 0. */
 CB_API cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
                                         double confidence, double *value, double *lower,
                                         double *upper);
@@ -52,7 +65,10 @@ CB_API double cb_evaluation_effective_size(const cb_evaluation *evaluation);
  * handle. */
 CB_API double cb_evaluation_mean_weight(const cb_evaluation *evaluation);
 
-/* NULL, or a sentence on why the estimates should not be trusted, such as too small an effective
+/* The rounds of live play that a replay stands for; otherwise 0. */
+CB_API size_t cb_evaluation_rounds_learned(const cb_evaluation *evaluation);
+
+/* NULL, or a line on why the estimates should not be trusted, such as too small an effective
  * sample. It is borrowed from the evaluation. */
 CB_API const char *cb_evaluation_warning(const cb_evaluation *evaluation);
 

@@ -24,6 +24,10 @@ static inline const double *cbi_log_values(const cb_log *log, size_t index) {
     return log->values.data + index * cbi_round_length(&log->shape);
 }
 
+static inline size_t cbi_log_position(const cb_log *log, size_t index) {
+    return log->entries[index].round.position;
+}
+
 /* Makes an entry the round of a decision of the log's shape, and its record and offer the ones that
  * stand there. Fails only if the log had no room for the offer. */
 cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision);

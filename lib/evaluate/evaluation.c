@@ -6,22 +6,20 @@
  *
  * All three take the log to cover what the target plays, in which case the weights average 1. Where
  * they fall short, the intervals also take in two bounds that hold without it:
- * lowest + mean(w (r - lowest)) <= value <= highest - mean(w (highest - r)). */
+ * lowest + mean(w (r - lowest)) <= value <= highest - mean(w (highest - r)).
+ *
+ * The rounds of a slate are not independent, so for the intervals they make one term. A round
+ * that stands for several counts as so many in a mean, but is still one piece of evidence. */
 #include "evaluate/evaluation.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "evaluate/sample.h"
-
-enum { SMALLEST_TRUSTED_SIZE = 100 };
-
-/* A mean weight differs from 1 when its interval at this confidence misses 1 by more than logged
- * probabilities are usually rounded. */
-#define WEIGHT_CONFIDENCE 0.99
-#define WEIGHT_ROUNDING 1e-3
+#include "evaluate/constants.h"
+#include "evaluate/reward_range.h"
 
 /* What is averaged. The first three are the values of cb_estimator. */
 typedef enum quantity {
@@ -36,16 +34,17 @@ typedef enum quantity {
 
 struct cb_evaluation {
     cbi_sample samples[QUANTITY_COUNT];
-    cbi_interval rewards; /* the lowest and the highest that a round can earn */
+    cbi_reward_range rewards;
     double mean_weight, effective_size, snips;
+    double unseen_share; /* of the target's play */
     bool misses_actions;
-    char warning[256];
+    cbi_findings findings;
 };
 
 static double term_of(const cb_evaluation *evaluation, quantity kind,
                       const cbi_weighted_round *round, double reward) {
     double weight = round->weight, snips = evaluation->snips;
-    double lowest = evaluation->rewards.lower, highest = evaluation->rewards.upper;
+    double lowest = evaluation->rewards.reach.lower, highest = evaluation->rewards.reach.upper;
     switch (kind) {
     case IPS:
         return weight * reward;
@@ -62,91 +61,135 @@ static double term_of(const cb_evaluation *evaluation, quantity kind,
     }
 }
 
-/* The terms' reach is what any of these rounds would have brought with an extreme reward. */
+/* A slate's term is the mean plus its rounds' distances from that, so that slates may differ in
+ * size. The terms' reach is what any would have been, had one round brought an extreme reward. */
 static cbi_sample sample_of(const cb_evaluation *evaluation, quantity kind,
                             const cbi_weighted_round *rounds, size_t count, double *terms) {
-    cbi_interval reach = {INFINITY, -INFINITY}, rewards = evaluation->rewards;
+    double slates = 0, copies = 0, shifted_sum = 0;
     for (size_t i = 0; i < count; i++) {
         terms[i] = term_of(evaluation, kind, &rounds[i], rounds[i].reward);
-        reach.lower = fmin(reach.lower, term_of(evaluation, kind, &rounds[i], rewards.lower));
-        reach.upper = fmax(reach.upper, term_of(evaluation, kind, &rounds[i], rewards.upper));
+        slates += !rounds[i].continues_slate;
+        copies += rounds[i].copies;
+        shifted_sum += rounds[i].copies * (terms[i] - terms[0]);
     }
-    return cbi_sample_of(terms, count, reach);
+    const cbi_reward_range *rewards = &evaluation->rewards;
+    cbi_interval reach = {INFINITY, -INFINITY};
+    double mean = terms[0] + shifted_sum / copies, scale = slates / copies;
+    for (size_t slate = 0, i = 0; i < count; slate++) {
+        double sum = 0, fall = 0, rise = 0;
+        do {
+            const cbi_weighted_round *round = &rounds[i];
+            cbi_interval could = cbi_reward_reach(rewards, round);
+            double lowest = term_of(evaluation, kind, round, could.lower);
+            double highest = term_of(evaluation, kind, round, could.upper);
+            sum += round->copies * (terms[i] - mean);
+            fall = fmin(fall, fmin(round->copies, rewards->low_copies) * (lowest - terms[i]));
+            rise = fmax(rise, fmin(round->copies, rewards->high_copies) * (highest - terms[i]));
+        } while (++i < count && rounds[i].continues_slate);
+        terms[slate] = mean + scale * sum;
+        reach.lower = fmin(reach.lower, terms[slate] + scale * fall);
+        reach.upper = fmax(reach.upper, terms[slate] + scale * rise);
+    }
+    return cbi_sample_of(terms, (size_t)slates, reach);
 }
 
-static cbi_interval rewards_seen(const cbi_weighted_round *rounds, size_t count) {
-    cbi_interval seen = {INFINITY, -INFINITY};
+/* In each round, the actions that were not played have a weight of (1 - target) / (1 - logger)
+ * between them. Where that is more than any weight in the log, the log shows nothing like them. */
+static double unseen_play(const cbi_weighted_round *rounds, size_t count, double largest) {
+    double sum = 0;
     for (size_t i = 0; i < count; i++) {
-        seen.lower = fmin(seen.lower, rounds[i].reward);
-        seen.upper = fmax(seen.upper, rounds[i].reward);
+        double rest = 1 - rounds[i].target;
+        if (!rounds[i].is_density && rest > CBI_UNSEEN_WEIGHT * largest * (1 - rounds[i].logger)) {
+            sum += rounds[i].copies * rest;
+        }
     }
-    return seen;
+    return sum;
 }
 
 static void sum_weights(cb_evaluation *evaluation, const cbi_weighted_round *rounds, size_t count) {
-    double largest = 0, sum = 0, squares = 0, weighted_rewards = 0;
+    double largest = 0, copies = 0, sum = 0, squares = 0, weighted_rewards = 0;
     for (size_t i = 0; i < count; i++) {
         largest = fmax(largest, rounds[i].weight);
+        copies += rounds[i].copies;
     }
+    evaluation->unseen_share = unseen_play(rounds, count, largest) / copies;
     if (largest == 0) {
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        double share = rounds[i].weight / largest;
+        double share = rounds[i].copies * (rounds[i].weight / largest);
         sum += share;
         squares += share * share;
         weighted_rewards += share * rounds[i].reward;
     }
-    evaluation->mean_weight = largest * (sum / (double)count);
+    evaluation->mean_weight = largest * (sum / copies);
     evaluation->effective_size = sum * sum / squares;
     evaluation->snips = weighted_rewards / sum;
 }
 
-static void find_doubts(cb_evaluation *evaluation, size_t count, bool rewards_differ) {
-    cbi_interval weight = cbi_sample_interval(&evaluation->samples[WEIGHT], WEIGHT_CONFIDENCE);
-    evaluation->misses_actions = weight.upper < 1 - WEIGHT_ROUNDING;
+void cbi_warn(cbi_findings *findings, const char *format, ...) {
+    char *text = findings->warning;
+    size_t capacity = sizeof findings->warning, used = strlen(text);
+    (void)snprintf(text + used, capacity - used, "%s", used > 0 ? "; " : "");
+    used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
+}
 
-    char *text = evaluation->warning;
-    size_t capacity = sizeof evaluation->warning;
-    if (evaluation->effective_size < SMALLEST_TRUSTED_SIZE) {
-        snprintf(text, capacity,
+static void find_doubts(cb_evaluation *evaluation, size_t count) {
+    cbi_interval weight = cbi_sample_interval(&evaluation->samples[WEIGHT], CBI_WEIGHT_CONFIDENCE);
+    evaluation->misses_actions = weight.upper < 1 - CBI_WEIGHT_ROUNDING;
+
+    cbi_findings *findings = &evaluation->findings;
+    if (evaluation->effective_size < CBI_SMALLEST_TRUSTED_SIZE) {
+        cbi_warn(findings,
                  "the effective sample is only %.0f of %zu rounds; trust needs at least %d",
-                 floor(evaluation->effective_size), count, SMALLEST_TRUSTED_SIZE);
+                 floor(evaluation->effective_size), count, CBI_SMALLEST_TRUSTED_SIZE);
     } else if (evaluation->misses_actions) {
-        snprintf(text, capacity,
+        cbi_warn(findings,
                  "the weights average %.3g instead of 1: the logger all but never played some of "
                  "the target's actions, so for those the effective sample is too small",
                  evaluation->mean_weight);
-    } else if (weight.lower > 1 + WEIGHT_ROUNDING) {
-        snprintf(text, capacity,
+    } else if (weight.lower > 1 + CBI_WEIGHT_ROUNDING) {
+        cbi_warn(findings,
                  "the weights average %.3g instead of 1: the probabilities look false, or the "
                  "target has learned from these rounds",
                  evaluation->mean_weight);
-    } else if (!rewards_differ) {
-        snprintf(text, capacity,
+    } else if (evaluation->rewards.seen.lower == evaluation->rewards.seen.upper &&
+               !evaluation->rewards.follows_payoffs) {
+        cbi_warn(findings,
                  "every reward is the same; the intervals assume that 0 and 1 are possible");
     }
 }
 
 cb_status cbi_evaluation_create(const cbi_weighted_round *rounds, size_t count,
-                                cb_evaluation **out) {
-    cb_evaluation *evaluation = cbi_allocate(1, sizeof *evaluation);
-    double *terms = evaluation ? cbi_allocate(count, sizeof *terms) : NULL;
+                                const cbi_findings *findings, cb_evaluation **out) {
+    cb_evaluation made = {.rewards = cbi_reward_range_of(rounds, count), .findings = *findings};
+    double *terms = cbi_allocate(count, sizeof *terms);
     if (!terms) {
-        free(evaluation);
         return CB_ERROR_MEMORY;
     }
-    cbi_interval seen = rewards_seen(rounds, count);
-    bool rewards_differ = seen.lower < seen.upper;
-    evaluation->rewards =
-        rewards_differ ? seen : (cbi_interval){fmin(seen.lower, 0), fmax(seen.upper, 1)};
-    sum_weights(evaluation, rounds, count);
+    sum_weights(&made, rounds, count);
     for (int kind = 0; kind < QUANTITY_COUNT; kind++) {
-        evaluation->samples[kind] = sample_of(evaluation, (quantity)kind, rounds, count, terms);
+        made.samples[kind] = sample_of(&made, (quantity)kind, rounds, count, terms);
     }
-    find_doubts(evaluation, count, rewards_differ);
     free(terms);
-    *out = evaluation;
+    find_doubts(&made, count);
+    if (rounds[0].is_density && made.misses_actions && made.mean_weight < CBI_LEAST_OVERLAP) {
+        return CBI_FAIL(
+            CB_ERROR_NUMERIC,
+            "the log cannot support an estimate: its actions reach only %.0f%% of the "
+            "target's play. Either its probabilities cannot be densities, or the logger "
+            "must explore more widely, as with explore=squarecb",
+            100 * made.mean_weight);
+    }
+    *out = cbi_allocate(1, sizeof **out);
+    if (!*out) {
+        return CB_ERROR_MEMORY;
+    }
+    **out = made;
     return CB_OK;
 }
 
@@ -154,21 +197,32 @@ void cb_evaluation_destroy(cb_evaluation *evaluation) {
     free(evaluation);
 }
 
+static double clip(double value, cbi_interval range) {
+    return fmin(fmax(value, range.lower), range.upper);
+}
+
 static cbi_interval interval_of(const cb_evaluation *evaluation, cb_estimator estimator,
                                 double confidence) {
     const cbi_sample *samples = evaluation->samples;
     cbi_interval interval = cbi_sample_interval(&samples[estimator], confidence);
+    cbi_interval rewards = evaluation->rewards.mean;
+
+    double mean = samples[estimator].mean;
+    double luck = evaluation->findings.luck * cbi_normal_deviate((1 - confidence) / 2);
+    interval.lower = mean - hypot(mean - interval.lower, luck);
+    interval.upper = mean + hypot(interval.upper - mean, luck);
+
+    /* The unseen play may earn anything. IPS has counted it as 0, and the others as the mean. */
+    double counted = estimator == CB_ESTIMATOR_IPS ? 0 : mean;
+    interval.lower += evaluation->unseen_share * fmin(rewards.lower - counted, 0);
+    interval.upper += evaluation->unseen_share * fmax(rewards.upper - counted, 0);
     if (evaluation->misses_actions) {
         cbi_interval of_floor = cbi_sample_interval(&samples[FLOOR], confidence);
         cbi_interval of_ceiling = cbi_sample_interval(&samples[CEILING], confidence);
         interval.lower = fmin(interval.lower, of_floor.lower);
         interval.upper = fmax(interval.upper, of_ceiling.upper);
     }
-    /* The truth lies among the rewards, though IPS and doubly robust estimates may not. */
-    double value = samples[estimator].mean;
-    interval.lower = fmin(value, fmax(interval.lower, evaluation->rewards.lower));
-    interval.upper = fmax(value, fmin(interval.upper, evaluation->rewards.upper));
-    return interval;
+    return (cbi_interval){clip(interval.lower, rewards), clip(interval.upper, rewards)};
 }
 
 cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
@@ -187,14 +241,15 @@ cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator e
                         "SNIPS is undefined: the target plays none of the logged actions");
     }
     cbi_interval interval = interval_of(evaluation, estimator, confidence);
+    double estimate = clip(evaluation->samples[estimator].mean, evaluation->rewards.seen);
     if (value) {
-        *value = evaluation->samples[estimator].mean;
+        *value = estimate;
     }
     if (lower) {
-        *lower = interval.lower;
+        *lower = fmin(interval.lower, estimate);
     }
     if (upper) {
-        *upper = interval.upper;
+        *upper = fmax(interval.upper, estimate);
     }
     return CB_OK;
 }
@@ -207,6 +262,10 @@ double cb_evaluation_mean_weight(const cb_evaluation *evaluation) {
     return evaluation ? evaluation->mean_weight : 0;
 }
 
+size_t cb_evaluation_rounds_learned(const cb_evaluation *evaluation) {
+    return evaluation ? evaluation->findings.rounds_learned : 0;
+}
+
 const char *cb_evaluation_warning(const cb_evaluation *evaluation) {
-    return evaluation && evaluation->warning[0] != '\0' ? evaluation->warning : NULL;
+    return evaluation && evaluation->findings.warning[0] ? evaluation->findings.warning : NULL;
 }

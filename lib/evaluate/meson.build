@@ -1,6 +1,15 @@
 library_sources += files(
+  'calibration.c',
+  'candidates.c',
+  'continuous.c',
+  'densities.c',
+  'discrete.c',
   'evaluation.c',
+  'judge.c',
+  'propensity.c',
+  'replay.c',
   'reward_model.c',
+  'reward_range.c',
   'sample.c',
   'target.c',
 )

@@ -1,20 +1,16 @@
-/* mean(x, a) = (shared + difference_a) . (1, scaled x), fitted on one fold of the rounds to
- * predict the other, and the other way round.
+/* mean(x, a) = (shared + difference_a) . (1, scaled x, position), fitted on one fold of the rounds
+ * to predict the other, and the other way round.
  *
  * The fit is coordinate descent on ridge regression, O(rounds x columns) a sweep. Each column's
  * ridge is estimated from how far its effects stand out from noise (empirical Bayes), so that with
  * rare clicks the model falls back on the mean reward and adds no variance of its own. */
 #include "evaluate/reward_model.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/random.h"
-
-enum {
-    SWEEPS = 4,
-    SCALER_ROWS = 2048,
-    MOST_VALUES = 1 << 22 /* of a fold's training rows, and of its arms' weights */
-};
+#include "evaluate/constants.h"
 
 typedef struct training {
     size_t count;
@@ -45,6 +41,8 @@ static size_t fold_of(size_t index) {
 static void scale_round(cbi_reward_model *model, const cb_log *log, size_t index) {
     model->features[0] = 1;
     cbi_scaler_apply(&model->scaler, cbi_log_values(log, index), model->features + 1);
+    double position = (double)cbi_log_position(log, index);
+    model->features[model->width - 1] = position / (position + 1);
 }
 
 /* Refits one column's effect in each group; effects[g * stride] is that of group g. Rows belong to
@@ -82,11 +80,12 @@ static void fit_effects(training *rows, const double *column, const size_t *arms
 
 static void fit_weights(const cbi_reward_model *model, training *rows, double *weights) {
     /* The mean is not shrunk, so that a shift of the rewards shifts the model alike. */
-    double mean = dot(rows->columns, rows->residuals, rows->count) / (double)rows->count;
+    const double *ones = rows->columns;
+    double mean = dot(ones, rows->residuals, rows->count) / dot(ones, ones, rows->count);
     for (size_t i = 0; i < rows->count; i++) {
-        rows->residuals[i] -= mean;
+        rows->residuals[i] -= mean * ones[i];
     }
-    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+    for (int sweep = 0; sweep < CBI_REWARD_SWEEPS; sweep++) {
         for (size_t j = 0; j < model->width; j++) {
             const double *column = rows->columns + j * rows->count;
             fit_effects(rows, column, NULL, 1, weights + j, 1);
@@ -100,7 +99,8 @@ static void fit_weights(const cbi_reward_model *model, training *rows, double *w
 }
 
 static cb_status fit_fold(cbi_reward_model *model, const cb_log *log, size_t fold) {
-    size_t pairs = log->size / CBI_FOLDS, step = step_for(pairs, MOST_VALUES / model->width);
+    size_t pairs = log->size / CBI_FOLDS,
+           step = step_for(pairs, CBI_REWARD_MOST_VALUES / model->width);
     size_t count = pairs / step, groups = model->arm_count + 1;
     if (count == 0) {
         return CB_OK;
@@ -121,12 +121,13 @@ static cb_status fit_fold(cbi_reward_model *model, const cb_log *log, size_t fol
         size_t index = (i * step + cbi_random_below(&random, step)) * CBI_FOLDS;
         index += fold_of(index) == fold;
         scale_round(model, log, index);
+        double root = sqrt(cbi_round_weight(&log->entries[index].round));
         for (size_t j = 0; j < model->width; j++) {
-            rows.columns[j * count + i] = model->features[j];
+            rows.columns[j * count + i] = root * model->features[j];
         }
         /* Arms that the target lacks share the row that later holds the blend. */
         rows.arms[i] = cbi_min(log->entries[index].round.arm, model->arm_count);
-        rows.residuals[i] = log->entries[index].reward;
+        rows.residuals[i] = root * log->entries[index].reward;
     }
     fit_weights(model, &rows, model->weights[fold]);
     free(rows.arms);
@@ -137,16 +138,18 @@ static cb_status fit_fold(cbi_reward_model *model, const cb_log *log, size_t fol
 cb_status cbi_reward_model_fit(cbi_reward_model *model, const cb_log *log, size_t arm_count) {
     size_t dim = log->shape.context_dim;
     model->arm_count = arm_count;
-    model->width = dim + 1;
-    model->arm_width = arm_count > 0 ? cbi_min(model->width, MOST_VALUES / (arm_count + 1)) : 0;
+    model->width = dim + 2;
+    model->arm_width =
+        arm_count > 0 ? cbi_min(model->width, CBI_REWARD_MOST_VALUES / (arm_count + 1)) : 0;
 
     /* The features' block first serves as the scaler's workspace. */
-    model->features = cbi_allocate(cbi_padded(dim) + SCALER_ROWS, sizeof *model->features);
+    model->features =
+        cbi_allocate(cbi_padded(dim) + CBI_REWARD_SCALER_ROWS, sizeof *model->features);
     if (!model->features) {
         return CB_ERROR_MEMORY;
     }
     CBI_TRY(cbi_scaler_init(&model->scaler, dim));
-    size_t step = step_for(log->size, SCALER_ROWS);
+    size_t step = step_for(log->size, CBI_REWARD_SCALER_ROWS);
     cbi_scaler_fit(&model->scaler, 0, dim, cbi_log_values(log, 0), (log->size + step - 1) / step,
                    step * cbi_round_length(&log->shape), model->features);
 

@@ -12,7 +12,7 @@ enum { CBI_FOLDS = 2 };
 typedef struct cbi_reward_model {
     cbi_scaler scaler;
     size_t arm_count;
-    size_t width;     /* features: 1, then the scaled context */
+    size_t width;     /* features: 1, the scaled context, then the position */
     size_t arm_width; /* the first of them, on which arms may differ */
     double *weights[CBI_FOLDS];
 

@@ -26,9 +26,8 @@ cbi_sample cbi_sample_of(const double *terms, size_t count, cbi_interval reach) 
     return sample;
 }
 
-/* The z that a standard normal exceeds with chance `tail`, by Newton's method from 0. The tail is
- * convex there, so the steps never overshoot. */
-static double normal_deviate(double tail) {
+/* By Newton's method from 0. The tail is convex there, so the steps never overshoot. */
+double cbi_normal_deviate(double tail) {
     double z = 0;
     for (int step = 0; step < 20; step++) {
         double density = M_2_SQRTPI * M_SQRT1_2 / 2 * exp(-z * z / 2);
@@ -58,7 +57,7 @@ cbi_interval cbi_sample_interval(const cbi_sample *sample, double confidence) {
         return sample->reach;
     }
     /* Where the terms and their extra are all equal, the quantile is NaN and the mean stands. */
-    double z = normal_deviate((1 - confidence) / 2);
+    double z = cbi_normal_deviate((1 - confidence) / 2);
     double lower = fmin(quantile_with(sample, sample->reach.lower, -z), sample->mean);
     double upper = fmax(quantile_with(sample, sample->reach.upper, z), sample->mean);
     return (cbi_interval){fmax(lower, sample->reach.lower), fmin(upper, sample->reach.upper)};

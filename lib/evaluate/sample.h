@@ -8,6 +8,12 @@ typedef struct cbi_interval {
     double lower, upper;
 } cbi_interval;
 
+/* For qsort. */
+static inline int cbi_compare_reals(const void *a, const void *b) {
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
 typedef struct cbi_sample {
     double count, mean;
     double unit;           /* the largest distance from the mean, so that cubes stay finite */
@@ -17,6 +23,9 @@ typedef struct cbi_sample {
 
 /* Of at least one term. `reach` is widened to hold them all. */
 cbi_sample cbi_sample_of(const double *terms, size_t count, cbi_interval reach);
+
+/* The z that a standard normal exceeds with chance `tail`. */
+double cbi_normal_deviate(double tail);
 
 /* Each end fails with a chance of about (1 - confidence) / 2, or less. */
 cbi_interval cbi_sample_interval(const cbi_sample *sample, double confidence);

@@ -1,4 +1,5 @@
-/* How often the intervals of off-policy evaluation hold the truth, in simulation. */
+/* How often the intervals of off-policy evaluation hold the truth in simulation, and that they
+ * are no wider than that needs. */
 #include <string.h>
 
 #include "support/check.h"
@@ -11,7 +12,9 @@ typedef struct scenario {
     const char *name;
     size_t rounds;
     double logger[ARMS], means[ARMS];
-    double noise; /* 0 for clicks */
+    double noise;    /* 0 for clicks */
+    double tail;     /* a click is worth exp(this x a normal), scaled to a mean of 1 */
+    double thinning; /* if not 0, one failure in so many is kept, with that weight */
 } scenario;
 
 static double truth_of(const scenario *world) {
@@ -22,7 +25,8 @@ static double truth_of(const scenario *world) {
     return sum / ARMS;
 }
 
-static cb_evaluation *simulate(const scenario *world, uint64_t seed) {
+static cb_evaluation *simulate(const void *setting, uint64_t seed) {
+    const scenario *world = setting;
     cb_space *space = make_arms(1, ARMS);
     cb_decision *decision = NULL;
     cb_log *log = NULL;
@@ -38,9 +42,16 @@ static cb_evaluation *simulate(const scenario *world, uint64_t seed) {
         double mean = (0.5 + x) * world->means[arm];
         double reward = world->noise > 0 ? mean + world->noise * cbi_random_normal(&random)
                                          : (double)(cbi_random_uniform(&random) < mean);
+        if (world->tail > 0) {
+            reward *= exp(world->tail * (cbi_random_normal(&random) - world->tail / 2));
+        }
         assert_ok(cb_decision_set_arm(decision, &x, 1, arm));
         assert_ok(cb_decision_set_probability(decision, world->logger[arm], CB_PROBABILITY_EXACT));
-        assert_ok(cb_log_add(log, decision, reward));
+        double copies = reward == 0 ? fmax(world->thinning, 1) : 1;
+        assert_ok(cb_decision_set_weight(decision, copies));
+        if (copies == 1 || copies * cbi_random_uniform(&random) < 1) {
+            assert_ok(cb_log_add(log, decision, reward));
+        }
     }
     cb_evaluation *evaluation = NULL;
     assert_ok(cb_evaluate_uniform(log, space, &evaluation));
@@ -50,38 +61,49 @@ static cb_evaluation *simulate(const scenario *world, uint64_t seed) {
     return evaluation;
 }
 
-/* Asserts the share of runs covered, and returns the number that drew a warning. */
-static size_t assert_coverage(const scenario *world, double most) {
-    double covered[ESTIMATORS] = {0}, length[ESTIMATORS] = {0}, truth = truth_of(world);
+/* The yardstick of length is the normal interval that knows the estimates' true error. Ours may
+ * be `slack` times as long. Returns the runs that drew a warning on their effective sample. */
+static size_t assert_intervals(const char *name, cb_evaluation *(*run)(const void *, uint64_t),
+                               const void *setting, double truth, double slack) {
+    double covered[ESTIMATORS] = {0}, length[ESTIMATORS] = {0}, squared_error[ESTIMATORS] = {0};
     size_t warned = 0;
-    for (uint64_t run = 0; run < RUNS; run++) {
-        cb_evaluation *evaluation = simulate(world, run);
+    for (uint64_t seed = 0; seed < RUNS; seed++) {
+        cb_evaluation *evaluation = run(setting, seed);
         for (int i = 0; i < ESTIMATORS; i++) {
             double value, lower, upper;
             assert_ok(
                 cb_evaluation_estimate(evaluation, (cb_estimator)i, 0.95, &value, &lower, &upper));
-            assert_between(value, lower, upper);
+            assert_between(value, fmax(lower, 0), upper);
             covered[i] += lower <= truth && truth <= upper;
             length[i] += (upper - lower) / RUNS;
+            squared_error[i] += (value - truth) * (value - truth) / RUNS;
         }
         const char *warning = cb_evaluation_warning(evaluation);
         warned += warning && strstr(warning, "effective sample");
         cb_evaluation_destroy(evaluation);
     }
-    print_message("%s: covered %.3f %.3f %.3f, mean length %.3f %.3f %.3f, warned %zu\n",
-                  world->name, covered[0] / RUNS, covered[1] / RUNS, covered[2] / RUNS, length[0],
-                  length[1], length[2], warned);
     for (int i = 0; i < ESTIMATORS; i++) {
-        assert_between(covered[i] / RUNS, 0.93, most);
+        length[i] /= 2 * 1.96 * sqrt(squared_error[i]);
+    }
+    print_message("%s: covered %.3f %.3f %.3f, relative length %.2f %.2f %.2f\n", name,
+                  covered[0] / RUNS, covered[1] / RUNS, covered[2] / RUNS, length[0], length[1],
+                  length[2]);
+    for (int i = 0; i < ESTIMATORS; i++) {
+        assert_between(covered[i] / RUNS, 0.93, 1);
+        assert_between(length[i], 0, slack);
     }
     return warned;
+}
+
+static size_t assert_coverage(const scenario *world, double slack) {
+    return assert_intervals(world->name, simulate, world, truth_of(world), slack);
 }
 
 static void intervals_are_no_wider_than_needed_on_an_easy_log(void **state) {
     (void)state;
     const scenario world = {
         "noisy rewards", 1000, {0.3, 0.25, 0.2, 0.15, 0.1}, {1, 2, 3, 2, 1}, .noise = 1};
-    assert_in_range(assert_coverage(&world, 0.985), 0, RUNS / 100);
+    assert_in_range(assert_coverage(&world, 1.3), 0, RUNS / 100);
 }
 
 static void intervals_cover_with_rare_clicks(void **state) {
@@ -91,7 +113,24 @@ static void intervals_cover_with_rare_clicks(void **state) {
                             {0.4, 0.3, 0.15, 0.1, 0.05},
                             {0.002, 0.003, 0.004, 0.005, 0.006},
                             .noise = 0};
-    assert_coverage(&world, 1);
+    assert_coverage(&world, 2.2);
+}
+
+static void intervals_cover_where_one_failure_in_ten_is_kept(void **state) {
+    (void)state;
+    const scenario world = {"thinned failures",
+                            2000,
+                            {0.3, 0.25, 0.2, 0.15, 0.1},
+                            {0.01, 0.02, 0.03, 0.04, 0.05},
+                            .thinning = 10};
+    assert_coverage(&world, 1.4);
+}
+
+static void intervals_cover_rare_sales_with_a_long_tail(void **state) {
+    (void)state;
+    const scenario world = {
+        "long tail", 600, {0.2, 0.2, 0.2, 0.2, 0.2}, {0.02, 0.03, 0.03, 0.03, 0.04}, .tail = 1.5};
+    assert_coverage(&world, 1.95);
 }
 
 static void intervals_cover_when_the_best_arm_has_heavy_weights(void **state) {
@@ -101,7 +140,7 @@ static void intervals_cover_when_the_best_arm_has_heavy_weights(void **state) {
                             {0.9, 0.06, 0.03, 0.008, 0.002},
                             {0.02, 0.02, 0.04, 0.04, 0.4},
                             .noise = 0};
-    assert_coverage(&world, 1);
+    assert_coverage(&world, 1.65);
 }
 
 static void probabilities_down_to_a_millionth_draw_a_warning(void **state) {
@@ -111,7 +150,107 @@ static void probabilities_down_to_a_millionth_draw_a_warning(void **state) {
                             {0.899899, 0.09, 0.01, 1e-4, 1e-6},
                             {0.04, 0.04, 0.04, 0.04, 0.2},
                             .noise = 0};
-    assert_int_equal(assert_coverage(&world, 1), RUNS);
+    assert_int_equal(assert_coverage(&world, 2.4), RUNS);
+}
+
+/* The target always plays arm 0, which earns 0.01. In one context of 50 it earns 0.5, and there
+ * the logger all but always plays the other: too seldom to move the mean weight. */
+static cb_evaluation *simulate_a_blind_spot(const void *space, uint64_t seed) {
+    enum { ROUNDS = 1000 };
+    cb_decision *decision = NULL;
+    cb_log *log = NULL;
+    assert_ok(cb_decision_create(space, &decision));
+    assert_ok(cb_log_create(space, &log));
+    cbi_random random = make_random(seed);
+    double target[ROUNDS];
+    for (size_t round = 0; round < ROUNDS; round++) {
+        bool is_blind = cbi_random_uniform(&random) < 0.02;
+        double chance = is_blind ? 0.002 : 0.7;
+        size_t arm = cbi_random_uniform(&random) >= chance;
+        target[round] = arm == 0;
+        assert_ok(cb_decision_set_arm(decision, NULL, 0, arm));
+        assert_ok(
+            cb_decision_set_probability(decision, arm ? 1 - chance : chance, CB_PROBABILITY_EXACT));
+        assert_ok(cb_log_add(log, decision,
+                             cbi_random_uniform(&random) < (is_blind && arm == 0 ? 0.5 : 0.01)));
+    }
+    cb_evaluation *evaluation = NULL;
+    assert_ok(cb_evaluate_probabilities(log, target, ROUNDS, &evaluation));
+    cb_log_destroy(log);
+    cb_decision_destroy(decision);
+    return evaluation;
+}
+
+static void intervals_allow_for_play_that_the_log_never_shows(void **state) {
+    (void)state;
+    cb_space *space = make_arms(0, 2);
+    assert_intervals("blind spot", simulate_a_blind_spot, space, 0.98 * 0.01 + 0.02 * 0.5, 0.6);
+    cb_space_destroy(space);
+}
+
+/* A uniform logger shows two of the arms. A visitor who is keen, as one in five are, clicks on each
+ * with a chance of (arm + 1) / 5, halved below the top. The target favours the later arms. */
+static cb_evaluation *simulate_slates(const void *space, uint64_t seed) {
+    enum { ROUNDS = 1000 };
+    cb_decision *decision = NULL;
+    cb_log *log = NULL;
+    assert_ok(cb_decision_create(space, &decision));
+    assert_ok(cb_log_create(space, &log));
+    cbi_random random = make_random(seed);
+    double target[ROUNDS], keen = 0;
+    for (size_t round = 0, arm = 0; round < ROUNDS; round++) {
+        size_t position = round % 2;
+        keen = position == 0 ? cbi_random_uniform(&random) < 0.2 : keen;
+        arm = (arm + position + cbi_random_below(&random, ARMS - position)) % ARMS;
+        target[round] = (double)(arm + 1) / 15;
+        double rate = keen * (double)(arm + 1) / (double)(ARMS * (position + 1));
+        assert_ok(cb_decision_set_arm(decision, NULL, 0, arm));
+        assert_ok(cb_decision_set_position(decision, position));
+        assert_ok(cb_decision_set_probability(decision, 1.0 / ARMS, CB_PROBABILITY_MARGINAL));
+        assert_ok(cb_log_add(log, decision, cbi_random_uniform(&random) < rate));
+    }
+    cb_evaluation *evaluation = NULL;
+    assert_ok(cb_evaluate_probabilities(log, target, ROUNDS, &evaluation));
+    cb_log_destroy(log);
+    cb_decision_destroy(decision);
+    return evaluation;
+}
+
+static void intervals_cover_slates_whose_clicks_come_together(void **state) {
+    (void)state;
+    cb_space *space = make_arms(0, ARMS);
+    assert_intervals("slates", simulate_slates, space, 0.2 * 0.75 * 55 / 75, 1.2);
+    cb_space_destroy(space);
+}
+
+/* Prices have the density 0.2 + 1.6 a on [0, 1], and sell with a chance of (1 - a) / 10. */
+static cb_evaluation *simulate_prices(const void *space, uint64_t seed) {
+    cb_decision *decision = NULL;
+    cb_log *log = NULL;
+    assert_ok(cb_decision_create(space, &decision));
+    assert_ok(cb_log_create(space, &log));
+    cbi_random random = make_random(seed);
+    for (size_t round = 0; round < 600; round++) {
+        double density = sqrt(0.04 + 3.2 * cbi_random_uniform(&random)),
+               price = (density - 0.2) / 1.6;
+        assert_ok(cb_decision_set_action(decision, NULL, 0, &price, 1));
+        assert_ok(cb_decision_set_probability(decision, density, CB_PROBABILITY_DENSITY));
+        assert_ok(
+            cb_log_add(log, decision, 10 * cbi_random_uniform(&random) < 1 - price ? price : 0));
+    }
+    cb_evaluation *evaluation = NULL;
+    assert_ok(cb_evaluate_uniform(log, space, &evaluation));
+    cb_log_destroy(log);
+    cb_decision_destroy(decision);
+    return evaluation;
+}
+
+static void intervals_cover_rare_sales_judged_by_densities(void **state) {
+    (void)state;
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_price(0, 0, 1, &space));
+    assert_intervals("densities", simulate_prices, space, 1.0 / 60, 1.3);
+    cb_space_destroy(space);
 }
 
 /* With no click in n rounds of the target's own, the exact upper end is 1 - 0.025^(1/n). */
@@ -173,6 +312,11 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_are_no_wider_than_needed_on_an_easy_log),
         cmocka_unit_test(intervals_cover_with_rare_clicks),
+        cmocka_unit_test(intervals_cover_where_one_failure_in_ten_is_kept),
+        cmocka_unit_test(intervals_cover_slates_whose_clicks_come_together),
+        cmocka_unit_test(intervals_cover_rare_sales_judged_by_densities),
+        cmocka_unit_test(intervals_cover_rare_sales_with_a_long_tail),
+        cmocka_unit_test(intervals_allow_for_play_that_the_log_never_shows),
         cmocka_unit_test(intervals_cover_when_the_best_arm_has_heavy_weights),
         cmocka_unit_test(probabilities_down_to_a_millionth_draw_a_warning),
         cmocka_unit_test(a_log_without_clicks_gives_the_exact_binomial_bound),

@@ -161,13 +161,25 @@ static void the_reward_model_narrows_the_interval(void **state) {
 }
 
 /* With one round an arm, a model that saw a round's reward would absorb it. One fitted on the other
- * round knows only that round's reward, so the terms are 5 + 2 (1 - 5) and 1 + 0.5 (5 - 1). */
+ * round knows only that round's reward, so the terms are 5 + 1 (1 - 5) and 1 + 0.5 (5 - 1). */
 static void the_reward_model_never_sees_the_round_that_it_predicts(void **state) {
     history *past = *state;
     cb_log_clear(past->log);
-    add_round(past->log, past->space, 0.2, 0, 1.0 / 6, 1);
+    add_round(past->log, past->space, 0.2, 0, 1.0 / 3, 1);
     add_round(past->log, past->space, 0.7, 1, 2.0 / 3, 5);
-    assert_close(uniform_value(past, CB_ESTIMATOR_DOUBLY_ROBUST), (-3.0 + 3.0) / 2, 1e-12);
+    assert_close(uniform_value(past, CB_ESTIMATOR_DOUBLY_ROBUST), (1.0 + 3.0) / 2, 1e-12);
+}
+
+/* The plain formulas give IPS up to 25 and doubly robust down to -24, for a click rate. */
+static void estimates_stay_among_the_rewards(void **state) {
+    history *past = *state;
+    for (int heavy = 0; heavy <= 1; heavy++) {
+        cb_log_clear(past->log);
+        add_round(past->log, past->space, 0.2, 0, 1.0 / 150, heavy);
+        add_round(past->log, past->space, 0.7, 1, 1.0 / 3, !heavy);
+        assert_close(uniform_value(past, CB_ESTIMATOR_IPS), heavy ? 1 : 0.5, 1e-12);
+        assert_close(uniform_value(past, CB_ESTIMATOR_DOUBLY_ROBUST), heavy, 0);
+    }
 }
 
 static void estimates_follow_the_units_of_the_reward(void **state) {
@@ -207,44 +219,6 @@ static void a_target_that_plays_no_logged_action_could_earn_anything(void **stat
     assert_refused(cb_evaluation_estimate(evaluation, CB_ESTIMATOR_SNIPS, 0.95, NULL, NULL, NULL),
                    CB_ERROR_NUMERIC, "none of the logged actions");
     cb_evaluation_destroy(evaluation);
-}
-
-/* Actions have density a / 2 on [0, 2] and earn a, so uniform play over [1, 2] earns 1.5. */
-static void a_box_is_judged_by_densities(void **state) {
-    (void)state;
-    const double lower = 1, upper = 2, endless = INFINITY;
-    cb_space *box = NULL, *half_line = NULL;
-    cb_decision *decision = NULL;
-    cb_log *log = NULL;
-    assert_ok(cb_space_create_box(0, 1, &lower, &upper, &box));
-    assert_ok(cb_space_create_box(0, 1, &lower, &endless, &half_line));
-    assert_ok(cb_decision_create(box, &decision));
-    assert_ok(cb_log_create(box, &log));
-    for (size_t i = 0; i < ROUNDS; i++) {
-        double action = 2 * sqrt(((double)i + 0.5) / ROUNDS);
-        assert_ok(cb_decision_set_action(decision, NULL, 0, &action, 1));
-        assert_ok(cb_decision_set_probability(decision, action / 2, CB_PROBABILITY_DENSITY));
-        assert_ok(cb_log_add(log, decision, action));
-    }
-    cb_evaluation *evaluation = NULL;
-    assert_ok(cb_evaluate_uniform(log, box, &evaluation));
-    for (int i = 0; i < ESTIMATORS; i++) {
-        assert_close(value_of(evaluation, (cb_estimator)i), 1.5, 1e-3);
-    }
-    cb_evaluation_destroy(evaluation);
-
-    assert_refused(cb_evaluate_uniform(log, half_line, &evaluation), CB_ERROR_UNSUPPORTED,
-                   "infinite");
-    assert_ok(cb_decision_set_probability(decision, 0.5, CB_PROBABILITY_EXACT));
-    assert_ok(cb_log_add(log, decision, 1));
-    assert_refused(cb_evaluate_uniform(log, box, &evaluation), CB_ERROR_UNSUPPORTED, "density");
-    cb_policy *policy = make_policy("auto", box, "seed=0");
-    assert_refused(cb_evaluate_policy(log, policy, CB_TARGET_GREEDY, &evaluation),
-                   CB_ERROR_UNSUPPORTED, "cb_evaluate_probabilities");
-    cb_policy_destroy(policy);
-    cb_log_destroy(log);
-    cb_decision_destroy(decision);
-    cb_space_destroy(half_line);
 }
 
 static void wrong_arguments_are_refused_by_name(void **state) {
@@ -303,7 +277,7 @@ static void a_log_that_cannot_judge_the_target_is_refused(void **state) {
     assert_ok(cb_decision_set_probability(decision, 0.5, CB_PROBABILITY_EXACT));
     assert_ok(cb_log_add(log, decision, 1));
     assert_refused(cb_evaluate_uniform(log, grid, &evaluation), CB_ERROR_UNSUPPORTED,
-                   "none of the fixed arms");
+                   "neither a fixed arm");
     assert_null(evaluation);
     cb_decision_destroy(decision);
     cb_log_destroy(log);
@@ -320,10 +294,10 @@ int main(void) {
         WITH_HISTORY(uniform_play_skips_retired_arms),
         WITH_HISTORY(the_reward_model_narrows_the_interval),
         WITH_HISTORY(the_reward_model_never_sees_the_round_that_it_predicts),
+        WITH_HISTORY(estimates_stay_among_the_rewards),
         WITH_HISTORY(estimates_follow_the_units_of_the_reward),
         WITH_HISTORY(one_wild_context_does_not_spoil_the_reward_model),
         WITH_HISTORY(a_target_that_plays_no_logged_action_could_earn_anything),
-        cmocka_unit_test(a_box_is_judged_by_densities),
         WITH_HISTORY(wrong_arguments_are_refused_by_name),
         WITH_HISTORY(a_log_that_cannot_judge_the_target_is_refused),
     };

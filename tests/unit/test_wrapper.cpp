@@ -104,6 +104,10 @@ static void a_payoff_a_range_and_a_start_reach_the_policy(void **) {
     sale.offer_range({40}, {60});
     seller.choose({}, sale);
     assert_float_equal(sale.action()[0], 55, 5);
+    Log sales(seller.space());
+    sale.set_probability(0.1, CB_PROBABILITY_DENSITY);
+    sales.add(sale, 1);
+    assert_float_equal(Evaluation::of_smoothed(sales, seller, 1).effective_size(), 1, 1e-6);
 
     Space box = Space::box(0, {0}, {10});
     box.set_start({2});
@@ -135,6 +139,7 @@ static void a_log_trains_and_judges_a_policy(void **) {
     assert_float_equal(uniform.estimate(CB_ESTIMATOR_IPS).value, 0.5, 1e-6);
     const Evaluation given = Evaluation::of_probabilities(log, {0.75, 0.25, 0.75, 0.25});
     assert_float_equal(given.estimate(CB_ESTIMATOR_IPS).value, 0.25, 1e-6);
+    assert_int_equal(Evaluation::of_policy(log, policy, CB_TARGET_LEARNING).rounds_learned(), 2);
 }
 
 int main() {

@@ -1,0 +1,146 @@
+/* In a slate whose probabilities are conditional, a round's weight is the product of the ratios
+ * down to its position (McInerney et al., 2020), since the target would show it only after showing
+ * the same items above. Marginal probabilities need no product (Li et al., 2018). */
+#include "evaluate/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "evaluate/densities.h"
+#include "evaluate/propensity.h"
+
+/* Every round below the top directly follows the one above it. */
+static bool holds_whole_slates(const cb_log *log) {
+    for (size_t i = 0; i < log->size; i++) {
+        size_t position = cbi_log_position(log, i);
+        if (position > 0 && (i == 0 || cbi_log_position(log, i - 1) + 1 != position)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static double payoff_of(const cb_log *log, size_t index) {
+    if (log->shape.kind != CB_SPACE_PRICE) {
+        return NAN;
+    }
+    const double *action = cbi_log_values(log, index) + log->shape.context_dim,
+                 *payoff = action + 1;
+    return payoff[CBI_PAYOFF_OFFSET] + payoff[CBI_PAYOFF_SLOPE] * *action;
+}
+
+static cb_status read_rounds(cbi_judge *self) {
+    const cb_log *log = self->log;
+    bool is_whole = holds_whole_slates(log);
+    size_t below_top = 0, conditional = 0, unknown = 0, first_unknown = 0;
+    for (size_t i = 0; i < log->size; i++) {
+        const cbi_log_entry *entry = &log->entries[i];
+        cb_probability_kind kind = entry->round.probability_kind;
+        bool is_below = cbi_log_position(log, i) > 0;
+        self->rounds[i] = (cbi_weighted_round){.logger = entry->round.probability,
+                                               .reward = entry->reward,
+                                               .payoff = payoff_of(log, i),
+                                               .copies = cbi_round_weight(&entry->round),
+                                               .is_density = kind == CB_PROBABILITY_DENSITY,
+                                               .continues_slate = is_whole && is_below};
+        below_top += is_below;
+        conditional +=
+            is_below && (kind == CB_PROBABILITY_EXACT || kind == CB_PROBABILITY_ESTIMATED);
+        if (kind == CB_PROBABILITY_NONE && unknown++ == 0) {
+            first_unknown = i;
+        }
+    }
+    if (unknown == log->size && self->candidates.decision && !cbi_is_continuous(&log->shape)) {
+        cbi_warn(&self->findings,
+                 "the log has no probabilities, so they are estimated from its contexts: this "
+                 "assumes that the logger saw nothing else that bears on the reward (no hidden "
+                 "confounding), and the intervals do not allow for it");
+        return cbi_estimate_probabilities(&self->candidates, self->rounds);
+    }
+    if (unknown > 0 && cbi_is_continuous(&log->shape)) {
+        return CBI_FAIL(
+            CB_ERROR_ARGUMENT,
+            "round %zu of the log has no probability, and densities are not estimated; "
+            "give it one with cb_decision_set_probability, or log with explore=squarecb",
+            first_unknown);
+    }
+    if (unknown > 0) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "round %zu of the log has no probability; give it one with "
+                        "cb_decision_set_probability. They are estimated only where no round has "
+                        "one, and the target is a policy or uniform play",
+                        first_unknown);
+    }
+    self->is_conditional = is_whole && conditional > 0 && conditional == below_top;
+    if (conditional > 0 && !self->is_conditional) {
+        cbi_warn(&self->findings,
+                 "the log does not hold whole slates in order, so each probability is taken as "
+                 "that of its action at its position, whatever stood above");
+    }
+    for (size_t i = 1; i < log->size && self->is_conditional; i++) {
+        self->rounds[i].logger *= self->rounds[i].continues_slate ? self->rounds[i - 1].logger : 1;
+    }
+    return CB_OK;
+}
+
+static cb_status weigh_round(cbi_judge *self, size_t index) {
+    cbi_weighted_round *round = &self->rounds[index];
+    round->target = 0;
+    cbi_reward_model_open(&self->model, self->log, index);
+    round->target_mean = self->model.shared_mean;
+    round->logged_mean = cbi_reward_model_mean(&self->model, self->log->entries[index].round.arm);
+    if (self->is_conditional && round->continues_slate) {
+        double above = self->rounds[index - 1].target;
+        CBI_TRY(above > 0 ? self->consider(self, index, round) : CB_OK);
+        round->target *= above;
+        /* What the target would show here after other items is not known. */
+        round->target_mean = round->logged_mean = self->model.shared_mean;
+    } else {
+        CBI_TRY(self->consider(self, index, round));
+    }
+    round->weight = round->target > 0 ? round->target / round->logger : 0;
+    if (!(round->weight <= CB_MAX_MAGNITUDE)) {
+        return CBI_FAIL(CB_ERROR_LIMIT,
+                        "round %zu of the log has probability %g and so weight %g; a weight "
+                        "must be at most %g",
+                        index, round->logger, round->weight, CB_MAX_MAGNITUDE);
+    }
+    return CB_OK;
+}
+
+cb_status cbi_judge_walk(cbi_judge *self, size_t start) {
+    for (size_t i = 0; i < self->log->size; i++) {
+        CBI_TRY(weigh_round(self, (start + i) % self->log->size));
+    }
+    return CB_OK;
+}
+
+static cb_status weigh_rounds(cbi_judge *self) {
+    const cb_log *log = self->log;
+    if (self->space) {
+        CBI_TRY(cbi_candidates_init(&self->candidates, log, self->space));
+    }
+    CBI_TRY(read_rounds(self));
+    if (cbi_is_continuous(&log->shape)) {
+        CBI_TRY(cbi_check_densities(log, &self->findings));
+    }
+    size_t arm_count = cb_space_arm_count(self->space);
+    CBI_TRY(cbi_reward_model_fit(&self->model, log, arm_count));
+    if (arm_count > 0) {
+        cbi_reward_model_blend(&self->model, self->space->live, self->space->live_count);
+    }
+    return self->consider ? cbi_judge_walk(self, 0) : cbi_replay(self);
+}
+
+cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out) {
+    self->rounds = cbi_allocate(self->log->size, sizeof *self->rounds);
+    cb_status status = self->rounds ? weigh_rounds(self) : CB_ERROR_MEMORY;
+    if (status == CB_OK) {
+        status = cbi_evaluation_create(self->rounds, self->log->size, &self->findings, out);
+    }
+    cbi_reward_model_release(&self->model);
+    cbi_candidates_release(&self->candidates);
+    cbi_array_release(&self->distribution);
+    free(self->rounds);
+    return status;
+}

@@ -1,0 +1,54 @@
+/* The walk through a log, and the targets that it consults. */
+#ifndef CBI_EVALUATE_JUDGE_H
+#define CBI_EVALUATE_JUDGE_H
+
+#include "core/random.h"
+#include "evaluate/candidates.h"
+#include "evaluate/evaluation.h"
+#include "evaluate/reward_model.h"
+
+typedef struct cbi_judge cbi_judge;
+
+/* Sets the round's `target`, and may improve on its `target_mean`, which is at first the reward
+ * model's shared mean. */
+typedef cb_status cbi_consider(cbi_judge *self, size_t index, cbi_weighted_round *round);
+
+struct cbi_judge {
+    const cb_log *log;
+    cbi_consider *consider; /* NULL asks for a replay */
+
+    /* Each kind of target uses those that it needs. */
+    const cb_space *space;
+    const cb_policy *policy;
+    const double *probabilities;
+    double smoothing;
+
+    /* The judge's own. */
+    cbi_weighted_round *rounds;
+    bool is_conditional; /* a round's probability is that given the rounds above it in its slate */
+    cb_policy *learner;
+    double replay_share; /* the chance that a replay learns from any one round */
+    cbi_reward_model model;
+    cbi_candidates candidates;
+    cbi_array distribution;
+    cbi_random random;
+    cbi_findings findings;
+};
+
+/* Of a log that is not empty. */
+cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out);
+
+/* Weighs every round, from `start`, the top of a slate, and around the end of the log. */
+cb_status cbi_judge_walk(cbi_judge *self, size_t start);
+
+/* replay.c */
+cb_status cbi_replay(cbi_judge *self);
+
+/* discrete.c */
+cbi_consider cbi_consider_uniform_arms, cbi_consider_greedy, cbi_consider_exploring,
+    cbi_consider_learner;
+
+/* continuous.c */
+cbi_consider cbi_consider_uniform_box, cbi_consider_density, cbi_consider_smoothed;
+
+#endif
