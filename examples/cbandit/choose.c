@@ -8,9 +8,8 @@
 typedef struct request {
     const char *operands[2]; /* the model and the table */
     const char *output, *seed;
-    word_list kept;
     bool explore, json;
-    table_rules rules;
+    log_rules rules;
 } request;
 
 /* Writes rows of named values, as CSV or as a JSON array with an object a line. */
@@ -25,25 +24,29 @@ typedef struct writer {
 static void read_request(request *self, int argc, char **argv) {
     const flag reading[] = {
         {"ignore", "COLUMN", "Leave a column out, for a model that does not name its own",
-         .list = &self->rules.ignored},
-        FILE_FLAGS(self->rules),
+         .list = &self->rules.table.ignored},
+        ROUND_FLAGS(self->rules),
+        FILE_FLAGS(self->rules.table),
         {0},
     };
     const flag flags[] = {
         {"explore", NULL, "Explore as in play, and give each action's probability",
          .on = &self->explore},
         {"seed", "N", "Seed of --explore (default: a fresh one)", .text = &self->seed},
-        {"keep", "COLUMN", "Copy a column, such as an id; may be repeated", .list = &self->kept},
+        {"keep", "COLUMN", "Copy a column, such as an id; may be repeated",
+         .list = &self->rules.kept},
         {"output", "FILE", "Write here, not to standard output", .text = &self->output},
         JSON_FLAG(self->json),
         {.help = "Reading the table:", .more = reading},
         {0},
     };
-    parse_command_line(argc, argv,
-                       &(command_line){"Writes the model's best action for each row of a CSV "
-                                       "table. Columns are matched by name, and others are "
-                                       "skipped. The model does not change.",
-                                       flags, "MODEL TABLE", 2, 2, self->operands, NULL});
+    parse_command_line(
+        argc, argv,
+        &(command_line){
+            "Writes the model's best action for each row of a CSV "
+            "table, or each event of Vowpal Wabbit's. Columns are matched by name, and others are "
+            "skipped. The model does not change.",
+            flags, "MODEL TABLE", 2, 2, self->operands, NULL});
     self->output = self->output ? self->output : "-";
     check_outputs(&self->output, 1, self->operands, G_N_ELEMENTS(self->operands));
 }
@@ -64,17 +67,11 @@ static void add_name(writer *self, const char *name) {
     }
 }
 
-static void name_columns(writer *self, const request *asked, const model *chooser,
-                         const table *source, size_t *kept) {
-    for (size_t i = 0; i < asked->kept.count; i++) {
-        failure why;
-        if (!table_require(source, asked->kept.words[i], "--keep", &kept[i], &why)) {
-            die("%s", why.text);
-        }
-        add_name(self, table_column_name(source, kept[i]));
+static void name_columns(writer *self, const request *asked, const log_file *log) {
+    for (size_t i = 0; i < asked->rules.kept.count; i++) {
+        add_name(self, log->kept[i]);
     }
-    size_t values =
-        chooser->actions.labels ? 1 : cb_space_action_dim(cb_policy_space(chooser->policy));
+    size_t values = actions_sides(&log->learner->actions);
     for (size_t i = 0; i < values; i++) {
         g_autofree char *numbered = g_strdup_printf("action_%zu", i + 1);
         add_name(self, values > 1 ? numbered : "action");
@@ -124,11 +121,21 @@ static void end_row(writer *self) {
     self->rows++;
 }
 
-static void put_choice(writer *out, const model *chooser, cb_decision *decision, bool explored) {
-    if (chooser->actions.labels) {
-        put(out, vocabulary_word(chooser->actions.labels, cb_decision_arm(decision)), NAN);
+/* The kept cells are those of the candidate that was chosen. */
+static void put_choice(writer *out, const log_file *log, cb_decision *decision, bool explored) {
+    const model *chooser = log->learner;
+    size_t arm = cb_decision_arm(decision);
+    size_t kept = log->rules->kept.count;
+    size_t first = chooser->actions.candidates ? arm * (1 + kept) + 1 : 0;
+    for (size_t i = 0; i < kept; i++) {
+        put(out, g_ptr_array_index(log->round.cells, first + i), NAN);
+    }
+    if (chooser->actions.candidates) {
+        put(out, g_ptr_array_index(log->round.cells, first - 1), NAN);
+    } else if (chooser->actions.labels) {
+        put(out, vocabulary_word(chooser->actions.labels, arm), NAN);
     } else {
-        for (size_t i = 0; i < cb_space_action_dim(cb_policy_space(chooser->policy)); i++) {
+        for (size_t i = 0; i < actions_sides(&chooser->actions); i++) {
             put(out, NULL, cb_decision_action(decision)[i]);
         }
     }
@@ -143,31 +150,23 @@ static void put_choice(writer *out, const model *chooser, cb_decision *decision,
     put(out, NULL, mean);
 }
 
-static void choose_all(const request *asked, const model *chooser, const table *source,
-                       const coded_rows *rows) {
+static void choose_all(const request *asked, log_file *log) {
     writer out = {.json = asked->json, .names = vocabulary_create()};
-    size_t kept[MAX_REPEATS] = {0};
-    name_columns(&out, asked, chooser, source, kept);
-    size_t context_dim = chooser->columns.context_dim;
-    g_autofree double *context = scratch_array(double, context_dim + 1);
+    name_columns(&out, asked, log);
+    cb_policy *policy = log->learner->policy;
+    size_t context_dim = encoding_dim(&log->learner->columns);
     cb_decision *decision = NULL;
-    must(cb_decision_create(cb_policy_space(chooser->policy), &decision));
+    must(cb_decision_create(cb_policy_space(policy), &decision));
     start_output(&out, asked->output);
-    for (size_t row = 0; row < source->row_count; row++) {
-        encoding_context(&chooser->columns, rows, row, context);
-        must_at(source, row,
-                asked->explore
-                    ? cb_policy_choose(chooser->policy, context, context_dim, decision)
-                    : cb_policy_exploit(chooser->policy, context, context_dim, decision));
-        for (size_t i = 0; i < asked->kept.count; i++) {
-            put(&out, table_cell(source, row, kept[i]), NAN);
-        }
-        put_choice(&out, chooser, decision, asked->explore);
-        put(&out, NULL, (double)table_line(source, row));
+    log->quiet = out.csv.file == stdout;
+    while (log_next(log)) {
+        const double *context = log->round.context;
+        log_offer(log, decision);
+        must_at(log, asked->explore ? cb_policy_choose(policy, context, context_dim, decision)
+                                    : cb_policy_exploit(policy, context, context_dim, decision));
+        put_choice(&out, log, decision, asked->explore);
+        put(&out, NULL, (double)log->round.line);
         end_row(&out);
-        if (out.csv.file != stdout) {
-            progress("choosing", row + 1, source->row_count);
-        }
     }
     fputs(out.json ? "\n]\n" : "", out.csv.file);
     csv_close(&out.csv);
@@ -176,21 +175,14 @@ static void choose_all(const request *asked, const model *chooser, const table *
 }
 
 int choose_command(int argc, char **argv) {
-    request asked = {0};
+    request asked = {.rules = {.purpose = TO_CHOOSE, .low = NAN, .high = NAN}};
     read_request(&asked, argc, argv);
     model chooser = model_load(asked.operands[0]);
     must(cb_policy_reseed(chooser.policy, seed_of(&asked)));
-    failure why;
-    table *source = table_read(asked.operands[1], &asked.rules, &why);
-    if (!source) {
-        die("%s", why.text);
-    }
-    coded_rows rows = model_code_rows(&chooser, source, &asked.rules, NULL, 0);
-    report_reading(NULL, source, &chooser.columns, &rows, NULL, 0);
-    choose_all(&asked, &chooser, source, &rows);
+    log_file *log = log_open(asked.operands[1], &asked.rules, &chooser, NULL);
+    choose_all(&asked, log);
 
-    coded_rows_free(&rows);
-    table_destroy(source);
+    log_close(log);
     model_free(&chooser);
     return EXIT_SUCCESS;
 }

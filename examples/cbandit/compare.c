@@ -6,7 +6,7 @@
 #include "contest.h"
 #include "settings.h"
 
-enum { MOST_SEEDS = 10000, ENVIRONMENT_ROUNDS = 1000 };
+enum { MOST_SEEDS = 10000 };
 
 typedef struct request {
     const char *table, *env;
@@ -25,11 +25,7 @@ static void read_request(request *self, int argc, char **argv) {
         DATASET_FLAGS(self->rules),
         {0},
     };
-    const flag environment[] = {
-        {"env", "NAME", "Play this environment, in place of a table", .text = &self->env},
-        {"env-set", "NAME=VALUE", "Set one of its options", .list = &self->env_settings},
-        {0},
-    };
+    const flag environment[] = {ENV_FLAGS(self->env, self->env_settings), {0}};
     const flag writing[] = {
         JSON_FLAG(self->json),
         {"curve", "FILE", "Write the curves as CSV", .text = &self->curve},
@@ -56,19 +52,8 @@ static void read_request(request *self, int argc, char **argv) {
                                        "gives means with their standard errors.",
                                        flags, "TABLE\n--env NAME", 0, 1, &self->table,
                                        print_comparison_help});
-    if (!self->table == !self->env) {
-        die("give either a table or --env NAME; --help lists the environments");
-    }
-    const dataset_rules *rules = &self->rules;
-    const table_rules *file = &rules->table;
-    if (self->env && (self->in_order || rules->target || rules->actions || rules->range ||
-                      file->header_line || file->no_header || file->separator || file->decimal ||
-                      file->ignored.count + file->text.count + file->numbers.count)) {
-        die("the flags for reading a table do not apply to --env");
-    }
-    if (self->table && self->env_settings.count > 0) {
-        die("--env-set needs --env");
-    }
+    check_source(self->table, self->env, &self->env_settings,
+                 self->in_order || any_dataset_flag(&self->rules));
     if (self->seeds > MOST_SEEDS) {
         die("--seeds is %zu; the limit is %d", self->seeds, MOST_SEEDS);
     }
@@ -120,13 +105,20 @@ static void add_entrant(contest *all, const char *text, char **shared, bool *use
     contest_add(all, g_strjoinv(" ", words), g_strdup(words[0]), g_string_free(settings, FALSE));
 }
 
+static const char *usual_policies(const cb_space *space) {
+    if (cb_space_context_dim(space) == CB_RECORD || cb_space_kind_of(space) == CB_SPACE_PRICE) {
+        return "auto,random";
+    }
+    return cb_space_kind_of(space) == CB_SPACE_BOX ? "nbgd,ekucb,random,auto"
+                                                   : "ekucb,linucb,random";
+}
+
 /* Every policy is tried here, so that a wrong one is found before any is played. */
 static void add_entrants(contest *all, const request *asked, const cb_space *space) {
     g_autofree char *settings = checked_settings(&asked->settings);
     g_auto(GStrv) shared = split_words(settings);
     g_autofree bool *used = scratch_array(bool, g_strv_length(shared) + 1);
-    const word_list usual = {
-        1, {cb_space_kind_of(space) == CB_SPACE_BOX ? "nbgd,ekucb,random" : "ekucb,linucb,random"}};
+    const word_list usual = {1, {usual_policies(space)}};
     const word_list *lists = asked->policies.count ? &asked->policies : &usual;
     for (size_t i = 0; i < lists->count; i++) {
         g_auto(GStrv) texts = g_strsplit(*lists->words[i] ? lists->words[i] : " ", ",", -1);
@@ -141,15 +133,11 @@ static void add_entrants(contest *all, const request *asked, const cb_space *spa
     }
 }
 
-static cb_env *seeded_env(const request *asked, uint64_t seed) {
-    g_autofree char *settings = checked_settings(&asked->env_settings);
-    return env_from(asked->env, "seed=%" G_GUINT64_FORMAT "%s", seed, settings);
-}
-
-static void run_entrant(contest *all, entrant *player, const request *asked, const dataset *data) {
+static void run_entrant(contest *all, entrant *player, const request *asked, const dataset *data,
+                        report *result) {
     for (size_t run = 0; run < asked->seeds && !player->failure; run++) {
         uint64_t seed = asked->seed + run;
-        cb_env *env = data ? NULL : seeded_env(asked, seed);
+        cb_env *env = data ? NULL : seeded_env(asked->env, seed, &asked->env_settings);
         g_autofree char *label =
             g_strdup_printf("%.20s, run %zu/%zu", player->algorithm, run + 1, asked->seeds);
         const game rules = {.env = env,
@@ -160,6 +148,9 @@ static void run_entrant(contest *all, entrant *player, const request *asked, con
                             .label = label};
         cb_policy *policy = seeded_policy(player->algorithm, data ? data->space : cb_env_space(env),
                                           seed, player->settings);
+        if (run == 0) {
+            report_unused_options(result, policy);
+        }
         score curves;
         if (try_game(policy, &rules, &curves) != CB_OK) {
             player->failure = g_strdup(cb_last_error());
@@ -174,23 +165,23 @@ static void run_entrant(contest *all, entrant *player, const request *asked, con
 int compare_command(int argc, char **argv) {
     request asked = {.seeds = 5};
     read_request(&asked, argc, argv);
+    bool one = asked.policies.count == 1;
+    if (one || asked.policies.count == 0) {
+        allow_records(&asked.rules.table, one ? asked.policies.words[0] : "auto", &asked.settings);
+    }
     report result = report_create();
     dataset *data = asked.table ? dataset_open(asked.table, &asked.rules) : NULL;
-    cb_env *env = data ? NULL : seeded_env(&asked, asked.seed);
+    cb_env *env = data ? NULL : seeded_env(asked.env, asked.seed, &asked.env_settings);
     if (data) {
         report_dataset_reading(&result, data);
-        report_table(&result, "Table", data->source, &data->columns);
-        report_actions(&result, "Target", &data->actions);
-    } else {
-        report_line(&result, "Environment", "%s", asked.env);
-        json_add_text(result.json, "environment", asked.env);
     }
+    report_game(&result, data, asked.env);
     contest all = {.seeds = asked.seeds};
     add_entrants(&all, &asked, data ? data->space : cb_env_space(env));
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < all.count; i++) {
         entrant *player = &all.entrants[i];
-        run_entrant(&all, player, &asked, data);
+        run_entrant(&all, player, &asked, data, &result);
         if (player->failure) {
             report_note(&result, "%s failed: %s", player->name, player->failure);
             status = EXIT_FAILURE;

@@ -1,16 +1,20 @@
 /* cbandit evaluate: what a model, or uniform play, would have earned on a log. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands.h"
-#include "log_file.h"
+#include "journal.h"
 
 static const double usual_smoothing = 0.05;
 
 typedef struct request {
     const char *operands[2]; /* the model and the log */
     double confidence, smoothing;
-    bool explore, json;
+    bool explore, replay, json;
+    bool fresh; /* the first operand is an algorithm */
+    word_list settings;
+    uint64_t seed;
     log_rules rules;
 } request;
 
@@ -19,6 +23,10 @@ static void read_request(request *self, int argc, char **argv) {
     const flag flags[] = {
         {"explore", NULL, "Judge the model as it explores, not by its best guess",
          .on = &self->explore},
+        {"replay", NULL, "Let the model, or a new policy named in its place, learn as it goes",
+         .on = &self->replay},
+        {"set", "NAME=VALUE", "Set an option of that new policy", .list = &self->settings},
+        {"seed", "N", "Seed of that new policy", .seed = &self->seed},
         {"confidence", "LEVEL", "Of the intervals", .real = &self->confidence},
         {"smoothing", "SHARE",
          "Spread a continuous model's action this share of its range to "
@@ -28,12 +36,12 @@ static void read_request(request *self, int argc, char **argv) {
         {.help = "Reading the log:", .more = reading},
         {0},
     };
-    parse_command_line(argc, argv,
-                       &(command_line){"Estimates the mean reward that a model, or uniform play, "
-                                       "would have earned on the rounds of a CSV log, which must "
-                                       "give the probability of each action.",
-                                       flags, "MODEL LOG\nuniform LOG", 2, 2, self->operands,
-                                       NULL});
+    parse_command_line(
+        argc, argv,
+        &(command_line){
+            "Estimates the mean reward that a model, or uniform play, "
+            "would have earned on the rounds of a log, in CSV or one of Vowpal Wabbit's formats.",
+            flags, "MODEL LOG\nuniform LOG\nPOLICY LOG --replay", 2, 2, self->operands, NULL});
     if (self->confidence < 0.5 || self->confidence > 0.9999) {
         die("--confidence is %g; it takes 0.5 to 0.9999", self->confidence);
     }
@@ -42,137 +50,101 @@ static void read_request(request *self, int argc, char **argv) {
     }
 }
 
-static void check_request(const request *asked, const model *judged, const log_file *log) {
-    const table *source = log->source;
-    bool continuous = !judged->actions.labels;
-    if (asked->explore && (continuous || !judged->policy)) {
-        die("--explore is for a model with discrete actions");
+static bool is_algorithm(const char *name) {
+    size_t index = 0;
+    while (cb_algorithm_name(index) && strcmp(cb_algorithm_name(index), name) != 0) {
+        index++;
     }
-    if (!isnan(asked->smoothing) && (!continuous || !judged->policy)) {
-        die("--smoothing is for a model with continuous actions");
-    }
-    if (log->columns[LOG_PROBABILITY] == SIZE_MAX) {
-        die("%s has no column of probabilities, which the estimates need; name it with "
-            "--probability",
-            source->name);
-    }
-    if (continuous && log->probability_kind != CB_PROBABILITY_DENSITY) {
-        die("%s: the policy that wrote this log gave no densities, so the log cannot "
-            "judge another policy; play --policy random writes a log that can",
-            source->name);
-    }
-    for (size_t row = 0; row < source->row_count; row++) {
-        if (isnan(log->probabilities[row])) {
-            failure why;
-            table_reject(source, row, log->columns[LOG_PROBABILITY],
-                         "is no probability, and every round needs one", &why);
-            die("%s", why.text);
-        }
-    }
+    return cb_algorithm_name(index) != NULL;
 }
 
-/* A continuous log may reach beyond the range that is judged. */
-static cb_space *log_space(const model *judged, const log_file *log) {
-    action_set reach = judged->actions;
-    for (size_t row = 0; row < log->source->row_count; row++) {
-        reach.low = fmin(reach.low, log->actions[row]);
-        reach.high = fmax(reach.high, log->actions[row]);
+/* Makes the policy if it is a new one. */
+static void settle_policy(const request *asked, model *judged, const cb_space *space,
+                          report *result) {
+    if (asked->fresh) {
+        g_autofree char *settings = checked_settings(&asked->settings);
+        judged->policy = seeded_policy(asked->operands[0], space, asked->seed, settings);
+        report_unused_options(result, judged->policy);
     }
-    cb_space *space = NULL;
-    must(actions_space(&reach, judged->columns.context_dim, &space));
-    return space;
-}
-
-static cb_log *gather_rounds(const model *judged, log_file *log) {
-    bool own_space = judged->policy && judged->actions.labels;
-    cb_space *made = own_space ? NULL : log_space(judged, log);
-    const cb_space *space = own_space ? cb_policy_space(judged->policy) : made;
-    cb_log *rounds = NULL;
-    cb_decision *decision = NULL;
-    must(cb_log_create(space, &rounds));
-    must(cb_decision_create(space, &decision));
-    for (size_t row = 0; row < log->source->row_count; row++) {
-        log_file_round(log, judged, row, decision);
-        must_at(log->source, row, cb_log_add(rounds, decision, log->rewards[row]));
+    const cb_policy *policy = judged->policy;
+    if (asked->explore && (!policy || asked->replay)) {
+        die("--explore is for a model, and a replay always explores");
     }
-    cb_decision_destroy(decision);
-    cb_space_destroy(made);
-    return rounds;
-}
-
-/* No logged action equals a continuous model's own, so the model is judged as if it drew
- * uniformly from the part of its range within `reach` of that. */
-static cb_evaluation *judge_smoothed(const model *judged, log_file *log, const cb_log *rounds,
-                                     double reach) {
-    size_t count = log->source->row_count;
-    g_autofree double *densities = scratch_array(double, count);
-    cb_decision *decision = NULL;
-    must(cb_decision_create(cb_policy_space(judged->policy), &decision));
-    for (size_t row = 0; row < count; row++) {
-        encoding_context(&judged->columns, &log->rows, row, log->context);
-        must_at(
-            log->source, row,
-            cb_policy_exploit(judged->policy, log->context, judged->columns.context_dim, decision));
-        double centre = cb_decision_action(decision)[0];
-        double low = fmax(centre - reach, judged->actions.low);
-        double high = fmin(centre + reach, judged->actions.high);
-        densities[row] =
-            low <= log->actions[row] && log->actions[row] <= high ? 1 / (high - low) : 0;
-        progress("choosing", row + 1, count);
+    if (!isnan(asked->smoothing) && (!space_is_continuous(space) || !policy || asked->explore)) {
+        die("--smoothing is for the best guess of a model with continuous actions");
     }
-    cb_decision_destroy(decision);
-    cb_evaluation *evaluation = NULL;
-    must(cb_evaluate_probabilities(rounds, densities, count, &evaluation));
-    return evaluation;
 }
 
 /* The arms that the log added stand for actions that the model never plays. */
-static void retire_new_arms(const model *judged, const log_file *log, report *result) {
-    size_t strangers = 0;
-    for (size_t row = 0; row < log->source->row_count; row++) {
-        strangers += log->actions[row] >= (double)log->known_arms;
-    }
-    if (strangers == log->source->row_count) {
+static void retire_new_arms(const log_file *log, size_t strangers, report *result) {
+    if (strangers == log->played) {
         die("%s: none of the log's actions is an arm of the model; is --action the right column?",
-            log->source->name);
+            log->name);
     }
     if (strangers > 0) {
         report_note(result, "%zu row%s played an action that the model does not have", strangers,
                     plural(strangers));
     }
+    const model *judged = log->learner;
     for (size_t arm = log->known_arms; arm < vocabulary_size(judged->actions.labels); arm++) {
         must(cb_policy_retire_arm(judged->policy, arm));
     }
 }
 
-static cb_evaluation *judge(const request *asked, const model *judged, log_file *log,
-                            report *result) {
-    cb_log *rounds = gather_rounds(judged, log);
+static cb_log *gather_rounds(const request *asked, log_file *log, const cb_space *space,
+                             report *result) {
+    if (space_is_continuous(space) && log->probability_kind != CB_PROBABILITY_DENSITY) {
+        die("%s: the policy that wrote this log gave no densities, so the log cannot "
+            "judge another policy; play --policy random writes a log that can",
+            log->name);
+    }
+    cb_log *rounds = NULL;
+    cb_decision *decision = NULL;
+    must(cb_log_create(space, &rounds));
+    must(cb_decision_create(space, &decision));
+    size_t strangers = 0;
+    while (log_next(log)) {
+        log_offer(log, decision);
+        for (size_t i = 0; i < log->round.plays->len; i++) {
+            const logged_play *play = log_describe(log, i, decision);
+            must_at(log, cb_log_add(rounds, decision, play->reward));
+            strangers += play->arm >= log->known_arms;
+        }
+    }
+    cb_decision_destroy(decision);
+    if (log->known_arms > 0 && !asked->replay) {
+        retire_new_arms(log, strangers, result);
+    }
+    return rounds;
+}
+
+static cb_evaluation *judge(const request *asked, const cb_policy *policy, const cb_space *space,
+                            const cb_log *rounds, report *result) {
     cb_evaluation *evaluation = NULL;
     const char *name = asked->operands[0];
-    if (!judged->policy) {
-        cb_space *space = NULL;
-        must(actions_space(&judged->actions, judged->columns.context_dim, &space));
+    json_add_text(result->json, "judged", name);
+    if (!policy) {
         must(cb_evaluate_uniform(rounds, space, &evaluation));
-        cb_space_destroy(space);
         report_line(result, "Judged", "uniform play over those actions");
-    } else if (judged->actions.labels) {
-        retire_new_arms(judged, log, result);
-        must(cb_evaluate_policy(rounds, judged->policy,
-                                asked->explore ? CB_TARGET_EXPLORING : CB_TARGET_GREEDY,
-                                &evaluation));
+    } else if (asked->replay) {
+        must(cb_evaluate_policy(rounds, policy, CB_TARGET_LEARNING, &evaluation));
+        size_t learned = cb_evaluation_rounds_learned(evaluation);
+        report_line(result, "Judged", "%s, as it learns in %zu round%s of its own", name, learned,
+                    plural(learned));
+        report_number(result, "rounds_learned", (double)learned);
+    } else if (asked->explore || !space_is_continuous(space)) {
+        must(cb_evaluate_policy(
+            rounds, policy, asked->explore ? CB_TARGET_EXPLORING : CB_TARGET_GREEDY, &evaluation));
         report_line(result, "Judged", "%s, %s", name,
                     asked->explore ? "as it explores" : "by its best guess");
     } else {
-        double reach = (isnan(asked->smoothing) ? usual_smoothing : asked->smoothing) *
-                       cb_space_scale(cb_policy_space(judged->policy))[0];
-        evaluation = judge_smoothed(judged, log, rounds, reach);
+        double share = isnan(asked->smoothing) ? usual_smoothing : asked->smoothing;
+        must(cb_evaluate_smoothed(rounds, policy, share, &evaluation));
+        double reach = share * cb_space_scale(space)[0];
         report_line(result, "Judged", "%s, by its best guess spread %g to either side", name,
                     reach);
         report_number(result, "spread", reach);
     }
-    json_add_text(result->json, "judged", name);
-    cb_log_destroy(rounds);
     return evaluation;
 }
 
@@ -213,24 +185,60 @@ static void report_estimates(report *result, const cb_evaluation *evaluation, do
     }
 }
 
-int evaluate_command(int argc, char **argv) {
-    request asked = {.confidence = 0.95, .smoothing = NAN, .rules = {.low = NAN, .high = NAN}};
-    read_request(&asked, argc, argv);
-    model judged = is_random(asked.operands[0]) ? (model){0} : model_load(asked.operands[0]);
-    log_file log = log_file_read(asked.operands[1], &asked.rules, &judged);
-    check_request(&asked, &judged, &log);
-    report result = report_create();
-    report_log(&result, &log, &judged);
-    if (g_strcmp0(judged.origin.fingerprint, log.fingerprint) == 0) {
-        report_note(&result, "warning: the model learned from this very log, so it looks better "
-                             "than it is; judge it on other rounds");
+static cb_evaluation *judge_on_file(const request *asked, model *judged, report *result) {
+    log_file *log = log_open(asked->operands[1], &asked->rules, judged, result);
+    cb_space *made = judged->policy ? NULL : model_space(judged);
+    const cb_space *space = made ? made : cb_policy_space(judged->policy);
+    settle_policy(asked, judged, space, result);
+    cb_log *rounds = gather_rounds(asked, log, space, result);
+    report_log(result, log);
+    if (g_strcmp0(judged->origin.fingerprint, log_fingerprint(log)) == 0) {
+        report_note(result, "warning: the model learned from this very log, so it looks better "
+                            "than it is; judge it on other rounds");
     }
-    cb_evaluation *evaluation = judge(&asked, &judged, &log, &result);
+    cb_evaluation *evaluation = judge(asked, judged->policy, space, rounds, result);
+    cb_log_destroy(rounds);
+    cb_space_destroy(made);
+    log_close(log);
+    return evaluation;
+}
+
+static cb_evaluation *judge_on_journal(const request *asked, model *judged, report *result) {
+    journal source = journal_read(asked->operands[1], &asked->rules, result);
+    if (judged->policy) {
+        report_note(result, "a model that learned from these rounds looks better than it is; "
+                            "`evaluate auto FOLDER --replay' judges a new policy fairly");
+    }
+    const cb_space *space = cb_policy_space(source.checkpoint);
+    settle_policy(asked, judged, space, result);
+    cb_evaluation *evaluation = judge(asked, judged->policy, space, source.rounds, result);
+    journal_free(&source);
+    return evaluation;
+}
+
+int evaluate_command(int argc, char **argv) {
+    request asked = {.confidence = 0.95,
+                     .smoothing = NAN,
+                     .rules = {.purpose = TO_JUDGE, .low = NAN, .high = NAN}};
+    read_request(&asked, argc, argv);
+    const char *name = asked.operands[0];
+    asked.fresh = asked.replay && is_algorithm(name);
+    if (!asked.fresh && (asked.settings.count > 0 || asked.seed != 0)) {
+        die("--set and --seed are for a new policy, as in: evaluate auto LOG --replay");
+    }
+    model judged = {0};
+    if (asked.fresh || is_random(name)) {
+        allow_records(&asked.rules.table, name, &asked.settings);
+    } else {
+        judged = model_load(name);
+    }
+    report result = report_create();
+    cb_evaluation *evaluation = (is_journal(asked.operands[1]) ? judge_on_journal : judge_on_file)(
+        &asked, &judged, &result);
     report_estimates(&result, evaluation, asked.confidence);
     report_print(&result, asked.json);
 
     cb_evaluation_destroy(evaluation);
-    log_file_free(&log);
     model_free(&judged);
     return EXIT_SUCCESS;
 }

@@ -11,10 +11,11 @@ static void report_space(report *result, const model *saved) {
     const cb_space *space = cb_policy_space(saved->policy);
     size_t action_dim = cb_space_action_dim(space);
     size_t context_dim = cb_space_context_dim(space);
-    if (saved->actions.labels || action_dim == 1) {
+    action_dim = saved->actions.candidates ? 0 : action_dim;
+    if (saved->actions.labels || action_dim <= 1) {
         report_actions(result, "Action", &saved->actions);
     }
-    if (action_dim > 1 || cb_space_kind_of(space) == CB_SPACE_POINTS) {
+    if (action_dim > 1 || (action_dim == 1 && saved->actions.labels)) {
         report_line(result, "Action coordinates", "%zu, %s", action_dim,
                     saved->actions.labels ? "of points" : "in a box");
     }
@@ -25,10 +26,14 @@ static void report_space(report *result, const model *saved) {
     if (retired > 0) {
         report_line(result, "Retired arms", "%zu", retired);
     }
-    report_line(result, "Context", "%zu value%s", context_dim, plural(context_dim));
+    if (saved->columns.records) {
+        report_line(result, "Context", "records");
+    } else {
+        report_line(result, "Context", "%zu value%s", context_dim, plural(context_dim));
+    }
     report_number(result, "action_dim", (double)action_dim);
     report_number(result, "retired_arms", (double)retired);
-    report_number(result, "context_dim", (double)context_dim);
+    report_number(result, "context_dim", saved->columns.records ? NAN : (double)context_dim);
 }
 
 /* Options that have no value in this model are left out. */
@@ -97,6 +102,26 @@ static void report_columns(report *result, model *saved) {
     }
 }
 
+static void report_fields(report *result, model *saved) {
+    size_t count = cb_policy_field_count(saved->policy);
+    report_line(result, "Fields", "%zu", count);
+    cJSON *list = cJSON_AddArrayToObject(result->json, "fields");
+    for (size_t i = 0; i < count; i++) {
+        const char *name = NULL;
+        int of_candidates = 0;
+        double relevance = 0;
+        must(cb_policy_field(saved->policy, i, &name, &of_candidates, &relevance));
+        g_autofree char *label = g_strconcat("  ", name, NULL);
+        report_line(result, label, "relevance %-7.3f %s", relevance,
+                    of_candidates ? "of candidates" : "");
+        cJSON *json = cJSON_CreateObject();
+        cJSON_AddItemToArray(list, json);
+        json_add_text(json, "name", name);
+        cJSON_AddBoolToObject(json, "of_candidates", of_candidates);
+        cJSON_AddNumberToObject(json, "relevance", relevance);
+    }
+}
+
 int inspect_command(int argc, char **argv) {
     const char *path = NULL;
     bool json = false;
@@ -127,7 +152,7 @@ int inspect_command(int argc, char **argv) {
     for (size_t option = 0; option < cb_option_count(); option++) {
         report_option(&result, options, saved.policy, option);
     }
-    report_columns(&result, &saved);
+    (saved.columns.records ? report_fields : report_columns)(&result, &saved);
     report_print(&result, json);
     model_free(&saved);
     return EXIT_SUCCESS;

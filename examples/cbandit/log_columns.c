@@ -4,6 +4,8 @@
 
 static const char *const step = "logged_";
 
+const char *const role_names[LOG_ROLES] = {"action",   "reward", "probability",
+                                           "position", "chosen", "event"};
 const char *const action_names[] = {"action", "arm", NULL};
 const char *const reward_names[] = {"reward", NULL};
 const char *const probability_names[] = {"probability",      POINT_PROBABILITY, "propensity",

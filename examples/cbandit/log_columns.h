@@ -7,6 +7,19 @@
 /* A continuous action drawn from a few points has a probability, but no density. */
 #define POINT_PROBABILITY "point_probability"
 
+typedef enum log_role {
+    LOG_ACTION,
+    LOG_REWARD,
+    LOG_PROBABILITY,
+    LOG_POSITION,
+    LOG_CHOSEN,
+    LOG_EVENT,
+    LOG_ROLES
+} log_role;
+
+/* Each is also a flag, and a key of a model's note. */
+extern const char *const role_names[LOG_ROLES];
+
 /* Each ends with NULL, and starts with the name that play writes. */
 extern const char *const action_names[];
 extern const char *const reward_names[];

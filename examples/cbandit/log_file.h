@@ -1,5 +1,5 @@
-/* A CSV log of rounds: a context, the action played, its reward and its probability. Every
- * function dies on failure. */
+/* A file of rounds in any format, read one round at a time: a context, what was on offer, and what
+ * was played with its reward and its probability. Every function dies on failure. */
 #ifndef CBANDIT_TOOL_LOG_FILE_H
 #define CBANDIT_TOOL_LOG_FILE_H
 
@@ -7,50 +7,124 @@
 #include "report.h"
 #include "settings.h"
 
+/* To choose, only contexts and offers are read. */
+typedef enum log_purpose { TO_TRAIN, TO_JUDGE, TO_CHOOSE } log_purpose;
+
 typedef struct log_rules {
+    log_purpose purpose;
+    const char *format;
     table_rules table;
-    const char *action, *reward, *probability; /* columns */
-    const char *actions;                       /* "discrete", "continuous" or NULL */
-    double low, high;                          /* of a continuous action; NaN for the log's own */
+    const char *columns[LOG_ROLES];
+    const char *actions;      /* "discrete", "continuous" or NULL */
+    double low, high;         /* of a continuous action; NaN for the log's own */
+    const char *cost, *value; /* a number or a column */
+    word_list kept;           /* columns that each round hands on */
 } log_rules;
 
 /* clang-format off */
+#define ROUND_FLAGS(rules) \
+    {"format", "FORMAT", "csv, or Vowpal Wabbit's cb, cb_adf or dsjson (default: as the file " \
+     "starts)", .text = &(rules).format}, \
+    {"event", "COLUMN", "Rows that agree in it are the candidates of one round", \
+     .text = &(rules).columns[LOG_EVENT]}, \
+    {"cost", "X|COLUMN", "The action is a price, and a sale pays it less this", \
+     .text = &(rules).cost}, \
+    {"value", "X|COLUMN", "The action is a bid, and a win pays this less the bid", \
+     .text = &(rules).value}
+
 #define LOG_FLAGS(rules) \
-    {"action", "COLUMN", "What was played (default: action or arm)", .text = &(rules).action}, \
-    {"reward", "COLUMN", "What it earned (default: reward)", .text = &(rules).reward}, \
+    {"action", "COLUMN", "What was played (default: action or arm)", \
+     .text = &(rules).columns[LOG_ACTION]}, \
+    {"reward", "COLUMN", "What it earned (default: reward)", .text = &(rules).columns[LOG_REWARD]}, \
     {"probability", "COLUMN", "The chance, or the density, with which it was played (default: " \
-     "probability, propensity or propensity_score)", .text = &(rules).probability}, \
+     "probability, propensity, pscore or the like)", .text = &(rules).columns[LOG_PROBABILITY]}, \
+    {"position", "COLUMN", "Where it was shown in a slate", .text = &(rules).columns[LOG_POSITION]}, \
+    {"chosen", "COLUMN", "Which candidates were played (default: chosen, or those with a reward)", \
+     .text = &(rules).columns[LOG_CHOSEN]}, \
     {"actions", "KIND", "Read the actions as discrete labels or as continuous numbers", \
      .text = &(rules).actions}, \
     {"low", "X", "The least continuous action (default: the log's)", .real = &(rules).low}, \
     {"high", "X", "The greatest continuous action (default: the log's)", .real = &(rules).high}, \
-    COLUMN_FLAGS((rules).table), FILE_FLAGS((rules).table)
+    ROUND_FLAGS(rules), COLUMN_FLAGS((rules).table), FILE_FLAGS((rules).table)
 /* clang-format on */
 
-enum { LOG_ACTION, LOG_REWARD, LOG_PROBABILITY, LOG_ROLES };
+/* Whether a flag is given that only a CSV file takes. */
+bool any_csv_flag(const log_rules *rules);
 
-typedef struct log_file {
-    table *source;
-    size_t columns[LOG_ROLES]; /* the probability's is SIZE_MAX if there is none */
-    coded_rows rows;
-    double *actions, *rewards, *probabilities; /* a row each; an absent probability is NaN */
+/* A round has one of these, or a slate several, top first. */
+typedef struct logged_play {
+    size_t arm; /* or the index of a candidate; SIZE_MAX for a continuous action */
+    size_t position;
+    double reward, probability; /* the second is NaN if there is none */
+} logged_play;
+
+typedef struct logged_round {
+    size_t line;
+    double *context;   /* NULL if it is the record */
+    cb_record *record; /* NULL if it is dense */
+    GArray *arms;      /* of size_t: those on offer; empty if all are */
+    size_t candidate_count;
+    GPtrArray *candidates; /* of cb_record; those past the count are spare */
+    double offset, slope;  /* what a won price or bid pays */
+    double *action;        /* a continuous one */
+    GArray *plays;         /* of logged_play */
+    GPtrArray
+        *cells; /* to choose: each candidate's name and kept cells, or the round's kept cells */
+} logged_round;
+
+typedef struct log_file log_file;
+
+/* What each format does. `open` surveys the file, says how it reads it and completes the model. */
+typedef struct log_format {
+    void (*open)(log_file *self, text_input *lines);
+    bool (*next)(log_file *self);
+    void (*close)(log_file *self);
+} log_format;
+extern const log_format csv_log_format, vw_log_format;
+
+struct log_file {
+    const log_rules *rules;
+    model *learner;
+    report *result; /* for notes; may be NULL */
+    bool quiet;     /* shows no progress */
+    const log_format *format;
+    void *reader; /* the format's own */
+
+    /* The format sets these as it opens. */
+    const char *name;
+    const char *columns[LOG_ROLES]; /* the file's name for each; NULL if it has none */
+    const char *kept[MAX_REPEATS];  /* and for each of those that are kept */
     cb_probability_kind probability_kind;
     size_t known_arms; /* the model's arms before the log's new labels joined them */
-    char *fingerprint; /* of the actions and rewards */
-    double *context;   /* scratch */
-} log_file;
+
+    logged_round round;
+    size_t played; /* so far */
+    double earned;
+    GChecksum *sum;
+};
 
 /* With a policy in the model, reads the log by the model's columns and labels, and adds an arm
  * for each label that is new. Without one, fills the model's columns and actions from the log. */
-log_file log_file_read(const char *path, const log_rules *rules, model *learner);
+log_file *log_open(const char *path, const log_rules *rules, model *learner, report *result);
+void log_close(log_file *self);
 
-/* Describes a row in the decision. */
-void log_file_round(log_file *self, const model *learner, size_t row, cb_decision *decision);
+/* Moves to the next round; false at the end. */
+bool log_next(log_file *self);
 
-/* Dies with the library's message and the row's line unless the call succeeded. */
-void must_at(const table *source, size_t row, cb_status status);
+/* Offers the round's record, arms, candidates or payoff. Then the second describes one play. */
+void log_offer(const log_file *self, cb_decision *decision);
+const logged_play *log_describe(const log_file *self, size_t index, cb_decision *decision);
 
-void report_log(report *result, const log_file *self, const model *learner);
-void log_file_free(log_file *self);
+/* Dies with the library's message and the round's line unless the call succeeded. */
+void must_at(const log_file *self, cb_status status);
+
+/* After the last round. The fingerprint is of the actions and rewards, and is borrowed. */
+const char *log_fingerprint(const log_file *self);
+void report_log(report *result, const log_file *self);
+
+/* For the formats. */
+cb_record *log_add_candidate(log_file *self);
+void log_add_arm(log_file *self, const char *label);
+const char *log_progress_label(const log_file *self); /* NULL for none */
 
 #endif

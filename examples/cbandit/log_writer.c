@@ -4,16 +4,31 @@
 
 #include "log_columns.h"
 
+/* An environment's columns are x1, x2 and so on, and a box's action_1, action_2. */
+static void write_numbered(csv_file *csv, const char *stem, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *name = g_strdup_printf("%s%zu", stem, i + 1);
+        csv_text(csv, name);
+    }
+}
+
+static size_t sides_of(const cb_space *space) {
+    return space_is_continuous(space) ? cb_space_action_dim(space) : 0;
+}
+
 static void write_header(log_writer *self) {
     const dataset *data = self->data;
-    for (size_t i = 0; i < data->columns.count; i++) {
+    size_t sides = sides_of(self->space);
+    for (size_t i = 0; data && i < data->columns.count; i++) {
         csv_text(&self->csv, data->columns.fields[i].name);
     }
+    write_numbered(&self->csv, "x", data ? 0 : cb_space_context_dim(self->space));
+    write_numbered(&self->csv, "action_", sides > 1 ? sides : 0);
     const char *continuous = self->densities ? "action_density" : POINT_PROBABILITY;
     const char *own[] = {action_names[0], reward_names[0],
-                         data->actions.labels ? probability_names[0] : continuous};
-    g_autofree char *prefix = prefix_to_write(data->source, &data->rows);
-    for (size_t i = 0; i < G_N_ELEMENTS(own); i++) {
+                         sides ? continuous : probability_names[0]};
+    g_autofree char *prefix = data ? prefix_to_write(data->source, &data->rows) : g_strdup("");
+    for (size_t i = sides > 1; i < G_N_ELEMENTS(own); i++) {
         g_autofree char *name = g_strconcat(prefix, own[i], NULL);
         csv_text(&self->csv, name);
     }
@@ -28,17 +43,23 @@ void log_writer_add(void *user, const played_round *round) {
         self->densities = density;
         write_header(self);
     }
-    for (size_t i = 0; i < data->columns.count; i++) {
-        if (data->columns.fields[i].categories) {
+    for (size_t i = 0; !data && i < cb_space_context_dim(self->space); i++) {
+        csv_exact(&self->csv, round->context[i]);
+    }
+    for (size_t i = 0; data && i < data->columns.count; i++) {
+        if (data->columns.fields[i].kind != FIELD_NUMBER) {
             csv_text(&self->csv, table_cell(data->source, round->row, data->rows.columns[i]));
         } else {
             csv_exact(&self->csv, data->rows.values[i][round->row]);
         }
     }
-    if (data->actions.labels) {
+    for (size_t i = 0; i < sides_of(self->space); i++) {
+        csv_exact(&self->csv, round->action[i]);
+    }
+    if (data && data->actions.labels) {
         csv_text(&self->csv, vocabulary_word(data->actions.labels, round->arm));
-    } else {
-        csv_exact(&self->csv, round->action);
+    } else if (sides_of(self->space) == 0) {
+        csv_exact(&self->csv, (double)round->arm);
     }
     csv_exact(&self->csv, round->reward);
     csv_exact(&self->csv, density == self->densities ? round->probability : NAN);
@@ -49,7 +70,7 @@ void log_writer_add(void *user, const played_round *round) {
 
 void log_writer_close(log_writer *self, report *result) {
     csv_close(&self->csv);
-    if (!self->data->actions.labels && !self->densities) {
+    if (sides_of(self->space) > 0 && !self->densities) {
         report_note(result, "this policy gives no densities, so the log can train a model but not "
                             "evaluate one; for that use --policy random");
     } else if (2 * self->certain > self->rounds) {

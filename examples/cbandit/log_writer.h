@@ -1,12 +1,13 @@
-/* The rounds of a table's play, written as a log that train and evaluate read. */
+/* The rounds of a game, written as a log that train and evaluate read. */
 #ifndef CBANDIT_TOOL_LOG_WRITER_H
 #define CBANDIT_TOOL_LOG_WRITER_H
 
 #include "report.h"
 
-/* The caller sets the first two. */
+/* The caller sets the first three. */
 typedef struct log_writer {
-    const dataset *data;
+    const dataset *data; /* NULL for an environment */
+    const cb_space *space;
     csv_file csv;
     bool densities; /* what the last column holds; the first round decides */
     size_t rounds, certain, estimated;

@@ -1,4 +1,4 @@
-/* cbandit: contextual bandits on CSV tables and logs. */
+/* cbandit: contextual bandits on tables and logs. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,8 +19,7 @@ static const struct command {
 };
 
 static void print_usage(FILE *stream) {
-    fputs("Usage: cbandit COMMAND [OPTION...]\nContextual bandits on CSV tables and logs.\n\n",
-          stream);
+    fputs("Usage: cbandit COMMAND [OPTION...]\nContextual bandits on tables and logs.\n\n", stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         fprintf(stream, "  %-9s%-13s%s\n", commands[i].name, commands[i].operands,
                 commands[i].summary);

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOTE_VERSION = 1 };
+/* A dense model of arms or of a box has the first, which hosts read to build its contexts. */
+enum { DENSE_NOTE = 1, RECORDS_NOTE = 2 };
 static const char *const note_key = "cbandit_tool";
 
 void model_check_path(const char *path) {
@@ -22,10 +23,17 @@ void model_check_path(const char *path) {
 void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
                 const model_origin *origin, const char *path) {
     cJSON *note = cJSON_CreateObject();
-    cJSON_AddNumberToObject(note, note_key, NOTE_VERSION);
+    cJSON_AddNumberToObject(note, note_key, columns->records ? RECORDS_NOTE : DENSE_NOTE);
     cJSON_AddStringToObject(note, "action", actions->name);
     if (actions->labels) {
         json_add_words(note, "labels", actions->labels);
+    }
+    if (actions->cost || actions->value) {
+        json_add_text(note, actions->cost ? "cost" : "value",
+                      actions->cost ? actions->cost : actions->value);
+    }
+    if (columns->open) {
+        cJSON_AddStringToObject(note, "format", "vw");
     }
     cJSON *list = cJSON_AddArrayToObject(note, "columns");
     for (size_t i = 0; i < columns->count; i++) {
@@ -33,18 +41,22 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         cJSON *column = cJSON_CreateObject();
         cJSON_AddItemToArray(list, column);
         cJSON_AddStringToObject(column, "name", item->name);
-        if (item->categories) {
+        if (columns->records) {
+            cJSON_AddStringToObject(column, "kind", field_kind_names[item->kind]);
+            cJSON_AddBoolToObject(column, "of_candidates", item->of_candidates);
+        } else if (item->categories) {
             json_add_words(column, "categories", item->categories);
         } else {
             cJSON_AddNumberToObject(column, "fill", item->fill);
             cJSON_AddBoolToObject(column, "marks_missing", item->marks_missing);
         }
     }
-    if (origin) {
-        cJSON_AddStringToObject(note, "reward", origin->reward);
-        cJSON_AddStringToObject(note, "fingerprint", origin->fingerprint);
-        if (origin->probability) {
-            cJSON_AddStringToObject(note, "probability", origin->probability);
+    for (log_role role = LOG_REWARD; origin && role < LOG_ROLES; role++) {
+        if (origin->columns[role]) {
+            cJSON_AddStringToObject(note, role_names[role], origin->columns[role]);
+        }
+        if (role == LOG_REWARD) {
+            cJSON_AddStringToObject(note, "fingerprint", origin->fingerprint);
         }
     }
     char *text = json_text(note, false);
@@ -89,8 +101,13 @@ static bool read_columns(encoding *columns, const cJSON *list) {
                       .fill = cJSON_GetNumberValue(member(column, "fill")),
                       .marks_missing = cJSON_IsTrue(member(column, "marks_missing"))};
         item.kind = item.categories ? FIELD_CATEGORY : FIELD_NUMBER;
+        item.of_candidates = cJSON_IsTrue(member(column, "of_candidates"));
+        while (columns->records && item.kind < FIELD_KINDS &&
+               g_strcmp0(text_of(member(column, "kind")), field_kind_names[item.kind]) != 0) {
+            item.kind++;
+        }
         encoding_add(columns, item);
-        if (!item.name || field_width(&item) == 0) {
+        if (!item.name || item.kind == FIELD_KINDS || field_width(&item) == 0) {
             return false;
         }
     }
@@ -99,22 +116,30 @@ static bool read_columns(encoding *columns, const cJSON *list) {
 
 static void read_note(model *self, const char *path) {
     const cJSON *note = self->note;
-    if (cJSON_GetNumberValue(member(note, note_key)) != NOTE_VERSION) {
+    double version = cJSON_GetNumberValue(member(note, note_key));
+    if (version != DENSE_NOTE && version != RECORDS_NOTE) {
         die("%s describes its columns in the way of a newer release of this tool", path);
     }
     self->actions.name = g_strdup(text_of(member(note, "action")));
     self->actions.labels = words_of(member(note, "labels"));
-    self->origin =
-        (model_origin){text_of(member(note, "reward")), text_of(member(note, "probability")),
-                       text_of(member(note, "fingerprint"))};
+    for (log_role role = 0; member(note, "reward") && role < LOG_ROLES; role++) {
+        self->origin.columns[role] = text_of(member(note, role_names[role]));
+    }
+    self->origin.fingerprint = text_of(member(note, "fingerprint"));
+    self->columns.open = self->columns.records && member(note, "format");
     const cb_space *space = cb_policy_space(self->policy);
+    if (cb_space_kind_of(space) == CB_SPACE_PRICE) {
+        self->actions.cost = g_strdup(text_of(member(note, "cost")));
+        self->actions.value = g_strdup(text_of(member(note, "value")));
+    }
     const vocabulary *labels = self->actions.labels;
-    bool actions_agree = cb_space_kind_of(space) == CB_SPACE_BOX
+    bool actions_agree = space_is_continuous(space) || cb_space_action_dim(space) == CB_RECORD
                              ? !labels
                              : labels && vocabulary_size(labels) <= cb_space_arm_count(space);
     if (!self->actions.name || !actions_agree ||
         !read_columns(&self->columns, member(note, "columns")) ||
-        self->columns.context_dim != cb_space_context_dim(space)) {
+        self->columns.records != (version == RECORDS_NOTE) ||
+        encoding_dim(&self->columns) != cb_space_context_dim(space)) {
         die("%s: the columns and labels in the model's note do not fit the model", path);
     }
 }
@@ -122,9 +147,18 @@ static void read_note(model *self, const char *path) {
 /* Arms that the note does not name, such as those that a host added, go by their numbers. */
 static void complete_actions(action_set *actions, const cb_space *space, const char *path) {
     actions->name = actions->name ? actions->name : g_strdup("action");
-    if (cb_space_kind_of(space) == CB_SPACE_BOX) {
+    actions->candidates = cb_space_action_dim(space) == CB_RECORD;
+    if (cb_space_kind_of(space) == CB_SPACE_PRICE && !actions->cost && !actions->value) {
+        actions->cost = g_strdup("0");
+    }
+    if (space_is_continuous(space)) {
         actions->low = cb_space_lower(space)[0];
         actions->high = cb_space_upper(space)[0];
+        for (size_t i = 1; i < cb_space_action_dim(space); i++) {
+            actions_add_side(actions, cb_space_lower(space)[i], cb_space_upper(space)[i]);
+        }
+    }
+    if (actions->candidates || space_is_continuous(space)) {
         return;
     }
     actions->labels = actions->labels ? actions->labels : vocabulary_create();
@@ -136,9 +170,21 @@ static void complete_actions(action_set *actions, const cb_space *space, const c
     }
 }
 
+void model_save_numbered(cb_policy *policy, const char *path) {
+    model self = {0};
+    for (size_t i = 0; i < cb_space_context_dim(cb_policy_space(policy)); i++) {
+        encoding_add(&self.columns, (field){.name = g_strdup_printf("x%zu", i + 1), .fill = NAN});
+    }
+    complete_actions(&self.actions, cb_policy_space(policy), path);
+    model_save(policy, &self.columns, &self.actions, NULL, path);
+    model_free(&self);
+}
+
 model model_load(const char *path) {
     model self = {0};
-    must(cb_policy_load_file(path, &self.policy));
+    must(is_journal(path) ? cb_service_read_journal(path, &self.policy, NULL)
+                          : cb_policy_load_file(path, &self.policy));
+    self.columns.records = cb_space_context_dim(cb_policy_space(self.policy)) == CB_RECORD;
     self.note = cJSON_Parse(cb_policy_note(self.policy));
     if (member(self.note, note_key)) {
         read_note(&self, path);
@@ -147,6 +193,30 @@ model model_load(const char *path) {
     }
     complete_actions(&self.actions, cb_policy_space(self.policy), path);
     return self;
+}
+
+bool model_names_columns(const model *self) {
+    return self->note && !self->columns.open;
+}
+
+bool model_knows_a_column(const model *self) {
+    size_t count = cb_policy_field_count(self->policy);
+    for (size_t index = 0; index < count; index++) {
+        const char *name = NULL;
+        must(cb_policy_field(self->policy, index, &name, NULL, NULL));
+        for (size_t i = 0; i < self->columns.count; i++) {
+            if (strcmp(name, self->columns.fields[i].name) == 0) {
+                return true;
+            }
+        }
+    }
+    return count == 0;
+}
+
+cb_space *model_space(const model *self) {
+    cb_space *space = NULL;
+    must(actions_space(&self->actions, encoding_dim(&self->columns), &space));
+    return space;
 }
 
 static void borrow_columns(model *self, table *source, const table_rules *rules,
@@ -180,6 +250,9 @@ static void borrow_columns(model *self, table *source, const table_rules *rules,
 
 coded_rows model_code_rows(model *self, table *source, const table_rules *rules,
                            const size_t *reserved, size_t reserved_count) {
+    if (self->actions.candidates && !self->columns.records) {
+        die("the tool gives candidates only to a model whose contexts are records too");
+    }
     if (!self->note) {
         borrow_columns(self, source, rules, reserved, reserved_count);
     }

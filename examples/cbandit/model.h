@@ -3,11 +3,11 @@
 #ifndef CBANDIT_TOOL_MODEL_H
 #define CBANDIT_TOOL_MODEL_H
 
-#include "support/support.h"
+#include "log_columns.h"
 
 /* The log that a model last learned from. Each is NULL if there was none. */
 typedef struct model_origin {
-    const char *reward, *probability; /* columns */
+    const char *columns[LOG_ROLES];
     const char *fingerprint;
 } model_origin;
 
@@ -23,7 +23,22 @@ typedef struct model {
 void model_check_path(const char *path);
 void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
                 const model_origin *origin, const char *path);
-model model_load(const char *path);
+void model_save_numbered(cb_policy *policy, const char *path); /* its columns are x1, x2, ... */
+model model_load(const char *path); /* a journal's folder gives its last checkpoint */
+
+static inline bool is_journal(const char *path) {
+    return g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+/* Whether the note lists a table's columns. If not, a model of records takes any, by their names.
+ */
+bool model_names_columns(const model *self);
+
+/* Whether the policy has met any of the encoding's fields, or else none at all. */
+bool model_knows_a_column(const model *self);
+
+/* The space of a new policy, for the caller to destroy. */
+cb_space *model_space(const model *self);
 
 /* Codes a table by the model's columns. A model that has no names for them takes the table's, in
  * order, but for the reserved and the ignored. */

@@ -11,8 +11,8 @@
 enum { CURVE_POINTS = 200 };
 
 typedef struct request {
-    const char *table, *policy;
-    word_list settings;
+    const char *table, *env, *policy;
+    word_list settings, env_settings;
     uint64_t seed;
     size_t rounds;
     bool shuffle, json;
@@ -21,11 +21,12 @@ typedef struct request {
 } request;
 
 typedef struct baselines {
-    double random, fixed, fixed_action;
+    double random, fixed, fixed_action; /* an environment has its best play for the fixed */
 } baselines;
 
 static void read_request(request *self, int argc, char **argv) {
     const flag reading[] = {DATASET_FLAGS(self->rules), {0}};
+    const flag environment[] = {ENV_FLAGS(self->env, self->env_settings), {0}};
     const flag writing[] = {
         JSON_FLAG(self->json),
         {"curve", "FILE", "Write the learning curve as CSV", .text = &self->curve},
@@ -38,9 +39,11 @@ static void read_request(request *self, int argc, char **argv) {
         {"policy", "NAME", "An algorithm, or random", .text = &self->policy},
         {"set", "NAME=VALUE", "Set an option; may be repeated", .list = &self->settings},
         {"seed", "N", "Seed of the policy and the shuffle", .seed = &self->seed},
-        {"rounds", "N", "Stop after this many rows", .count = &self->rounds},
+        {"rounds", "N", "Stop after this many (default: every row, or 1000)",
+         .count = &self->rounds},
         {"shuffle", NULL, "Play the rows in a random order", .on = &self->shuffle},
         {.help = "Reading the table:", .more = reading},
+        {.help = "Environments:", .more = environment},
         {.help = "Output:", .more = writing},
         {0},
     };
@@ -49,7 +52,10 @@ static void read_request(request *self, int argc, char **argv) {
         &(command_line){"Plays each row of a CSV table once. The policy sees the other columns, "
                         "picks a label or a number, and hears only that action's reward: 1 for "
                         "the right label, or minus the distance to a numeric target.",
-                        flags, "TABLE", 1, 1, &self->table, print_policy_help});
+                        flags, "TABLE\n--env NAME", 0, 1, &self->table, print_comparison_help});
+    check_source(self->table, self->env, &self->env_settings,
+                 self->shuffle || any_dataset_flag(&self->rules));
+    allow_records(&self->rules.table, self->policy, &self->settings);
     if (is_random(self->policy) && (self->save || self->settings.count > 0)) {
         die("random play has no options to set and no model to save");
     }
@@ -102,9 +108,9 @@ static void write_curve(const char *path, const score *curves) {
     csv_close(&csv);
 }
 
-static void write_plot(const char *path, const dataset *data, const char *policy_name,
+static void write_plot(const request *asked, const dataset *data, const char *policy_name,
                        const score *curves, const baselines *base) {
-    double sign = data->actions.labels ? 1 : -1;
+    double sign = !data || data->actions.labels ? 1 : -1;
     double mean[CURVE_POINTS];
     double recent[CURVE_POINTS];
     for (size_t mark = 0; mark < curves->count; mark++) {
@@ -114,17 +120,20 @@ static void write_plot(const char *path, const dataset *data, const char *policy
     const double ends[] = {0, curves->round[curves->count - 1]};
     const double fixed[] = {sign * base->fixed, sign * base->fixed};
     const double random[] = {sign * base->random, sign * base->random};
-    g_autofree char *file = g_path_get_basename(data->source->name);
-    g_autofree char *title = g_strdup_printf("%s on %s: %s", policy_name, file, data->actions.name);
+    g_autofree char *file = data ? g_path_get_basename(data->source->name) : NULL;
+    g_autofree char *title =
+        data ? g_strdup_printf("%s on %s: %s", policy_name, file, data->actions.name)
+             : g_strdup_printf("%s on %s", policy_name, asked->env);
 
     plot *figure = plot_create(NULL, 1);
     plot_add_panel(figure, (plot_panel){title, "round", sign > 0 ? "reward" : "loss",
-                                        .y_max = sign > 0 ? 1.02 : 0, .key = KEY_BESIDE});
+                                        .y_max = data && sign > 0 ? 1.02 : 0, .key = KEY_BESIDE});
     plot_add_line(figure, (plot_line){"mean so far", curves->count, curves->round, .y = mean});
     plot_add_line(figure, (plot_line){"recent rounds", curves->count, curves->round, .y = recent});
-    plot_add_line(figure, (plot_line){"best fixed action", 2, ends, fixed, .style = STYLE_DASHED});
+    plot_add_line(figure, (plot_line){data ? "best fixed action" : "best play", 2, ends, fixed,
+                                      .style = STYLE_DASHED});
     plot_add_line(figure, (plot_line){"random play", 2, ends, random, .style = STYLE_DASHED});
-    plot_save(figure, path);
+    plot_save(figure, asked->plot);
 }
 
 static void report_score(report *result, const dataset *data, const score *curves,
@@ -137,7 +146,11 @@ static void report_score(report *result, const dataset *data, const score *curve
     report_line(result, "Mean reward", "%.4f", curves->mean_reward);
     report_line(result, "  in the last tenth", "%.4f", recent);
     report_line(result, "  of random play", "%.4f", base->random);
-    if (data->actions.labels) {
+    if (!data) {
+        report_line(result, "  of best play", "%.4f", base->fixed);
+        report_line(result, "Regret", "%.2f", curves->total_regret);
+        report_number(result, "regret", curves->total_regret);
+    } else if (data->actions.labels) {
         const char *label = vocabulary_word(data->actions.labels, (size_t)base->fixed_action);
         report_line(result, "  of best fixed arm", "%.4f (%s)", base->fixed, label);
         json_add_text(result->json, "best_fixed_action", label);
@@ -153,23 +166,28 @@ static void report_score(report *result, const dataset *data, const score *curve
     report_number(result, "mean_reward", curves->mean_reward);
     report_number(result, "recent_reward", recent);
     report_number(result, "random_reward", base->random);
-    report_number(result, "best_fixed_reward", base->fixed);
+    report_number(result, data ? "best_fixed_reward" : "best_reward", base->fixed);
     report_number(result, "microseconds_per_round", microseconds);
 }
 
-static score play(const request *asked, const dataset *data, cb_policy *policy, report *result) {
-    log_writer writer = {.data = data};
+static game game_of(const request *asked, const dataset *data, cb_env *env) {
+    return (game){.data = data,
+                  .env = env,
+                  .rounds = asked->rounds || data ? asked->rounds : ENVIRONMENT_ROUNDS,
+                  .shuffle_seed = asked->shuffle ? shuffle_seed_of(asked->seed) : 0,
+                  .random_seed = asked->seed,
+                  .marks = CURVE_POINTS};
+}
+
+static score play(const request *asked, game rules, const cb_space *space, cb_policy *policy,
+                  report *result) {
+    log_writer writer = {.data = rules.data, .space = space};
     if (asked->log) {
         writer.csv = csv_create(asked->log, NULL);
+        rules.on_round = log_writer_add;
+        rules.user = &writer;
     }
-    const game rules = {.data = data,
-                        .rounds = asked->rounds,
-                        .shuffle_seed = asked->shuffle ? shuffle_seed_of(asked->seed) : 0,
-                        .random_seed = asked->seed,
-                        .marks = CURVE_POINTS,
-                        .label = "playing",
-                        .on_round = asked->log ? log_writer_add : NULL,
-                        .user = &writer};
+    rules.label = "playing";
     score curves = play_game(policy, &rules);
     if (asked->log) {
         log_writer_close(&writer, result);
@@ -177,39 +195,62 @@ static score play(const request *asked, const dataset *data, cb_policy *policy, 
     return curves;
 }
 
+/* An environment's are measured by uniform play on the same contexts. */
+static baselines baselines_of(const request *asked, const dataset *data) {
+    baselines base = {0};
+    if (data) {
+        base.random = dataset_random_reward(data);
+        base.fixed = dataset_fixed_reward(data, &base.fixed_action);
+        return base;
+    }
+    cb_env *env = seeded_env(asked->env, asked->seed, &asked->env_settings);
+    const game rules = game_of(asked, NULL, env);
+    score curves = play_game(NULL, &rules);
+    base.fixed = curves.mean_best;
+    base.random = base.fixed - curves.total_regret / (double)rules.rounds;
+    score_free(&curves);
+    cb_env_destroy(env);
+    return base;
+}
+
 int play_command(int argc, char **argv) {
     request asked = {.policy = "auto"};
     read_request(&asked, argc, argv);
     g_autofree char *settings = checked_settings(&asked.settings);
-    dataset *data = dataset_open(asked.table, &asked.rules);
+    dataset *data = asked.table ? dataset_open(asked.table, &asked.rules) : NULL;
+    cb_env *env = data ? NULL : seeded_env(asked.env, asked.seed, &asked.env_settings);
+    const cb_space *space = data ? data->space : cb_env_space(env);
     report result = report_create();
-    report_dataset_reading(&result, data);
-    if (!asked.shuffle) {
+    if (data) {
+        report_dataset_reading(&result, data);
+    }
+    if (data && !asked.shuffle) {
         note_sorted_rows(data, &result);
     }
-    cb_policy *policy = seeded_policy(asked.policy, data->space, asked.seed, settings);
-    score curves = play(&asked, data, policy, &result);
+    cb_policy *policy = seeded_policy(asked.policy, space, asked.seed, settings);
+    report_unused_options(&result, policy);
+    score curves = play(&asked, game_of(&asked, data, env), space, policy, &result);
 
-    baselines base = {.random = dataset_random_reward(data)};
-    base.fixed = dataset_fixed_reward(data, &base.fixed_action);
-    if (asked.save) {
+    baselines base = baselines_of(&asked, data);
+    if (asked.save && data) {
         model_save(policy, &data->columns, &data->actions, NULL, asked.save);
+    } else if (asked.save) {
+        model_save_numbered(policy, asked.save);
     }
     if (asked.curve) {
         write_curve(asked.curve, &curves);
     }
     if (asked.plot) {
-        write_plot(asked.plot, data, policy ? cb_policy_algorithm(policy) : "random", &curves,
-                   &base);
+        write_plot(&asked, data, policy ? cb_policy_algorithm(policy) : "random", &curves, &base);
     }
-    report_table(&result, "Table", data->source, &data->columns);
-    report_actions(&result, "Target", &data->actions);
+    report_game(&result, data, asked.env);
     report_policy(&result, policy);
     report_score(&result, data, &curves, &base);
     report_print(&result, asked.json);
 
     score_free(&curves);
     cb_policy_destroy(policy);
+    cb_env_destroy(env);
     dataset_destroy(data);
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include <math.h>
+
 enum { LABEL_WIDTH = 20, LABELS_SHOWN = 4 };
 
 report report_create(void) {
@@ -32,26 +34,49 @@ void report_note(report *self, const char *format, ...) {
     }
 }
 
-void report_table(report *self, const char *label, const table *source, const encoding *columns) {
+void report_source(report *self, const char *label, const char *name, size_t rows,
+                   const encoding *columns) {
     size_t texts = 0;
     for (size_t i = 0; i < columns->count; i++) {
-        texts += columns->fields[i].categories != NULL;
+        texts += columns->fields[i].kind != FIELD_NUMBER;
     }
     size_t numbers = columns->count - texts;
-    report_line(self, label, "%s: %zu row%s", source->name, source->row_count,
-                plural(source->row_count));
-    report_line(self, "Context", "%zu value%s, from %zu number column%s and %zu text column%s",
-                columns->context_dim, plural(columns->context_dim), numbers, plural(numbers), texts,
-                plural(texts));
-    json_add_text(self->json, "file", source->name);
-    report_number(self, "rows", (double)source->row_count);
-    report_number(self, "context_dim", (double)columns->context_dim);
+    g_autofree char *form = columns->records ? g_strdup("records")
+                                             : g_strdup_printf("%zu value%s", columns->context_dim,
+                                                               plural(columns->context_dim));
+    report_line(self, label, "%s: %zu row%s", name, rows, plural(rows));
+    if (columns->open) {
+        report_line(self, "Context", "records, of %zu number%s and any categories", numbers,
+                    plural(numbers));
+    } else {
+        report_line(self, "Context", "%s, from %zu number column%s and %zu text column%s", form,
+                    numbers, plural(numbers), texts, plural(texts));
+    }
+    json_add_text(self->json, "file", name);
+    report_number(self, "rows", (double)rows);
+    report_number(self, "context_dim", columns->records ? NAN : (double)columns->context_dim);
+}
+
+void report_game(report *self, const dataset *data, const char *env_name) {
+    if (data) {
+        report_source(self, "Table", data->source->name, data->row_count, &data->columns);
+        report_actions(self, "Target", &data->actions);
+    } else {
+        report_line(self, "Environment", "%s", env_name);
+        json_add_text(self->json, "environment", env_name);
+    }
 }
 
 void report_actions(report *self, const char *label, const action_set *actions) {
     cJSON *json = cJSON_AddObjectToObject(self->json, "actions");
     json_add_text(json, "column", actions->name);
-    json_add_text(json, "kind", actions->labels ? "discrete" : "continuous");
+    json_add_text(json, "kind",
+                  actions->candidates ? "candidates"
+                                      : (actions->labels ? "discrete" : "continuous"));
+    if (actions->candidates) {
+        report_line(self, label, "one of each round's candidates");
+        return;
+    }
     if (actions->labels) {
         size_t count = vocabulary_size(actions->labels);
         json_add_words(json, "labels", actions->labels);
@@ -65,8 +90,15 @@ void report_actions(report *self, const char *label, const action_set *actions) 
     } else {
         cJSON_AddNumberToObject(json, "low", actions->low);
         cJSON_AddNumberToObject(json, "high", actions->high);
-        report_line(self, label, "\"%s\": a continuous action from %g to %g", actions->name,
+        report_line(self, label, "\"%s\": %s from %g to %g", actions->name,
+                    actions->cost || actions->value ? kind_of_actions(actions)
+                                                    : "a continuous action",
                     actions->low, actions->high);
+        for (size_t i = 1; i < actions_sides(actions); i++) {
+            report_line(self, "", "and value %zu from %g to %g", i + 1,
+                        g_array_index(actions->more_low, double, i - 1),
+                        g_array_index(actions->more_high, double, i - 1));
+        }
     }
     if (actions->reason) {
         g_autofree char *hint = actions->other_reading ? g_strdup_printf("; --actions %s overrides",
@@ -75,6 +107,13 @@ void report_actions(report *self, const char *label, const action_set *actions) 
         json_add_text(json, "reason", actions->reason);
         report_line(self, "", "read as %s because %s%s",
                     actions->labels ? "discrete" : "continuous", actions->reason, hint ? hint : "");
+    }
+}
+
+void report_unused_options(report *self, const cb_policy *policy) {
+    for (size_t i = 0; cb_policy_unused_option(policy, i); i++) {
+        report_note(self, "warning: \"%s\" has no effect on %s with these settings",
+                    cb_policy_unused_option(policy, i), cb_policy_algorithm(policy));
     }
 }
 

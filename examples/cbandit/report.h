@@ -30,12 +30,19 @@ void report_reading(report *self, table *source, const encoding *columns, const 
 void report_dataset_reading(report *self, const dataset *data);
 const char *kind_of_actions(const action_set *actions);
 
-/* Says "  heading: a, b and 9 more" on standard error, unless there are no names. */
-void remark_names(const char *heading, const GPtrArray *names);
+/* The part of that which names the fields. */
+void remark_fields(const encoding *columns);
 
 /* The table's size, its context and the reading taken of its actions. */
-void report_table(report *self, const char *label, const table *source, const encoding *columns);
+void report_source(report *self, const char *label, const char *name, size_t rows,
+                   const encoding *columns);
 void report_actions(report *self, const char *label, const action_set *actions);
+
+/* The same for a table that is played, or else for the environment of this name. */
+void report_game(report *self, const dataset *data, const char *env_name);
+
+/* Warns of each option that was set and has no effect. The policy may be NULL. */
+void report_unused_options(report *self, const cb_policy *policy);
 
 /* The algorithm, and the size of its model. */
 void report_policy(report *self, const cb_policy *policy);

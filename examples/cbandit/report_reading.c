@@ -5,7 +5,7 @@
 
 enum { NAMES_WIDTH = 70 };
 
-void remark_names(const char *heading, const GPtrArray *names) {
+static void remark_names(const char *heading, const GPtrArray *names) {
     g_autoptr(GString) text = g_string_new(NULL);
     size_t shown = 0;
     for (; shown < names->len && text->len < NAMES_WIDTH; shown++) {
@@ -31,7 +31,7 @@ static void remark_file(const table *source, bool records) {
            header);
 }
 
-static void remark_fields(const encoding *columns, bool of_candidates) {
+static void remark_side(const encoding *columns, bool of_candidates) {
     static const char *const headings[FIELD_KINDS] = {"numbers", "categories", "words"};
     for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
         g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -47,6 +47,11 @@ static void remark_fields(const encoding *columns, bool of_candidates) {
     }
 }
 
+void remark_fields(const encoding *columns) {
+    remark_side(columns, false);
+    remark_side(columns, true);
+}
+
 void report_reading(report *self, table *source, const encoding *columns, const coded_rows *rows,
                     const column_role *roles, size_t role_count) {
     remark_file(source, columns->records);
@@ -58,8 +63,7 @@ void report_reading(report *self, table *source, const encoding *columns, const 
             used[roles[i].column] = true;
         }
     }
-    remark_fields(columns, false);
-    remark_fields(columns, true);
+    remark_fields(columns);
     for (size_t i = 0; i < rows->count; i++) {
         used[rows->columns[i]] = true;
     }
@@ -77,7 +81,10 @@ void report_reading(report *self, table *source, const encoding *columns, const 
 }
 
 const char *kind_of_actions(const action_set *actions) {
-    return actions->labels ? "labels" : "continuous";
+    if (actions->cost || actions->value) {
+        return actions->cost ? "a price" : "a bid";
+    }
+    return actions->candidates ? "candidates" : (actions->labels ? "labels" : "continuous");
 }
 
 void report_dataset_reading(report *self, const dataset *data) {

@@ -1,8 +1,38 @@
 #include "settings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { HELP_WIDTH = 79, HELP_INDENT = 20 };
+
+bool any_type_flag(const table_rules *rules) {
+    return rules->text.count + rules->numbers.count + rules->words.count > 0;
+}
+
+bool any_table_flag(const table_rules *rules) {
+    return any_type_flag(rules) || rules->ignored.count || rules->header_line || rules->no_header ||
+           rules->separator || rules->decimal || rules->no_records;
+}
+
+bool any_dataset_flag(const dataset_rules *rules) {
+    return any_table_flag(&rules->table) || rules->table.records || rules->target ||
+           rules->actions || rules->range;
+}
+
+void allow_records(table_rules *rules, const char *policy_name, const word_list *settings) {
+    rules->records = rules->records || strcmp(policy_name, "records") == 0;
+    rules->may_use_records =
+        rules->records || strcmp(policy_name, "auto") == 0 || is_random(policy_name);
+    g_autofree char *text = checked_settings(settings);
+    g_auto(GStrv) words = g_strsplit_set(text, " \t\n", -1);
+    for (char **word = words; *word; word++) {
+        char *equals = strchr(*word, '=');
+        if (equals) {
+            *equals = '\0';
+            rules->may_use_records = rules->may_use_records && cb_algorithm_takes("records", *word);
+        }
+    }
+}
 
 bool is_random(const char *policy_name) {
     return strcmp(policy_name, "random") == 0 || strcmp(policy_name, "uniform") == 0;
@@ -22,6 +52,28 @@ cb_policy *seeded_policy(const char *name, const cb_space *space, uint64_t seed,
     return is_random(name)
                ? NULL
                : policy_from(name, space, "seed=%" G_GUINT64_FORMAT "%s", seed, settings);
+}
+
+void check_source(const char *path, const char *env, const word_list *env_settings,
+                  bool table_flags) {
+    if (!path && !env) {
+        remark("expected TABLE: give either a table or --env NAME; --help lists the environments");
+        exit(2);
+    }
+    if (path && env) {
+        die("give either a table or --env NAME; --help lists the environments");
+    }
+    if (env && table_flags) {
+        die("the flags for reading a table do not apply to --env");
+    }
+    if (path && env_settings->count > 0) {
+        die("--env-set needs --env");
+    }
+}
+
+cb_env *seeded_env(const char *name, uint64_t seed, const word_list *settings) {
+    g_autofree char *text = checked_settings(settings);
+    return env_from(name, "seed=%" G_GUINT64_FORMAT "%s", seed, text);
 }
 
 uint64_t shuffle_seed_of(uint64_t seed) {

@@ -19,7 +19,12 @@
 #define COLUMN_FLAGS(rules) \
     {"ignore", "COLUMN", "Leave a column out; may be repeated", .list = &(rules).ignored}, \
     {"text", "COLUMN", "Read a column as categories; may be repeated", .list = &(rules).text}, \
-    {"number", "COLUMN", "Read a column as numbers; may be repeated", .list = &(rules).numbers}
+    {"number", "COLUMN", "Read a column as numbers; may be repeated", .list = &(rules).numbers}, \
+    {"words", "COLUMN", "Read a column as free text; may be repeated", .list = &(rules).words}, \
+    {"records", NULL, "Give the policy records, which keep every id and word", \
+     .on = &(rules).records}, \
+    {"no-records", NULL, "Give it dense contexts, even if that leaves text out", \
+     .on = &(rules).no_records}
 
 #define DATASET_FLAGS(rules) \
     {"target", "COLUMN", "What to predict (default: the column named label or target, else the " \
@@ -30,8 +35,20 @@
      .text = &(rules).range}, \
     COLUMN_FLAGS((rules).table), FILE_FLAGS((rules).table)
 
+#define ENV_FLAGS(name, settings) \
+    {"env", "NAME", "Play this environment, in place of a table", .text = &(name)}, \
+    {"env-set", "NAME=VALUE", "Set one of its options", .list = &(settings)}
+
 #define JSON_FLAG(switch_) {"json", NULL, "Print the result as JSON", .on = &(switch_)}
 /* clang-format on */
+
+/* Whether a flag gives a column's type, and whether any flag at all is about a table. */
+bool any_type_flag(const table_rules *rules);
+bool any_table_flag(const table_rules *rules);
+bool any_dataset_flag(const dataset_rules *rules);
+
+/* Lets the reader use records unasked if the policy and its options allow them. */
+void allow_records(table_rules *rules, const char *policy_name, const word_list *settings);
 
 /* The name that stands for uniform play. */
 bool is_random(const char *policy_name);
@@ -42,6 +59,15 @@ char *checked_settings(const word_list *settings);
 /* NULL for uniform play. A seed among the settings wins. */
 cb_policy *seeded_policy(const char *name, const cb_space *space, uint64_t seed,
                          const char *settings);
+
+enum { ENVIRONMENT_ROUNDS = 1000 };
+
+/* Dies unless there is one of a table and an environment, with no flag of the other's. */
+void check_source(const char *path, const char *env, const word_list *env_settings,
+                  bool table_flags);
+
+/* Dies if there is no such environment. */
+cb_env *seeded_env(const char *name, uint64_t seed, const word_list *settings);
 
 /* Never 0, which would keep the file's order. */
 uint64_t shuffle_seed_of(uint64_t seed);

@@ -1,9 +1,10 @@
 /* cbandit train: a model from logged rounds. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands.h"
-#include "log_file.h"
+#include "journal.h"
 
 typedef struct request {
     const char *log, *save, *from, *policy;
@@ -25,11 +26,12 @@ static void read_request(request *self, int argc, char **argv) {
         {.help = "Reading the log:", .more = reading},
         {0},
     };
-    parse_command_line(argc, argv,
-                       &(command_line){"Learns from a CSV log with a row a round. Every column but "
-                                       "the action, the reward and the probability is context.",
-                                       flags, "LOG --save FILE", 1, 1, &self->log,
-                                       print_policy_help});
+    parse_command_line(
+        argc, argv,
+        &(command_line){"Learns from a log of any size: a service's journal, Vowpal Wabbit's, or "
+                        "CSV with a row a round. Every "
+                        "column but the action, the reward and the probability is context.",
+                        flags, "LOG --save FILE", 1, 1, &self->log, print_policy_help});
     if (!self->save) {
         die("say where the model goes with --save FILE");
     }
@@ -41,65 +43,94 @@ static void read_request(request *self, int argc, char **argv) {
         die("random play has no model to train");
     }
     /* It may replace the model of --from, since a save is atomic. */
-    check_files(&self->save, 1, self->log);
+    g_autofree char *database = g_build_filename(self->log, "journal.db", NULL);
+    check_files(&self->save, 1, is_journal(self->log) ? database : self->log);
     model_check_path(self->save);
 }
 
-static void learn(model *learner, log_file *log) {
+static void learn(cb_policy *policy, log_file *log) {
     cb_decision *decision = NULL;
-    must(cb_decision_create(cb_policy_space(learner->policy), &decision));
-    for (size_t row = 0; row < log->source->row_count; row++) {
-        log_file_round(log, learner, row, decision);
-        must_at(log->source, row, cb_policy_learn(learner->policy, decision, log->rewards[row]));
-        progress("learning", row + 1, log->source->row_count);
-    }
-    if (cb_policy_refit_due(learner->policy)) {
-        must(cb_policy_refit(learner->policy));
+    must(cb_decision_create(cb_policy_space(policy), &decision));
+    while (log_next(log)) {
+        log_offer(log, decision);
+        for (size_t i = 0; i < log->round.plays->len; i++) {
+            double reward = log_describe(log, i, decision)->reward;
+            must_at(log, cb_policy_learn(policy, decision, reward));
+        }
     }
     cb_decision_destroy(decision);
 }
 
+static void finish_learning(cb_policy *policy) {
+    if (cb_policy_refit_due(policy)) {
+        must(cb_policy_refit(policy));
+    }
+}
+
 static void save(const model *learner, const log_file *log, const char *path) {
-    size_t probability = log->columns[LOG_PROBABILITY];
-    const model_origin origin = {
-        table_column_name(log->source, log->columns[LOG_REWARD]),
-        probability == SIZE_MAX ? NULL : table_column_name(log->source, probability),
-        log->fingerprint};
+    model_origin origin = {.fingerprint = log_fingerprint(log)};
+    memcpy(origin.columns, log->columns, sizeof origin.columns);
     action_set actions = learner->actions;
-    actions.name = (char *)table_column_name(log->source, log->columns[LOG_ACTION]);
+    actions.name = log->columns[LOG_ACTION] ? (char *)log->columns[LOG_ACTION] : actions.name;
     model_save(learner->policy, &learner->columns, &actions, &origin, path);
 }
 
-int train_command(int argc, char **argv) {
-    request asked = {.rules = {.low = NAN, .high = NAN}};
-    read_request(&asked, argc, argv);
-    g_autofree char *settings = checked_settings(&asked.settings);
-    model learner = asked.from ? model_load(asked.from) : (model){0};
-    if (asked.from && !learner.note && *cb_policy_note(learner.policy)) {
-        die("%s carries another program's note, which training here would replace", asked.from);
+static cb_policy *new_policy(const request *asked, const cb_space *space, report *result) {
+    g_autofree char *settings = checked_settings(&asked->settings);
+    cb_policy *policy = seeded_policy(asked->policy, space, asked->seed, settings);
+    report_unused_options(result, policy);
+    return policy;
+}
+
+static void train_on_file(const request *asked, model *learner, report *result) {
+    if (asked->from && !learner->note && *cb_policy_note(learner->policy)) {
+        die("%s carries another program's note, which training here would replace", asked->from);
     }
-    log_file log = log_file_read(asked.log, &asked.rules, &learner);
-    report result = report_create();
-    report_log(&result, &log, &learner);
-    if (!asked.from) {
-        cb_space *space = NULL;
-        must(actions_space(&learner.actions, learner.columns.context_dim, &space));
-        learner.policy =
-            seeded_policy(asked.policy ? asked.policy : "auto", space, asked.seed, settings);
+    log_file *log = log_open(asked->log, &asked->rules, learner, result);
+    if (!asked->from) {
+        cb_space *space = model_space(learner);
+        learner->policy = new_policy(asked, space, result);
         cb_space_destroy(space);
     }
-    size_t added = cb_space_arm_count(cb_policy_space(learner.policy)) - log.known_arms;
-    if (asked.from && added > 0) {
-        report_note(&result, "added %zu arm%s for the log's new labels", added, plural(added));
+    size_t added = cb_space_arm_count(cb_policy_space(learner->policy)) - log->known_arms;
+    if (asked->from && added > 0) {
+        report_note(result, "added %zu arm%s for the log's new labels", added, plural(added));
     }
-    learn(&learner, &log);
-    save(&learner, &log, asked.save);
+    learn(learner->policy, log);
+    finish_learning(learner->policy);
+    save(learner, log, asked->save);
+    report_log(result, log);
+    log_close(log);
+}
+
+/* A new model takes the space and the note of the service's. */
+static void train_on_journal(const request *asked, model *learner, report *result) {
+    journal source = journal_read(asked->log, &asked->rules, result);
+    if (!asked->from) {
+        learner->policy = new_policy(asked, cb_policy_space(source.checkpoint), result);
+        must(cb_policy_set_note(learner->policy, cb_policy_note(source.checkpoint)));
+    } else if (is_journal(asked->from)) {
+        report_note(result, "warning: rounds that the checkpoint has learned count twice");
+    }
+    must(cb_policy_learn_batch(learner->policy, source.rounds));
+    finish_learning(learner->policy);
+    must(cb_policy_save_file(learner->policy, asked->save));
+    journal_free(&source);
+}
+
+int train_command(int argc, char **argv) {
+    request asked = {.rules = {.purpose = TO_TRAIN, .low = NAN, .high = NAN}};
+    read_request(&asked, argc, argv);
+    asked.policy = asked.policy ? asked.policy : "auto";
+    allow_records(&asked.rules.table, asked.policy, &asked.settings);
+    model learner = asked.from ? model_load(asked.from) : (model){0};
+    report result = report_create();
+    (is_journal(asked.log) ? train_on_journal : train_on_file)(&asked, &learner, &result);
     report_policy(&result, learner.policy);
     report_line(&result, "Saved", "%s", asked.save);
     json_add_text(result.json, "model", asked.save);
     report_print(&result, asked.json);
 
-    log_file_free(&log);
     model_free(&learner);
     return EXIT_SUCCESS;
 }

@@ -161,13 +161,47 @@ bool actions_code(const action_set *self, table *source, size_t column, double *
     return true;
 }
 
+void actions_add_side(action_set *self, double low, double high) {
+    if (!self->more_low) {
+        self->more_low = g_array_new(FALSE, FALSE, sizeof(double));
+        self->more_high = g_array_new(FALSE, FALSE, sizeof(double));
+    }
+    g_array_append_val(self->more_low, low);
+    g_array_append_val(self->more_high, high);
+}
+
+size_t actions_sides(const action_set *self) {
+    return 1 + (self->more_low ? self->more_low->len : 0);
+}
+
 cb_status actions_space(const action_set *self, size_t context_dim, cb_space **out) {
-    return self->labels ? cb_space_create_arms(context_dim, vocabulary_size(self->labels), out)
-                        : cb_space_create_box(context_dim, 1, &self->low, &self->high, out);
+    if (self->labels) {
+        return cb_space_create_arms(context_dim, vocabulary_size(self->labels), out);
+    }
+    if (self->candidates) {
+        return cb_space_create_points(context_dim, CB_RECORD, NULL, 0, out);
+    }
+    if (self->cost || self->value) {
+        return cb_space_create_price(context_dim, self->low, self->high, out);
+    }
+    size_t sides = actions_sides(self);
+    g_autofree double *low = scratch_array(double, sides);
+    g_autofree double *high = scratch_array(double, sides);
+    for (size_t i = 0; i < sides; i++) {
+        low[i] = i ? g_array_index(self->more_low, double, i - 1) : self->low;
+        high[i] = i ? g_array_index(self->more_high, double, i - 1) : self->high;
+    }
+    return cb_space_create_box(context_dim, sides, low, high, out);
 }
 
 void actions_free(action_set *self) {
     g_free(self->name);
+    g_free(self->cost);
+    g_free(self->value);
     vocabulary_destroy(self->labels);
+    if (self->more_low) {
+        g_array_unref(self->more_low);
+        g_array_unref(self->more_high);
+    }
     *self = (action_set){0};
 }

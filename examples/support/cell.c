@@ -11,7 +11,8 @@ static bool is_one_of(const char *text, const char *const *spellings) {
         return false;
     }
     for (; *spellings; spellings++) {
-        if (g_ascii_strcasecmp(text, *spellings) == 0) {
+        /* The first letters, whatever their case, rule nearly every spelling out. */
+        if ((*text | 0x20) == (**spellings | 0x20) && g_ascii_strcasecmp(text, *spellings) == 0) {
             return true;
         }
     }

@@ -6,6 +6,7 @@
 
 #include "support/numbers.h"
 #include "support/statistics.h"
+#include "support/vw.h"
 
 /* A target is wild if it lies this many times the others' range beyond them, and few do. A heavy
  * tail leaves no such gap. */
@@ -125,7 +126,7 @@ static bool fill(dataset *data, const dataset_rules *rules, failure *why) {
         return false;
     }
     data->row_count = source->row_count;
-    data->context_dim = data->columns.context_dim;
+    data->context_dim = encoding_dim(&data->columns);
     data->targets = g_new(double, data->row_count);
     return actions_code(&data->actions, source, target, data->targets, why) &&
            fit_range(data, rules->range, why) &&
@@ -147,7 +148,15 @@ dataset *dataset_open(const char *path, const dataset_rules *rules) {
     static const dataset_rules none;
     rules = rules ? rules : &none;
     failure why;
-    table *source = table_read(path, &rules->table, &why);
+    text_input *lines = input_open(path, false, &why);
+    g_autofree char *head = lines && !rules->table.separator ? input_head(lines) : NULL;
+    if (head && vw_format_of(head) != VW_NONE) {
+        die("%s is a Vowpal Wabbit log, which has the reward of one action a round: train, "
+            "evaluate "
+            "and choose read it. If it is a table, give --separator",
+            lines->name);
+    }
+    table *source = table_open(lines, &rules->table, SIZE_MAX, &why);
     dataset *data = source ? dataset_create(source, rules, &why) : NULL;
     if (!data) {
         die("%s", why.text);
@@ -169,6 +178,12 @@ void dataset_destroy(dataset *data) {
 
 void dataset_context(const dataset *data, size_t row, double *context) {
     encoding_context(&data->columns, &data->rows, row, context);
+}
+
+void dataset_record(const dataset *data, size_t row, cb_record *record) {
+    if (encoding_record(&data->columns, &data->rows, data->source, row, false, record) != CB_OK) {
+        die("%s:%zu: %s", data->source->name, table_line(data->source, row), cb_last_error());
+    }
 }
 
 static double scaled_loss(const dataset *data, size_t row, double action) {

@@ -37,6 +37,7 @@ dataset *dataset_create(table *source, const dataset_rules *rules, failure *why)
 void dataset_destroy(dataset *data);
 
 void dataset_context(const dataset *data, size_t row, double *context);
+void dataset_record(const dataset *data, size_t row, cb_record *record); /* for CB_RECORD */
 double dataset_reward(const dataset *data, size_t row, const cb_decision *decision);
 double dataset_best_reward(const dataset *data);
 

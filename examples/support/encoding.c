@@ -6,6 +6,8 @@
 #include "support/cell.h"
 #include "support/column.h"
 
+const char *const field_kind_names[FIELD_KINDS] = {"number", "category", "words"};
+
 static const char *const expected = ", which the model expects here";
 
 size_t field_width(const field *item) {
@@ -101,6 +103,25 @@ void encoding_context(const encoding *self, const coded_rows *rows, size_t row, 
             }
         }
     }
+}
+
+cb_status encoding_record(const encoding *self, const coded_rows *rows, const table *source,
+                          size_t row, bool of_candidate, cb_record *record) {
+    cb_status status = cb_record_clear(record);
+    for (size_t i = 0; i < self->count && status == CB_OK; i++) {
+        const field *item = &self->fields[i];
+        const char *cell = table_cell(source, row, rows->columns[i]);
+        if (item->of_candidates != of_candidate) {
+            continue;
+        }
+        if (item->kind == FIELD_NUMBER) {
+            status = cb_record_set_number(record, item->name, rows->values[i][row]);
+        } else if (!cell_is_missing(cell)) {
+            status = item->kind == FIELD_WORDS ? cb_record_add_text(record, item->name, cell)
+                                               : cb_record_add_category(record, item->name, cell);
+        }
+    }
+    return status;
 }
 
 void encoding_free(encoding *self) {

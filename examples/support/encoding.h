@@ -8,6 +8,8 @@ enum { MAX_CATEGORIES = 100 };
 
 typedef enum field_kind { FIELD_NUMBER, FIELD_CATEGORY, FIELD_WORDS, FIELD_KINDS } field_kind;
 
+extern const char *const field_kind_names[FIELD_KINDS];
+
 /* In a dense context, a number takes one value, and a second that marks its absence if it was ever
  * missing. A category takes one value for each that is kept, all 0 for any other; missing is "".
  * In a record, a field has its name and kind alone. */
@@ -25,6 +27,7 @@ typedef struct encoding {
     field *fields;
     size_t context_dim; /* of a dense context */
     bool records;
+    bool open; /* the records also have fields that are not listed, as those of VW's logs do */
 } encoding;
 
 /* A table's rows, ready to be laid out as contexts. */
@@ -53,6 +56,15 @@ size_t code_categories(const table *source, size_t column, const vocabulary *cat
                        double *values);
 
 void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context);
+
+/* Replaces the record's fields with the row's: those of the context, or those of a candidate. */
+cb_status encoding_record(const encoding *self, const coded_rows *rows, const table *source,
+                          size_t row, bool of_candidate, cb_record *record);
+
+/* The context_dim of the space. */
+static inline size_t encoding_dim(const encoding *self) {
+    return self->records ? CB_RECORD : self->context_dim;
+}
 
 void encoding_free(encoding *self);
 void coded_rows_free(coded_rows *rows);

@@ -64,6 +64,12 @@ static void fit_text(fitting *self, role asked) {
     bool unique = asked == ROLE_OPEN && texts_are_unique(source, all);
     bool phrases = asked == ROLE_OPEN && (unique || vocabulary_size(all) > MAX_CATEGORIES) &&
                    texts_are_phrases(source, self->column);
+    if (asked == ROLE_OPEN && texts_are_measures(all)) {
+        table_note(source,
+                   "column \"%.60s\" is text, since \"%.60s\" has a unit; remove the units to "
+                   "have it read as numbers",
+                   self->name, first);
+    }
     if (!*first) {
         table_note(source, "left out column \"%.60s\", which is empty", self->name);
     } else if (self->out->records && (phrases || asked == ROLE_WORDS)) {

@@ -1,9 +1,10 @@
 #include "support/game.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "support/dataset.h"
-#include "support/program.h"
+#include "support/handles.h"
 
 /* Rounds are played in blocks, so that drawing contexts and reporting stay off the clock, and the
  * clock itself, which costs as much as a fast round, is seldom read. */
@@ -13,15 +14,16 @@ typedef struct match {
     const game *rules;
     cb_policy *policy;
     const cb_space *space;
-    GRand *random;  /* plays where there is no policy */
-    double *action; /* its draw from a box */
+    GRand *random; /* plays where there is no policy */
     cb_decision *decision;
-    size_t context_dim, rounds, played;
-    size_t *order;    /* of a table's rows, or NULL */
-    double *contexts; /* BLOCK x context_dim */
+    size_t context_dim, action_dim, rounds, played;
+    size_t *order;             /* of a table's rows, or NULL */
+    double *contexts;          /* BLOCK x context_dim */
+    double *actions;           /* BLOCK x action_dim */
+    cb_record *records[BLOCK]; /* in place of the contexts */
     double best[BLOCK], mean[BLOCK];
     played_round block[BLOCK];
-    double reward, regret, seconds;
+    double reward, regret, best_reward, seconds;
 } match;
 
 static GRand *generator(uint64_t seed, guint32 stream) {
@@ -43,22 +45,27 @@ static size_t *shuffled_rows(size_t count, uint64_t seed) {
 static void deal(match *self, size_t count) {
     const game *rules = self->rules;
     for (size_t i = 0; i < count; i++) {
-        double *context = self->contexts + i * self->context_dim;
+        double *context = self->contexts ? self->contexts + i * self->context_dim : NULL;
+        self->block[i].context = context;
         size_t row = self->order ? self->order[self->played + i] : self->played + i;
         self->block[i].row = row;
         if (rules->env) {
             must(cb_env_next_context(rules->env, context, self->context_dim));
             must(cb_env_best_reward(rules->env, context, self->context_dim, &self->best[i]));
-        } else {
-            dataset_context(rules->data, row, context);
-            self->best[i] = dataset_best_reward(rules->data);
+            continue;
         }
+        if (context) {
+            dataset_context(rules->data, row, context);
+        } else {
+            dataset_record(rules->data, row, self->records[i]);
+        }
+        self->best[i] = dataset_best_reward(rules->data);
     }
 }
 
-static cb_status choose_uniformly(match *self, const double *context) {
+static cb_status choose_uniformly(match *self, const double *context, double *action) {
     cb_decision *decision = self->decision;
-    if (cb_space_kind_of(self->space) != CB_SPACE_BOX) {
+    if (!space_is_continuous(self->space)) {
         size_t arms = cb_space_arm_count(self->space);
         size_t arm = (size_t)g_rand_int_range(self->random, 0, (gint32)arms);
         must(cb_decision_set_arm(decision, context, self->context_dim, arm));
@@ -69,26 +76,30 @@ static cb_status choose_uniformly(match *self, const double *context) {
     for (size_t i = 0; i < action_dim; i++) {
         double low = cb_space_lower(self->space)[i];
         double high = cb_space_upper(self->space)[i];
-        self->action[i] = fmin(low + (high - low) * g_rand_double(self->random), high);
+        action[i] = fmin(low + (high - low) * g_rand_double(self->random), high);
         density /= high - low;
     }
-    must(cb_decision_set_action(decision, context, self->context_dim, self->action, action_dim));
+    must(cb_decision_set_action(decision, context, self->context_dim, action, action_dim));
     return cb_decision_set_probability(decision, density, CB_PROBABILITY_DENSITY);
 }
 
 static cb_status play_round(match *self, size_t i) {
     const game *rules = self->rules;
     played_round *round = &self->block[i];
-    const double *context = self->contexts + i * self->context_dim;
+    const double *context = round->context;
+    double *action = self->actions + i * self->action_dim;
+    if (!context) {
+        must(cb_decision_offer_context(self->decision, self->records[i]));
+    }
     cb_status status =
         self->policy ? cb_policy_choose(self->policy, context, self->context_dim, self->decision)
-                     : choose_uniformly(self, context);
+                     : choose_uniformly(self, context, action);
     if (status != CB_OK) {
         return status;
     }
-    const double *action = cb_decision_action(self->decision);
+    const double *chosen = cb_decision_action(self->decision);
     round->arm = cb_decision_arm(self->decision);
-    round->action = action ? action[0] : NAN;
+    round->action = chosen ? memcpy(action, chosen, self->action_dim * sizeof *action) : NULL;
     round->probability = cb_decision_probability(self->decision);
     round->probability_kind = cb_decision_probability_kind(self->decision);
     if (rules->env) {
@@ -116,6 +127,7 @@ static cb_status play_until(match *self, size_t end) {
         self->seconds += cpu_seconds() - start;
         for (size_t i = 0; i < count; i++) {
             self->reward += self->block[i].reward;
+            self->best_reward += self->best[i];
             self->regret += self->best[i] - self->mean[i];
             if (rules->on_round) {
                 rules->on_round(rules->user, &self->block[i]);
@@ -144,6 +156,7 @@ static score blank_score(const game *rules, size_t rounds) {
         curves[mark] = previous;
     }
     return (score){.mean_reward = NAN,
+                   .mean_best = NAN,
                    .total_regret = NAN,
                    .total_seconds = NAN,
                    .count = count,
@@ -171,6 +184,7 @@ static cb_status play_marks(match *self, score *result) {
         }
     }
     result->mean_reward = self->reward / (double)self->played;
+    result->mean_best = self->best_reward / (double)self->played;
     result->total_regret = self->regret;
     result->total_seconds = self->seconds;
     return CB_OK;
@@ -183,6 +197,7 @@ cb_status try_game(cb_policy *policy, const game *rules, score *result) {
                   .policy = policy,
                   .space = space,
                   .context_dim = cb_space_context_dim(space),
+                  .action_dim = cb_space_action_dim(space),
                   .rounds = rules->rounds};
     if (!rules->env) {
         size_t rows = rules->data->row_count;
@@ -192,16 +207,23 @@ cb_status try_game(cb_policy *policy, const game *rules, score *result) {
     if (self.rounds == 0) {
         die("a game needs at least one round");
     }
-    self.contexts = g_new(double, BLOCK *self.context_dim + 1);
+    bool records = self.context_dim == CB_RECORD;
+    self.contexts = records ? NULL : g_new(double, BLOCK *self.context_dim + 1);
+    for (size_t i = 0; records && i < BLOCK; i++) {
+        must(cb_record_create(&self.records[i]));
+    }
     self.random = generator(rules->random_seed, 1);
-    self.action = g_new(double, cb_space_action_dim(space) + 1);
+    self.actions = g_new(double, BLOCK *self.action_dim + 1);
     must(cb_decision_create(space, &self.decision));
     *result = blank_score(rules, self.rounds);
     cb_status status = play_marks(&self, result);
     cb_decision_destroy(self.decision);
     g_free(self.contexts);
     g_free(self.order);
-    g_free(self.action);
+    g_free(self.actions);
+    for (size_t i = 0; i < BLOCK; i++) {
+        cb_record_destroy(self.records[i]);
+    }
     g_rand_free(self.random);
     return status;
 }

@@ -18,7 +18,8 @@ struct dataset;
 typedef struct played_round {
     size_t row; /* of a table */
     size_t arm;
-    double action; /* its first coordinate, or NaN */
+    const double *context; /* NULL for a record */
+    const double *action;  /* its coordinates, or NULL */
     double probability;
     cb_probability_kind probability_kind;
     double reward;
@@ -44,6 +45,7 @@ typedef struct game {
  * Time is the CPU's, for choosing, looking up the reward and learning. */
 typedef struct score {
     double mean_reward, total_regret, total_seconds;
+    double mean_best;   /* the reward that regret is measured from */
     size_t count;       /* marks in each curve below; the last is the last round */
     double *round;      /* rounds played so far */
     double *reward;     /* their mean reward */

@@ -100,6 +100,18 @@ bool texts_are_unique(const table *source, const vocabulary *all) {
     return present >= FEWEST_IDS && 10 * distinct > 9 * present;
 }
 
+bool texts_are_measures(const vocabulary *all) {
+    const char *unit = NULL;
+    size_t measures = 0;
+    for (size_t i = 0; i < vocabulary_size(all); i++) {
+        const char *text = vocabulary_word(all, i);
+        const char *rest = text + strspn(text, "-0123456789.,");
+        unit = unit || rest == text || !*rest ? unit : rest;
+        measures += unit && rest > text && strcmp(rest, unit) == 0;
+    }
+    return measures >= FEWEST_IDS && 10 * measures >= 8 * vocabulary_size(all);
+}
+
 /* Runs of characters that start with a letter. Scripts with no spaces count a character each. */
 static size_t count_words(const char *text) {
     size_t words = 0;

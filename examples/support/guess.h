@@ -18,6 +18,9 @@ bool numbers_may_be_codes(const double *values, size_t count);
 /* Nearly every cell differs. `all` holds each cell, the missing ones as "". */
 bool texts_are_unique(const table *source, const vocabulary *all);
 
+/* Many texts that are nearly all a number and one unit, as in "12.5 kg". */
+bool texts_are_measures(const vocabulary *all);
+
 /* The cells are phrases, as opposed to codes, names or dates. */
 bool texts_are_phrases(const table *source, size_t column);
 

@@ -24,6 +24,7 @@ static bool refill(text_input *self, failure *why) {
     size_t count = gzfread(block->str + kept, 1, BLOCK_BYTES, self->file);
     g_string_truncate(block, kept + count);
     self->drained = count < BLOCK_BYTES;
+    self->packed_bytes = (size_t)gzoffset(self->file);
     int code = Z_OK;
     gzerror(self->file, &code);
     if (code != Z_OK) {
@@ -82,7 +83,7 @@ static bool start(text_input *self, int descriptor, bool twice, failure *why) {
             return cannot_spool(self, why);
         }
     }
-    self->gzip = self->gzip || !gzdirect(self->file);
+    self->gzip = !gzdirect(self->file);
     return refill(self, why) && check_start(self, why);
 }
 
@@ -210,6 +211,6 @@ bool input_rewind(text_input *self, failure *why) {
 
 void input_show_progress(const text_input *self, const char *label) {
     if (self->file_size > 0) {
-        progress(label, self->gzip ? (size_t)gzoffset(self->file) : self->bytes, self->file_size);
+        progress(label, self->gzip ? self->packed_bytes : self->bytes, self->file_size);
     }
 }

@@ -15,8 +15,9 @@ typedef struct text_input {
     bool ascii;   /* whether that line is */
     bool gzip;
     struct gzFile_s *file;
-    size_t file_size; /* 0 for a pipe */
-    FILE *spool;      /* what a pipe has given, if it must be read again */
+    size_t file_size;    /* 0 for a pipe */
+    size_t packed_bytes; /* of those, so far */
+    FILE *spool;         /* what a pipe has given, if it must be read again */
     GString *block;
     size_t at; /* in the block */
     bool drained;

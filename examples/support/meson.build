@@ -20,7 +20,11 @@ support_sources = files(
   'statistics.c',
   'table.c',
   'table_reading.c',
+  'table_sample.c',
   'vocabulary.c',
+  'vw.c',
+  'vw_json.c',
+  'vw_text.c',
 )
 
 # It leaves out the library, so that each program may link the shared or the static one.

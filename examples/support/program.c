@@ -20,7 +20,7 @@ static void wipe_progress(void) {
 
 void progress(const char *label, size_t done, size_t total) {
     static gint64 next_draw;
-    if (done >= total) {
+    if (!label || done >= total) {
         wipe_progress();
         return;
     }

@@ -28,7 +28,7 @@ void *allocate_zeros(size_t count, size_t size);
 double cpu_seconds(void);
 
 /* A bar on standard error, redrawn ten times a second if that is a terminal. It is wiped when
- * done reaches total, and before any message. */
+ * done reaches total or the label is NULL, and before any message. */
 void progress(const char *label, size_t done, size_t total);
 
 /* A copy of a user's text with spaces for its control characters, to show on one line. */

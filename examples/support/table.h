@@ -55,6 +55,17 @@ void table_destroy(table *self);
 /* Holds the next rows in place of these; none at the end of the file. */
 bool table_advance(table *self, failure *why);
 
+typedef struct sample_rules {
+    size_t most_bytes;
+    size_t key_column; /* rows that agree in it are kept or left together; SIZE_MAX for none */
+    void (*insist)(table *part, void *user); /* gives rank 0 to rows that the sample must have */
+    void *user;
+} sample_rules;
+
+/* Unless the rows that are held are all, reads on to the end and holds a sample of the whole file.
+ * After input_rewind, table_advance then starts from the first row. */
+bool table_sample(table *self, const sample_rules *rules, failure *why);
+
 /* Parses the plain numbers of the rows that are held, which table_advance leaves undone. */
 void table_parse_numbers(table *self);
 

@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -47,14 +48,16 @@ int enter_scratch(void **state) {
     return 0;
 }
 
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
 int leave_scratch(void **state) {
     (void)state;
-    g_autoptr(GDir) folder = g_dir_open(scratch, 0, NULL);
-    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(scratch, name, NULL);
-        unlink(path);
-    }
-    int status = chdir("/") || rmdir(scratch);
+    int status = chdir("/") || nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     for (size_t i = 0; i < documents->len; i++) {
         cJSON_Delete(g_ptr_array_index(documents, i));
     }
@@ -129,6 +132,7 @@ const char *text_at(const cJSON *root, const char *path) {
 }
 
 void write_file(const char *path, const char *text) {
+    unlink(path); /* GLib would leave the end of a longer file */
     assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
 

@@ -201,6 +201,7 @@ static void numbers_that_repeat_are_codes_if_the_name_or_the_digits_say_so(void 
         {"shop_id,label", "#", "its name says so", FIELD_CATEGORY},
         {"Postcode,label", "1#", "its name says so", FIELD_CATEGORY},
         {"area,label", "0#", "leading zeros", FIELD_CATEGORY},
+        {"weight,label", "# kg", "remove the units", FIELD_CATEGORY},
         {"uv_index,label", "#", "name it with --text", FIELD_NUMBER},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {

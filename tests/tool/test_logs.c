@@ -158,7 +158,6 @@ static void a_wrong_log_or_model_is_refused_with_the_cause(void **state) {
     write_file("zero.csv", "action,reward,probability\na,1,0.5\nb,0,0\n");
     assert_tool_refuses("evaluate uniform zero.csv", "zero.csv:3: column 3");
     write_file("bare.csv", "action,reward\na,1\nb,0\n");
-    assert_tool_refuses("evaluate uniform bare.csv", "--probability");
     write_file("points.csv", "action,reward,point_probability\n1.5,1,0.5\n2.5,0,0.5\n");
     assert_tool_refuses("evaluate uniform points.csv", "no densities");
     assert_tool_refuses("train shapes.csv --save x.cb", "no column \"action\" for --action");
