@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/numbers.h"
+#include "support/input/numbers.h"
 #include "support/statistics.h"
-#include "support/vw.h"
+#include "support/vw/vw.h"
 
 /* A target is wild if it lies this many times the others' range beyond them, and few do. A heavy
  * tail leaves no such gap. */

@@ -9,8 +9,8 @@
 #ifndef SUPPORT_DATASET_H
 #define SUPPORT_DATASET_H
 
-#include "support/actions.h"
-#include "support/encoding.h"
+#include "support/encoding/actions.h"
+#include "support/encoding/encoding.h"
 
 typedef struct dataset_rules {
     table_rules table;

@@ -8,7 +8,7 @@
 
 #include <cJSON.h>
 
-#include "support/vocabulary.h"
+#include "support/input/vocabulary.h"
 
 /* For use before long work: dies unless every output can be written, and is neither an input nor
  * another output. NULL paths are skipped. */

@@ -3,7 +3,7 @@
 
 #include <csv.h>
 
-#include "support/numbers.h"
+#include "support/input/numbers.h"
 #include "support/output.h"
 #include "support/program.h"
 

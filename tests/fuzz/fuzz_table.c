@@ -6,7 +6,7 @@
 
 #include "support/dataset.h"
 #include "support/output.h"
-#include "support/vw.h"
+#include "support/vw/vw.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,9 +1,9 @@
 /* Files as spreadsheets save them, read into cells and numbers. */
 #include <string.h>
 
-#include "support/cell.h"
 #include "support/check.h"
-#include "support/column.h"
+#include "support/table/cell.h"
+#include "support/table/column.h"
 
 static const table_rules no_rules;
 

@@ -1,0 +1,160 @@
+#include "commands/contest.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *key, *heading;
+    int decimals;
+} measures[MEASURE_COUNT] = {
+    [MEASURE_REWARD] = {"mean_reward", "mean reward", 4},
+    [MEASURE_REGRET] = {"regret", "regret", 2},
+    [MEASURE_MICROSECONDS] = {"microseconds_per_round", "microseconds a round", 2},
+    [MEASURE_DICTIONARY] = {"dictionary_size", "dictionary size", 0},
+};
+
+void contest_add(contest *self, char *name, char *algorithm, char *settings) {
+    self->entrants = g_renew(entrant, self->entrants, self->count + 1);
+    self->entrants[self->count++] =
+        (entrant){.name = name, .algorithm = algorithm, .settings = settings};
+}
+
+void contest_record(contest *self, entrant *player, size_t run, const score *curves) {
+    if (!self->rounds) {
+        self->marks = curves->count;
+        self->rounds = g_memdup2(curves->round, curves->count * sizeof *curves->round);
+    }
+    for (size_t i = 0; run == 0 && i < MEASURE_COUNT; i++) {
+        player->curves[i] = g_new(double, self->seeds * self->marks);
+    }
+    for (size_t mark = 0; mark < self->marks; mark++) {
+        size_t at = run * self->marks + mark;
+        player->curves[MEASURE_REWARD][at] = curves->reward[mark];
+        player->curves[MEASURE_REGRET][at] = curves->regret[mark];
+        player->curves[MEASURE_MICROSECONDS][at] =
+            1e6 * curves->seconds[mark] / curves->round[mark];
+        player->curves[MEASURE_DICTIONARY][at] = curves->dictionary[mark];
+    }
+}
+
+/* The mean over seeds; *error is NaN for one seed. */
+static double mean_at(const contest *self, const entrant *player, size_t which, size_t mark,
+                      double *error) {
+    g_autofree double *values = scratch_array(double, self->seeds);
+    for (size_t run = 0; run < self->seeds; run++) {
+        values[run] = player->curves[which][run * self->marks + mark];
+    }
+    *error = standard_error_of(values, self->seeds);
+    return mean_of(values, self->seeds);
+}
+
+static void report_entrant(const contest *self, const entrant *player, GString *text, cJSON *json) {
+    json_add_text(json, "policy", player->name);
+    if (player->failure) {
+        json_add_text(json, "failure", player->failure);
+        g_string_append(text, "  failed");
+        return;
+    }
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        double error = 0;
+        double mean = mean_at(self, player, i, self->marks - 1, &error);
+        g_autoptr(GString) cell = g_string_new(NULL);
+        g_string_printf(cell, "%.*f", measures[i].decimals, mean);
+        if (!isnan(error)) {
+            g_string_append_printf(cell, " (%.*f)", measures[i].decimals, error);
+        }
+        g_string_append_printf(text, "  %*s", (int)MAX(strlen(measures[i].heading), 17), cell->str);
+        g_autofree char *error_key = g_strconcat(measures[i].key, "_error", NULL);
+        cJSON_AddNumberToObject(json, measures[i].key, mean);
+        cJSON_AddNumberToObject(json, error_key, error);
+    }
+}
+
+void contest_report(const contest *self, report *result) {
+    double rounds = self->rounds[self->marks - 1];
+    report_line(result, "Runs", "%zu seed%s of %.0f rounds%s", self->seeds, plural(self->seeds),
+                rounds, self->seeds > 1 ? "; standard errors in brackets" : "");
+    report_number(result, "seeds", (double)self->seeds);
+    report_number(result, "rounds", rounds);
+    int width = (int)strlen("policy");
+    for (size_t i = 0; i < self->count; i++) {
+        width = MAX(width, (int)strlen(self->entrants[i].name));
+    }
+    g_string_append_printf(result->text, "\n%-*s", width, "policy");
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        g_string_append_printf(result->text, "  %17s", measures[i].heading);
+    }
+    cJSON *list = cJSON_AddArrayToObject(result->json, "policies");
+    for (size_t i = 0; i < self->count; i++) {
+        cJSON *json = cJSON_CreateObject();
+        cJSON_AddItemToArray(list, json);
+        g_string_append_printf(result->text, "\n%-*s", width, self->entrants[i].name);
+        report_entrant(self, &self->entrants[i], result->text, json);
+    }
+    g_string_append_c(result->text, '\n');
+}
+
+void contest_write_curves(const contest *self, const char *path) {
+    g_autoptr(GString) header = g_string_new("policy,round");
+    for (size_t i = 0; i < MEASURE_COUNT; i++) {
+        g_string_append_printf(header, ",%s,%s_error", measures[i].key, measures[i].key);
+    }
+    csv_file csv = csv_create(path, header->str);
+    for (const entrant *player = self->entrants; player < self->entrants + self->count; player++) {
+        for (size_t mark = 0; !player->failure && mark < self->marks; mark++) {
+            csv_text(&csv, player->name);
+            csv_number(&csv, self->rounds[mark]);
+            for (size_t i = 0; i < MEASURE_COUNT; i++) {
+                double error = 0;
+                csv_number(&csv, mean_at(self, player, i, mark, &error));
+                csv_number(&csv, error);
+            }
+            csv_end_row(&csv);
+        }
+    }
+    csv_close(&csv);
+}
+
+void contest_plot(const contest *self, const char *title, measure headline, const char *path) {
+    bool any = false;
+    for (size_t i = 0; i < self->count; i++) {
+        any = any || !self->entrants[i].failure;
+    }
+    if (!any) {
+        return;
+    }
+    const measure shown[] = {headline, MEASURE_MICROSECONDS};
+    plot *figure = plot_create(title, G_N_ELEMENTS(shown));
+    for (size_t panel = 0; panel < G_N_ELEMENTS(shown); panel++) {
+        plot_add_panel(figure, (plot_panel){.x_label = "round",
+                                            .y_label = measures[shown[panel]].heading,
+                                            .log_y = shown[panel] == MEASURE_MICROSECONDS,
+                                            .key = KEY_BELOW});
+        for (size_t i = 0; i < self->count; i++) {
+            const entrant *player = &self->entrants[i];
+            if (!player->failure) {
+                spread band = spread_of(player->curves[shown[panel]], self->seeds, self->marks,
+                                        SPREAD_STANDARD_ERROR);
+                plot_add_line(figure, (plot_line){player->name, self->marks, self->rounds,
+                                                  band.centre, band.low, .high = band.high});
+                spread_free(&band);
+            }
+        }
+    }
+    plot_save(figure, path);
+}
+
+void contest_free(contest *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        entrant *player = &self->entrants[i];
+        for (size_t which = 0; which < MEASURE_COUNT; which++) {
+            g_free(player->curves[which]);
+        }
+        g_free(player->name);
+        g_free(player->algorithm);
+        g_free(player->settings);
+        g_free(player->failure);
+    }
+    g_free(self->entrants);
+    g_free(self->rounds);
+}

@@ -1,0 +1,177 @@
+#include "logs/log_file.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "logs/vw_log.h"
+
+bool any_csv_flag(const log_rules *rules) {
+    bool any = any_table_flag(&rules->table) || rules->actions || rules->cost || rules->value ||
+               !isnan(rules->low) || !isnan(rules->high);
+    for (log_role role = 0; role < LOG_ROLES; role++) {
+        any = any || rules->columns[role];
+    }
+    return any;
+}
+
+void must_at(const log_file *self, cb_status status) {
+    if (status != CB_OK) {
+        die("%s:%zu: %s", self->name, self->round.line, cb_last_error());
+    }
+}
+
+static void destroy_record(void *record) {
+    cb_record_destroy(record);
+}
+
+log_file *log_open(const char *path, const log_rules *rules, model *learner, report *result) {
+    failure why;
+    text_input *lines = input_open(path, true, &why);
+    if (!lines) {
+        die("%s", why.text);
+    }
+    log_file *self = g_new(log_file, 1);
+    *self = (log_file){.rules = rules,
+                       .learner = learner,
+                       .result = result,
+                       .format = vw_format_asked(rules, lines) ? &vw_log_format : &csv_log_format,
+                       .name = lines->name,
+                       .probability_kind = CB_PROBABILITY_EXACT,
+                       .known_arms = cb_space_arm_count(cb_policy_space(learner->policy)),
+                       .sum = g_checksum_new(G_CHECKSUM_MD5)};
+    self->format->open(self, lines);
+    logged_round *round = &self->round;
+    if (learner->columns.records) {
+        must(cb_record_create(&round->record));
+    } else {
+        round->context = g_new(double, learner->columns.context_dim + 1);
+    }
+    round->action = g_new(double, actions_sides(&learner->actions));
+    round->arms = g_array_new(FALSE, FALSE, sizeof(size_t));
+    round->plays = g_array_new(FALSE, FALSE, sizeof(logged_play));
+    round->candidates = g_ptr_array_new_with_free_func(destroy_record);
+    round->cells = g_ptr_array_new_with_free_func(g_free);
+    return self;
+}
+
+void log_close(log_file *self) {
+    self->format->close(self);
+    logged_round *round = &self->round;
+    cb_record_destroy(round->record);
+    g_free(round->context);
+    g_free(round->action);
+    g_array_unref(round->arms);
+    g_array_unref(round->plays);
+    g_ptr_array_unref(round->candidates);
+    g_ptr_array_unref(round->cells);
+    g_checksum_free(self->sum);
+    g_free(self);
+}
+
+cb_record *log_add_candidate(log_file *self) {
+    logged_round *round = &self->round;
+    if (round->candidate_count == CB_MAX_CANDIDATES) {
+        die("%s:%zu: the round has more than %d candidates, which is the limit", self->name,
+            round->line, CB_MAX_CANDIDATES);
+    }
+    if (round->candidate_count == round->candidates->len) {
+        cb_record *record = NULL;
+        must(cb_record_create(&record));
+        g_ptr_array_add(round->candidates, record);
+    }
+    return g_ptr_array_index(round->candidates, round->candidate_count++);
+}
+
+void log_add_arm(log_file *self, const char *label) {
+    vocabulary_add(self->learner->actions.labels, label);
+    if (self->learner->policy && cb_policy_add_arm(self->learner->policy, NULL, 0, NULL) != CB_OK) {
+        die("%s: the model has no arm \"%.60s\", and cannot gain one: %s", self->name, label,
+            cb_last_error());
+    }
+}
+
+const char *log_progress_label(const log_file *self) {
+    static const char *const labels[] = {"learning", "reading", "choosing"};
+    return self->quiet ? NULL : labels[self->rules->purpose];
+}
+
+bool log_next(log_file *self) {
+    logged_round *round = &self->round;
+    round->candidate_count = 0;
+    g_array_set_size(round->arms, 0);
+    g_array_set_size(round->plays, 0);
+    g_ptr_array_set_size(round->cells, 0);
+    if (!self->format->next(self)) {
+        progress("", 1, 1);
+        if (self->played == 0 && self->rules->purpose != TO_CHOOSE) {
+            die("%s has no round with an action and a reward", self->name);
+        }
+        return false;
+    }
+    for (size_t i = 0; i < round->plays->len; i++) {
+        const logged_play *play = &g_array_index(round->plays, logged_play, i);
+        const double pair[] = {play->arm == SIZE_MAX ? round->action[0] : (double)play->arm,
+                               play->reward};
+        g_checksum_update(self->sum, (const guchar *)pair, sizeof pair);
+        self->earned += play->reward;
+        self->played++;
+    }
+    return true;
+}
+
+void log_offer(const log_file *self, cb_decision *decision) {
+    const logged_round *round = &self->round;
+    const action_set *actions = &self->learner->actions;
+    if (round->record) {
+        must_at(self, cb_decision_offer_context(decision, round->record));
+    }
+    if (actions->candidates) {
+        must_at(self, cb_decision_offer_records(decision,
+                                                (const cb_record *const *)round->candidates->pdata,
+                                                round->candidate_count));
+    } else if (actions->cost || actions->value) {
+        must_at(self, cb_decision_offer_payoff(decision, round->offset, round->slope));
+    } else if (round->arms->len > 0) {
+        must_at(self, cb_decision_offer_arms(decision, &g_array_index(round->arms, size_t, 0),
+                                             round->arms->len));
+    } else {
+        must_at(self, cb_decision_offer_all(decision));
+    }
+}
+
+const logged_play *log_describe(const log_file *self, size_t index, cb_decision *decision) {
+    const logged_round *round = &self->round;
+    const logged_play *play = &g_array_index(round->plays, logged_play, index);
+    size_t context_dim = encoding_dim(&self->learner->columns);
+    must_at(self, play->arm != SIZE_MAX
+                      ? cb_decision_set_arm(decision, round->context, context_dim, play->arm)
+                      : cb_decision_set_action(decision, round->context, context_dim, round->action,
+                                               actions_sides(&self->learner->actions)));
+    if (!isnan(play->probability)) {
+        must_at(self,
+                cb_decision_set_probability(decision, play->probability, self->probability_kind));
+    }
+    if (play->position > 0) {
+        must_at(self, cb_decision_set_position(decision, play->position));
+    }
+    return play;
+}
+
+const char *log_fingerprint(const log_file *self) {
+    return g_checksum_get_string(self->sum);
+}
+
+void report_log(report *result, const log_file *self) {
+    report_source(result, "Log", self->name, self->played, &self->learner->columns);
+    action_set shown = self->learner->actions;
+    shown.name = self->columns[LOG_ACTION] ? (char *)self->columns[LOG_ACTION] : shown.name;
+    report_actions(result, "Action", &shown);
+    double mean = self->earned / (double)self->played;
+    report_line(result, "Reward", "\"%s\": mean %.6g", self->columns[LOG_REWARD], mean);
+    report_number(result, "logged_reward", mean);
+    if (self->columns[LOG_PROBABILITY]) {
+        report_line(result,
+                    self->probability_kind == CB_PROBABILITY_DENSITY ? "Density" : "Probability",
+                    "\"%s\"", self->columns[LOG_PROBABILITY]);
+    }
+}

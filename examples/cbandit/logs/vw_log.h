@@ -1,0 +1,34 @@
+/* Vowpal Wabbit's events as rounds of records. */
+#ifndef CBANDIT_TOOL_VW_LOG_H
+#define CBANDIT_TOOL_VW_LOG_H
+
+#include "logs/log_file.h"
+#include "support/vw/vw.h"
+
+/* The format that --format names, or else the one that the file starts in. VW_NONE is CSV. */
+vw_format vw_format_asked(const log_rules *rules, const text_input *lines);
+
+/* VW adds a record's features up and takes an absent one as 0, where the library tells numbers from
+ * categories and takes an absent one as missing. So the names that ever have a value other than 1
+ * are listed, and are numbers in every record of their side. Any other is a category. */
+typedef struct vw_fields {
+    vocabulary *numbers[2]; /* the context's, then the candidates' */
+    double *sums;
+    GString *name;
+} vw_fields;
+
+vw_fields vw_fields_create(void);
+void vw_fields_free(vw_fields *self);
+
+/* Counts the event's numbers. */
+void vw_fields_survey(vw_fields *self, const vw_event *event);
+
+/* Settles on the numbers that the encoding has, and if it may grow the commonest of the surveyed.
+ * Returns how many of those found no room. */
+size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow);
+
+/* Fills the record from one owner's features, which start at *next, and moves that past them. */
+cb_status vw_fields_record(vw_fields *self, const vw_event *event, size_t owner, size_t *next,
+                           cb_record *record);
+
+#endif
