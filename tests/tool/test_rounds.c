@@ -18,6 +18,8 @@ static void a_probability_goes_by_its_usual_names_and_only_an_estimate_needs_it(
     const cJSON *result = tool_json("train other.csv --number prob --save x.cb");
     assert_close(number_at(result, "context_dim"), 2, 0);
     assert_holds(text_at(result, "notes.0"), "name it with --probability");
+    write_file("wrong.csv", "probability,action,reward\n7,a,1\n8,b,0\n");
+    assert_holds(run_tool("evaluate uniform wrong.csv --ignore probability").err, "estimated");
 }
 
 /* The padding takes the log past what is held at once. A label and a gap come late and once. */
@@ -125,7 +127,7 @@ static void positions_and_missing_probabilities_reach_the_estimates(void **state
     (void)state;
     g_autoptr(GString) text = g_string_new("action,slot,reward,p\n");
     for (int row = 0; row < 240; row++) {
-        g_string_append_printf(text, "%s,%d,%d,%g\n", row % 4 ? "a" : "b", 1 + row % 3,
+        g_string_append_printf(text, "%s,%d,%d,%g\n", row % 4 ? "a" : "b", 1 + row / 4 % 2,
                                row % 4 == 0, row % 4 ? 0.75 : 0.25);
     }
     write_file("slots.csv", text->str);

@@ -164,7 +164,22 @@ static void an_event_that_survived_dropping_counts_for_those_dropped(void **stat
                                -(row % 2), row % 2 ? 0 : 0.75);
     }
     write_file("dropped.json", text->str);
-    assert_close(number_at(tool_json("evaluate uniform dropped.json"), "ips.value"), 0.2, 0.04);
+    assert_close(number_at(tool_json("evaluate uniform dropped.json"), "ips.value"), 0.2, 1e-12);
+}
+
+static void rare_numbers_become_categories_and_common_ones_stay(void **state) {
+    (void)state;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int row = 0; row < 100; row++) {
+        g_string_append_printf(text, "%d:0:0.5 |words w%d:2 |dense", 1 + row % 2, row);
+        for (int i = 0; i < 70; i++) {
+            g_string_append_printf(text, " x%d:%d", i, 2 + row % 3);
+        }
+        g_string_append_c(text, '\n');
+    }
+    write_file("sparse.vw", text->str);
+    assert_holds(tool_output("evaluate uniform sparse.vw"), "of 70 numbers");
+    assert_holds(run_tool("evaluate uniform sparse.vw").err, "100 features with values");
 }
 
 int main(void) {
@@ -176,6 +191,7 @@ int main(void) {
         cmocka_unit_test(each_format_trains_a_model_that_is_judged_and_chooses),
         cmocka_unit_test(estimates_follow_the_offer_and_say_what_was_left_out),
         cmocka_unit_test(an_event_that_survived_dropping_counts_for_those_dropped),
+        cmocka_unit_test(rare_numbers_become_categories_and_common_ones_stay),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -110,7 +110,7 @@ static const char *usual_policies(const cb_space *space) {
         return "auto,random";
     }
     return cb_space_kind_of(space) == CB_SPACE_BOX ? "nbgd,ekucb,random,auto"
-                                                   : "ekucb,linucb,random";
+                                                   : "ekucb,linucb,random,auto";
 }
 
 /* Every policy is tried here, so that a wrong one is found before any is played. */
@@ -162,13 +162,28 @@ static void run_entrant(contest *all, entrant *player, const request *asked, con
     }
 }
 
-int compare_command(int argc, char **argv) {
-    request asked = {.seeds = 5};
-    read_request(&asked, argc, argv);
-    bool one = asked.policies.count == 1;
-    if (one || asked.policies.count == 0) {
-        allow_records(&asked.rules.table, one ? asked.policies.words[0] : "auto", &asked.settings);
+/* All policies meet the same contexts, so records are used unasked only if each takes them. */
+static void allow_records_for_all(request *asked) {
+    table_rules *rules = &asked->rules.table;
+    allow_records(rules, "auto", &asked->settings);
+    bool allowed = rules->may_use_records;
+    for (size_t i = 0; i < asked->policies.count; i++) {
+        g_auto(GStrv) texts = g_strsplit(asked->policies.words[i], ",", -1);
+        for (char **text = texts; *text; text++) {
+            char *name = g_strstrip(*text);
+            char *own = name + strcspn(name, " \t\n");
+            g_autofree char *algorithm = g_strndup(name, (size_t)(own - name));
+            allow_records(rules, algorithm, &(word_list){1, {own}});
+            allowed = allowed && rules->may_use_records;
+        }
     }
+    rules->may_use_records = allowed;
+}
+
+int compare_command(int argc, char **argv) {
+    request asked = {.seeds = 5, .rules.table.unsaved = true};
+    read_request(&asked, argc, argv);
+    allow_records_for_all(&asked);
     report result = report_create();
     dataset *data = asked.table ? dataset_open(asked.table, &asked.rules) : NULL;
     cb_env *env = data ? NULL : seeded_env(asked.env, asked.seed, &asked.env_settings);

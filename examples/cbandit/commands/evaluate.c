@@ -95,7 +95,8 @@ static cb_log *gather_rounds(const request *asked, log_file *log, const cb_space
                              report *result) {
     if (space_is_continuous(space) && log->probability_kind != CB_PROBABILITY_DENSITY) {
         die("%s: the policy that wrote this log gave no densities, so the log cannot "
-            "judge another policy; play --policy random writes a log that can",
+            "judge another policy; random play, and auto with explore=squarecb, write logs that "
+            "can",
             log->name);
     }
     cb_log *rounds = NULL;

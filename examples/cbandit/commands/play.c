@@ -56,6 +56,7 @@ static void read_request(request *self, int argc, char **argv) {
     check_source(self->table, self->env, &self->env_settings,
                  self->shuffle || any_dataset_flag(&self->rules));
     allow_records(&self->rules.table, self->policy, &self->settings);
+    self->rules.table.unsaved = !self->save;
     if (is_random(self->policy) && (self->save || self->settings.count > 0)) {
         die("random play has no options to set and no model to save");
     }

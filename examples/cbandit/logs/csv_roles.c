@@ -15,8 +15,7 @@ static const char *const event_pattern =
 static const char *const chosen_pattern = "^(is_|was_)?(chosen|played|selected|shown)$";
 static const char *const position_pattern = "^(position|slot)$";
 
-/* Neither a flag nor the model gives the column another part. */
-static bool is_free(const csv_log *self, size_t column) {
+static bool is_typed_or_ignored(const csv_log *self, size_t column) {
     const table_rules *rules = &self->log->rules->table;
     const word_list *lists[] = {&rules->ignored, &rules->text, &rules->numbers, &rules->words};
     bool taken = false;
@@ -25,6 +24,12 @@ static bool is_free(const csv_log *self, size_t column) {
             taken = taken || table_find(self->source, lists[i]->words[j]) == column;
         }
     }
+    return taken;
+}
+
+/* Neither a flag nor the model gives the column another part. */
+static bool is_free(const csv_log *self, size_t column) {
+    bool taken = is_typed_or_ignored(self, column);
     const encoding *known = &self->log->learner->columns;
     for (size_t i = 0; i < known->count; i++) {
         taken = taken || table_find(self->source, known->fields[i].name) == column;
@@ -57,6 +62,9 @@ static bool find_named(csv_log *self, log_role role, failure *why) {
     *column = remembered ? table_find(self->source, remembered) : SIZE_MAX;
     if (*column == SIZE_MAX && usual[role]) {
         *column = find_log_column(self->source, prefix, usual[role]);
+    }
+    if (role > LOG_REWARD && *column != SIZE_MAX && is_typed_or_ignored(self, *column)) {
+        *column = SIZE_MAX;
     }
     if (given && !table_require(self->source, given, flag_name, column, why)) {
         return false;

@@ -46,6 +46,7 @@ log_file *log_open(const char *path, const log_rules *rules, model *learner, rep
     } else {
         round->context = g_new(double, learner->columns.context_dim + 1);
     }
+    round->weight = 1;
     round->action = g_new(double, actions_sides(&learner->actions));
     round->arms = g_array_new(FALSE, FALSE, sizeof(size_t));
     round->plays = g_array_new(FALSE, FALSE, sizeof(logged_play));
@@ -150,6 +151,9 @@ const logged_play *log_describe(const log_file *self, size_t index, cb_decision 
     if (!isnan(play->probability)) {
         must_at(self,
                 cb_decision_set_probability(decision, play->probability, self->probability_kind));
+    }
+    if (round->weight != 1) {
+        must_at(self, cb_decision_set_weight(decision, round->weight));
     }
     if (play->position > 0) {
         must_at(self, cb_decision_set_position(decision, play->position));

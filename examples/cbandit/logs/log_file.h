@@ -67,9 +67,9 @@ typedef struct logged_round {
     GPtrArray *candidates; /* of cb_record; those past the count are spare */
     double offset, slope;  /* what a won price or bid pays */
     double *action;        /* a continuous one */
+    double weight;         /* the rounds that it stands for in an estimate */
     GArray *plays;         /* of logged_play */
-    GPtrArray
-        *cells; /* to choose: each candidate's name and kept cells, or the round's kept cells */
+    GPtrArray *cells;      /* to choose: each candidate's name and kept cells, or the round's */
 } logged_round;
 
 typedef struct log_file log_file;

@@ -71,8 +71,10 @@ void log_writer_add(void *user, const played_round *round) {
 void log_writer_close(log_writer *self, report *result) {
     csv_close(&self->csv);
     if (sides_of(self->space) > 0 && !self->densities) {
-        report_note(result, "this policy gives no densities, so the log can train a model but not "
-                            "evaluate one; for that use --policy random");
+        report_note(
+            result,
+            "this policy gives no densities, so the log can train a model but not "
+            "evaluate one; for that use --policy random, or auto with --set explore=squarecb");
     } else if (2 * self->certain > self->rounds) {
         report_note(result, "most choices were certain, so the log can train a model but not "
                             "evaluate one; for that use --set explore=squarecb or --policy random");

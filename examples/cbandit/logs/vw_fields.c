@@ -6,8 +6,13 @@
 /* A side's numbers leave the policy room for as many fields of other kinds. */
 enum { MOST_NUMBERS = CB_MAX_FIELDS / 4, MOST_SURVEYED = 1 << 18 };
 
+/* Past the first few, a number must be common. Rare ones are the counts or weights of words, which
+ * as categories are learned better and a hundred times as fast. */
+enum { FEW_NUMBERS = 64, RECORDS_A_NUMBER = 10 };
+
 vw_fields vw_fields_create(void) {
-    return (vw_fields){{vocabulary_create(), vocabulary_create()}, NULL, g_string_new(NULL)};
+    return (vw_fields){.numbers = {vocabulary_create(), vocabulary_create()},
+                       .name = g_string_new(NULL)};
 }
 
 void vw_fields_free(vw_fields *self) {
@@ -18,6 +23,8 @@ void vw_fields_free(vw_fields *self) {
 }
 
 void vw_fields_survey(vw_fields *self, const vw_event *event) {
+    self->records[0]++;
+    self->records[1] += event->candidate_count;
     for (size_t i = 0; i < event->features->len; i++) {
         const vw_feature *item = &g_array_index(event->features, vw_feature, i);
         vocabulary *numbers = self->numbers[item->owner > 0];
@@ -29,11 +36,20 @@ void vw_fields_survey(vw_fields *self, const vw_event *event) {
     }
 }
 
+static size_t numbers_worth_keeping(const vocabulary *surveyed, size_t records) {
+    size_t common = 0;
+    for (size_t i = 0; i < vocabulary_size(surveyed); i++) {
+        common += RECORDS_A_NUMBER * vocabulary_uses(surveyed, i) >= records;
+    }
+    return CLAMP(common, FEW_NUMBERS, MOST_NUMBERS);
+}
+
 size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow) {
     size_t crowded = 0;
     for (size_t side = 0; side < 2; side++) {
         vocabulary *surveyed = self->numbers[side];
-        vocabulary *commonest = vocabulary_commonest(surveyed, may_grow ? MOST_NUMBERS : 0);
+        size_t room = may_grow ? numbers_worth_keeping(surveyed, self->records[side]) : 0;
+        vocabulary *commonest = vocabulary_commonest(surveyed, room);
         vocabulary *numbers = self->numbers[side] = vocabulary_create();
         for (size_t i = 0; i < columns->count; i++) {
             if (columns->fields[i].of_candidates == side) {
@@ -43,7 +59,7 @@ size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow) {
         for (size_t i = 0; i < vocabulary_size(commonest); i++) {
             const char *key = vocabulary_word(commonest, i);
             size_t count = vocabulary_size(numbers);
-            if (count < MOST_NUMBERS && vocabulary_add(numbers, key) == count) {
+            if (count < room && vocabulary_add(numbers, key) == count) {
                 encoding_add(columns,
                              (field){.name = g_strdup(key), .fill = NAN, .of_candidates = side});
             }

@@ -14,7 +14,6 @@ typedef struct vw_log {
     size_t most_actions;
     char *near_number; /* a note on the first value such as 10px, of which VW reads the 10 */
     double least_weight, most_weight;
-    GRand *thinning;
 } vw_log;
 
 vw_format vw_format_asked(const log_rules *rules, const text_input *lines) {
@@ -169,9 +168,8 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
     }
     if (self->least_weight < self->most_weight && log->rules->purpose != TO_CHOOSE) {
         report_note(log->result, "\"pdrop\" differs between events; %s",
-                    log->rules->purpose == TO_JUDGE
-                        ? "all are thinned to its greatest value, so that each counts alike"
-                        : "each is learned once, whatever its weight");
+                    log->rules->purpose == TO_JUDGE ? "each counts for itself and those dropped"
+                                                    : "each is learned once, whatever its weight");
     }
     if (rounds == 0) {
         die("%s has no event %s", log->name,
@@ -184,8 +182,7 @@ static void open_vw(log_file *log, text_input *lines) {
     *self = (vw_log){.lines = lines,
                      .format = vw_format_asked(log->rules, lines),
                      .event = vw_event_create(),
-                     .fields = vw_fields_create(),
-                     .thinning = g_rand_new_with_seed(1)};
+                     .fields = vw_fields_create()};
     check_request(log, self);
     survey(log, self);
     model *learner = log->learner;
@@ -197,12 +194,6 @@ static void open_vw(log_file *log, text_input *lines) {
     log->columns[LOG_REWARD] = "-cost";
     log->columns[LOG_PROBABILITY] = "probability";
     say_reading(log, self, crowded);
-}
-
-static bool is_kept(const log_file *log, vw_log *self) {
-    return is_round(log, self->event.gap) &&
-           (log->rules->purpose != TO_JUDGE ||
-            g_rand_double(self->thinning) * self->most_weight <= self->event.weight);
 }
 
 static void keep_cells(log_file *log, const vw_event *event) {
@@ -222,10 +213,11 @@ static bool next_vw(log_file *log) {
         if (!read_event(self, log_progress_label(log))) {
             return false;
         }
-    } while (!is_kept(log, self));
+    } while (!is_round(log, self->event.gap));
     const vw_event *event = &self->event;
     logged_round *round = &log->round;
     round->line = event->line;
+    round->weight = log->rules->purpose == TO_JUDGE ? event->weight / self->least_weight : 1;
     size_t next = 0;
     for (size_t owner = 0; owner <= event->candidate_count; owner++) {
         must_at(log, vw_fields_record(&self->fields, event, owner, &next,
@@ -249,7 +241,6 @@ static void close_vw(log_file *log) {
     input_close(self->lines);
     vw_event_free(&self->event);
     vw_fields_free(&self->fields);
-    g_rand_free(self->thinning);
     g_free(self->near_number);
     g_free(self);
 }

@@ -13,6 +13,7 @@ vw_format vw_format_asked(const log_rules *rules, const text_input *lines);
  * are listed, and are numbers in every record of their side. Any other is a category. */
 typedef struct vw_fields {
     vocabulary *numbers[2]; /* the context's, then the candidates' */
+    size_t records[2];      /* surveyed, of each side */
     double *sums;
     GString *name;
 } vw_fields;

@@ -22,6 +22,7 @@ typedef struct fitting {
     table *source;
     size_t column;
     const char *name;
+    bool unsaved;
     size_t doubtful_count, doubtful; /* columns of numbers that may be codes, and the first */
 } fitting;
 
@@ -130,8 +131,10 @@ static bool fit_numbers(fitting *self, role asked, failure *why) {
     }
     field item = {.kind = FIELD_NUMBER, .fill = NAN};
     if (!self->out->records) {
-        item.fill = count > 0 ? median_of(present, count) : 0;
         item.marks_missing = count < source->row_count;
+        /* Medians take a tenth of the time of reading. */
+        bool needed = item.marks_missing || !self->unsaved;
+        item.fill = count > 0 && needed ? median_of(present, count) : 0;
     }
     if (item.marks_missing) {
         table_note(
@@ -217,7 +220,7 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
                                       needs_records(source, roles));
     rows->columns = g_new(size_t, source->column_count);
     rows->values = g_new(double *, source->column_count);
-    fitting work = {.out = self, .rows = rows, .source = source};
+    fitting work = {.out = self, .rows = rows, .source = source, .unsaved = rules->unsaved};
     for (; fine && work.column < source->column_count; work.column++) {
         role asked = roles[work.column];
         work.name = table_column_name(source, work.column);

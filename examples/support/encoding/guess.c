@@ -6,8 +6,7 @@
 enum {
     FEWEST_IDS = 10,  /* with fewer rows, values that all differ say nothing */
     MANY_CODES = 500, /* more than pixels, ages, percentages or days of the year take */
-    ROWS_PROBED = 20000,
-    SHORTEST_PADDED = 4 /* shorter numbers with a leading zero are hours, days and months */
+    ROWS_PROBED = 20000
 };
 
 static bool all_whole(const double *values, size_t count, double *span) {
@@ -53,16 +52,6 @@ bool numbers_are_unique_ids(const table *source, size_t column, const double *va
            count_distinct(values, count) == count;
 }
 
-static bool padded_with_zeros(const table *source, size_t column) {
-    for (size_t row = 0; row < MIN(source->row_count, ROWS_PROBED); row++) {
-        const char *cell = table_cell(source, row, column);
-        if (*cell == '0' && strspn(cell, "0123456789") >= SHORTEST_PADDED) {
-            return true;
-        }
-    }
-    return false;
-}
-
 const char *why_numbers_are_codes(const table *source, size_t column, const double *values,
                                   size_t count) {
     static GRegex *code_name;
@@ -72,15 +61,12 @@ const char *why_numbers_are_codes(const table *source, size_t column, const doub
                         "^(user|item|product|customer)id$)|[a-z](I[dD]|Code)$",
                         0, 0, NULL);
     }
+    bool named = g_regex_match(code_name, table_column_name(source, column), 0, NULL);
     double span = 0;
-    if (!all_whole(values, count, &span)) {
+    if (!(named || source->columns[column].has_padding) || !all_whole(values, count, &span)) {
         return NULL;
     }
-    if (g_regex_match(code_name, table_column_name(source, column), 0, NULL)) {
-        return "its name says so";
-    }
-    return span > 100 && padded_with_zeros(source, column) ? "its numbers have leading zeros"
-                                                           : NULL;
+    return named ? "its name says so" : (span > 100 ? "its numbers have leading zeros" : NULL);
 }
 
 bool numbers_may_be_codes(const double *values, size_t count) {

@@ -25,6 +25,9 @@ static bool is_number(const table *source, size_t row, size_t column) {
 }
 
 bool column_holds_numbers(const table *source, size_t column) {
+    if (!source->columns[column].has_other) {
+        return source->row_count > 0;
+    }
     size_t numbers = 0;
     size_t words = 0;
     for (size_t row = 0; row < source->row_count && 2 * MAX(numbers, words) <= source->row_count;
@@ -41,7 +44,7 @@ bool column_holds_numbers(const table *source, size_t column) {
 const char *column_common_word(const table *source, size_t column) {
     const char *word = NULL;
     size_t words = 0;
-    for (size_t row = 0; row < source->row_count; row++) {
+    for (size_t row = 0; source->columns[column].has_other && row < source->row_count; row++) {
         if (!is_number(source, row, column) &&
             !cell_is_missing_number(table_cell(source, row, column))) {
             word = words++ ? word : table_cell(source, row, column);
@@ -76,7 +79,7 @@ static void weigh_cell(evidence *found, const char *cell) {
 static evidence weigh(const table *source, size_t column) {
     const table_column *parsed = &source->columns[column];
     evidence found = {.doubt = parsed->has_doubt};
-    for (size_t row = 0; row < source->row_count; row++) {
+    for (size_t row = 0; parsed->has_other && row < source->row_count; row++) {
         if (isnan(parsed->plain[row])) {
             weigh_cell(&found, table_cell(source, row, column));
         }

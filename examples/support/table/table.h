@@ -15,13 +15,15 @@ typedef struct table_rules {
     word_list ignored, text, numbers, words; /* columns */
     bool records, no_records;
     bool may_use_records; /* unasked: the policy takes them */
+    bool unsaved;         /* no other file will be read by this one's encoding */
 } table_rules;
 
 typedef struct table_column {
-    size_t place;  /* in the file, which may also hold empty columns */
-    double *plain; /* a row each: the number, if the cell spells it in C's way, or NaN */
-    bool has_point, has_doubt; /* among those, one like 0.5, and one like 1.234 */
-    char mark;                 /* the decimal mark, once column.c has settled it */
+    size_t place;   /* in the file, which may also hold empty columns */
+    double *plain;  /* a row each: the number, if the cell spells it in C's way, or NaN */
+    bool has_other; /* than those */
+    bool has_point, has_doubt, has_padding; /* among them, one like 0.5, 1.234 and 01234 */
+    char mark;                              /* the decimal mark, once column.c has settled it */
 } table_column;
 
 /* It holds all of a file's rows, or a sample of them, or one part after another. */

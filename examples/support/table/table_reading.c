@@ -6,7 +6,10 @@
 #include "support/input/numbers.h"
 #include "support/table/header.h"
 
-enum { PART_BYTES = 1 << 18 };
+enum {
+    PART_BYTES = 1 << 18,
+    SHORTEST_PADDED = 4 /* shorter numbers with a leading zero are hours, days and months */
+};
 
 static bool column_is_empty(const table *self, size_t place) {
     for (size_t row = 0; row < self->row_count; row++) {
@@ -238,8 +241,13 @@ void table_parse_numbers(table *self) {
             const char *cell = grid_cell(&self->body, cells, column->place);
             size_t length = grid_cell_length(&self->body, cells, column->place);
             column->plain[row] = plain_number(cell, length);
-            if (!column->has_point && length > 1 && !isnan(column->plain[row])) {
+            if (isnan(column->plain[row])) {
+                column->has_other = true;
+            } else if (!column->has_point && length > 1) {
                 weigh_point(column, cell, length);
+                column->has_padding =
+                    column->has_padding ||
+                    (*cell == '0' && strspn(cell, "0123456789") >= SHORTEST_PADDED);
             }
         }
     }
