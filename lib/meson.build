@@ -26,12 +26,13 @@ if sleef_dep.found()
   library_args += '-DCBI_HAVE_SLEEF'
 endif
 
-# A subproject inherits its parent's -O0, so the optimisation is set on each target.
+# A subproject inherits its parent's -O0, so the optimisation is set on each target. So is unity,
+# since files reuse the names of their static functions.
 library_settings = {
   'include_directories': [public_includes, private_includes],
   'dependencies': library_deps,
   'gnu_symbol_visibility': 'hidden',
-  'override_options': ['optimization=3', 'c_std=c11'],
+  'override_options': ['optimization=3', 'c_std=c11', 'unity=off'],
   'implicit_include_directories': false,
   'pic': true,
 }
@@ -68,13 +69,13 @@ cbandit_libraries = both_libraries(
   kwargs: library_settings,
 )
 
-if get_option('default_library') == 'static'
-  linked_library = cbandit_libraries.get_static_lib()
-else
-  linked_library = cbandit_libraries.get_shared_lib()
-endif
-cbandit_dep = declare_dependency(include_directories: public_includes, link_with: linked_library)
-meson.override_dependency('cbandit', cbandit_dep)
+# The first is what a parent gets when it asks for neither.
+foreach is_static : get_option('default_library') == 'static' ? [true, false] : [false, true]
+  linked = is_static ? cbandit_libraries.get_static_lib() : cbandit_libraries.get_shared_lib()
+  offered = declare_dependency(include_directories: public_includes, link_with: linked)
+  meson.override_dependency('cbandit', offered, static: is_static)
+endforeach
+cbandit_dep = dependency('cbandit')
 
 # For tests and benchmarks, which reach private functions through the static library.
 cbandit_private_dep = declare_dependency(

@@ -24,20 +24,24 @@ a_meson_wrap_takes_the_library_alone_and_optimised() {
 }
 
 # It is compiled once, with the quickest flags and with all that a parent may ask for.
-a_parent_with_gnu_source_links_the_library() {
-    quietly meson configure host/build -Ddebug=false -Dc_args='-D_GNU_SOURCE -O0'
-    quietly ninja -C host/build host
-    needs_the_shared_library host/build/host || fail "the plain dependency is not shared"
+a_parent_with_gnu_source_and_unity_links_both_libraries() {
+    quietly meson configure host/build -Ddebug=false -Dunity=on -Dc_args='-D_GNU_SOURCE -O0'
+    quietly ninja -C host/build
+    for program in host host_shared; do
+        needs_the_shared_library "host/build/$program" || fail "$program is not shared"
+    done
+    ! needs_the_shared_library host/build/host_static || fail "host_static is not static"
     host/build/host
+    host/build/host_static
 }
 
 the_tool_of_the_tarball_plays_a_table() {
-    quietly meson configure host/build -Dcbandit:examples=enabled
+    quietly meson configure host/build -Dcbandit:examples=enabled -Dunity=off
     quietly ninja -C host/build subprojects/cbandit/examples/cbandit
     host/build/subprojects/cbandit/examples/cbandit play unpacked/examples/data/diabetes.csv
 }
 
 prove the_tarball_is_made
 prove a_meson_wrap_takes_the_library_alone_and_optimised
-prove a_parent_with_gnu_source_links_the_library
+prove a_parent_with_gnu_source_and_unity_links_both_libraries
 prove the_tool_of_the_tarball_plays_a_table
