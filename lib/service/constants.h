@@ -14,14 +14,21 @@
 /* The share of uniform play is this times the rewards' variance over the square of what uniform
  * play loses: so many more of its rounds would it take to measure that loss. Where play is nearly
  * always right, that adds a few percent to the regret. */
-#define CBI_FLOOR_FACTOR 0.03
+#define CBI_FLOOR_FACTOR 0.02
 #define CBI_LEAST_FLOOR 0.0002
 #define CBI_MOST_FLOOR 0.05
+
+/* A young policy explores of itself, and cannot yet tell what uniform play loses. The cap rises to
+ * the above over so many rounds. */
+#define CBI_FLOOR_YOUTH 4000.0
 
 /* The variance and the mean follow the latest part of the rounds, and at most so many, since
  * rewards improve as the policy learns. */
 #define CBI_FLOOR_PART 4.0
 #define CBI_FLOOR_MEMORY 100000.0
+
+/* The learner looks at so many rounds under the requests' lock, which takes about a microsecond. */
+#define CBI_ROUNDS_A_LOOK ((size_t)32)
 
 /* The thread learns so many rounds between two writes of the journal. When idle it sleeps for ever
  * longer, between these seconds: waking it would cost each choice a system call. */

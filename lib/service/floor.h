@@ -28,11 +28,11 @@ static inline void cbi_floor_observe(cbi_floor *self, double reward, double weig
     self->sum += weight * reward - self->sum / CBI_FLOOR_MEMORY;
 }
 
-static inline double cbi_floor_share(const cbi_floor *self) {
+static inline double cbi_floor_share(const cbi_floor *self, double policy_rounds) {
+    double most = CBI_MOST_FLOOR * fmin(policy_rounds / CBI_FLOOR_YOUTH, 1);
     double loss = self->weight > 0 ? self->mean - self->sum / self->weight : 0;
     double wanted = CBI_FLOOR_FACTOR * self->variance, square = loss > 0 ? loss * loss : 0;
-    return wanted >= CBI_MOST_FLOOR * square ? CBI_MOST_FLOOR
-                                             : fmax(wanted / square, CBI_LEAST_FLOOR);
+    return fmax(wanted >= most * square ? most : wanted / square, CBI_LEAST_FLOOR);
 }
 
 #endif

@@ -20,6 +20,8 @@ static const char schema[] =
     "CREATE TABLE rounds (number INTEGER PRIMARY KEY, id TEXT NOT NULL, time REAL NOT NULL,"
     "  outcome INTEGER NOT NULL, reward REAL NOT NULL, offer INTEGER NOT NULL,"
     "  sum INTEGER NOT NULL, round BLOB NOT NULL);"
+    "CREATE TABLE late (number INTEGER PRIMARY KEY, outcome INTEGER NOT NULL, reward REAL NOT "
+    "NULL);"
     "CREATE TABLE offers (number INTEGER PRIMARY KEY, sum INTEGER NOT NULL, offer BLOB NOT NULL);"
     "CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, learned INTEGER NOT NULL, model BLOB NOT "
     "NULL);"
@@ -162,10 +164,10 @@ cb_status cbi_journal_end(cbi_journal *journal, cb_status status) {
 static cb_status drop_before(const cbi_journal *journal, unsigned long long number) {
     char text[320];
     (void)snprintf(text, sizeof text,
-                   "DELETE FROM rounds WHERE number < %llu;"
+                   "DELETE FROM rounds WHERE number < %llu; DELETE FROM late WHERE number < %llu;"
                    "DELETE FROM offers WHERE number < %llu AND number NOT IN"
                    "  (SELECT offer FROM rounds WHERE number < %llu)",
-                   number, number, number + CBI_OFFER_REACH);
+                   number, number, number, number + CBI_OFFER_REACH);
     return run(journal, text);
 }
 

@@ -2,8 +2,9 @@
  *
  * Rows are keyed by their rising number and committed in groups: SQLite inserts so some twenty
  * times as fast as by random keys, and hundreds of times as fast as with a commit each. Ids are
- * therefore joined in memory, and have no index here. SQLite checks only the pages of its
- * write-ahead log, so each blob has a CRC-32 of its own. */
+ * therefore joined in memory, and have no index here. An outcome that comes after its round is
+ * written goes to a table of small rows, where it dirties few pages. SQLite checks only the pages
+ * of its write-ahead log, so each blob has a CRC-32 of its own. */
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -17,8 +18,7 @@ cb_status cbi_journal_prepare_rows(cbi_journal *journal) {
     CBI_TRY(
         cbi_sql_prepare(journal, "SELECT 1 FROM offers WHERE number = ?", &journal->find_offer));
     CBI_TRY(cbi_sql_prepare(journal, "INSERT INTO offers VALUES (?, ?, ?)", &journal->add_offer));
-    return cbi_sql_prepare(journal, "UPDATE rounds SET outcome = ?4, reward = ?5 WHERE number = ?1",
-                           &journal->settle);
+    return cbi_sql_prepare(journal, "INSERT INTO late VALUES (?1, ?4, ?5)", &journal->settle);
 }
 
 /* The sum is at this column, and the blob at the next. */
@@ -133,8 +133,12 @@ static cb_status read_row(reader *self, cbi_journal_row *row) {
 
 static cb_status read_rows(reader *self, uint64_t first,
                            cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
-    CBI_TRY(cbi_sql_prepare(self->journal, "SELECT * FROM rounds WHERE number >= ? ORDER BY number",
-                            &self->rounds));
+    CBI_TRY(cbi_sql_prepare(
+        self->journal,
+        "SELECT number, id, time, coalesce(late.outcome, rounds.outcome),"
+        "  coalesce(late.reward, rounds.reward), offer, sum, round"
+        "  FROM rounds LEFT JOIN late USING (number) WHERE number >= ? ORDER BY number",
+        &self->rounds));
     CBI_TRY(cbi_sql_prepare(self->journal, "SELECT sum, offer FROM offers WHERE number = ?",
                             &self->offer));
     sqlite3_bind_int64(self->rounds, 1, (sqlite3_int64)first);

@@ -44,22 +44,39 @@ static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *re
     return CB_OK;
 }
 
-cb_status cbi_service_learn(cb_service *service, size_t most) {
-    for (size_t done = 0;; done++) {
-        bool refused = false;
-        pthread_mutex_lock(&service->serving);
-        bool ready = done < most && service->learned < service->rounds.next &&
-                     cbi_service_outcome(service, service->learned) != CBI_WAITING;
-        pthread_mutex_unlock(&service->serving);
-        if (!ready) {
-            return cb_policy_refit_due(service->policy) ? cb_policy_refit(service->policy) : CB_OK;
-        }
-        CBI_TRY(learn_round(service, cbi_rounds_at(&service->rounds, service->learned), &refused));
-        pthread_mutex_lock(&service->serving);
-        service->learned++;
-        service->tallies.refused += refused;
-        pthread_mutex_unlock(&service->serving);
+/* Takes the lock once for many rounds, so that requests seldom find it held. Returns how many
+ * follow the learned ones with no wait among them, up to `most`. */
+static size_t pass_learned(cb_service *service, size_t learned, size_t refused, size_t most) {
+    size_t ready = 0;
+    pthread_mutex_lock(&service->serving);
+    service->learned += learned;
+    service->tallies.refused += (double)refused;
+    while (ready < cbi_min(most, CBI_ROUNDS_A_LOOK) &&
+           service->learned + ready < service->rounds.next &&
+           cbi_service_outcome(service, service->learned + ready) != CBI_WAITING) {
+        ready++;
     }
+    pthread_mutex_unlock(&service->serving);
+    return ready;
+}
+
+cb_status cbi_service_learn(cb_service *service, size_t most) {
+    cb_status status = CB_OK;
+    for (size_t ready = pass_learned(service, 0, 0, most); ready > 0;) {
+        size_t done = 0, refusals = 0;
+        while (done < ready && status == CB_OK) {
+            bool refused = false;
+            status = learn_round(service, cbi_rounds_at(&service->rounds, service->learned + done),
+                                 &refused);
+            done += status == CB_OK;
+            refusals += status == CB_OK && refused;
+        }
+        most = status == CB_OK ? most - done : 0;
+        ready = pass_learned(service, done, refusals, most);
+    }
+    return status == CB_OK && cb_policy_refit_due(service->policy)
+               ? cb_policy_refit(service->policy)
+               : status;
 }
 
 /* Each predictor takes a seed from the policy's, which then moves on, so no draw comes twice. */
@@ -76,8 +93,9 @@ cb_status cbi_service_make_predictor(cb_service *service, cb_policy *policy, cbi
     policy->draw_seed = cbi_random_bits(&seeds);
     if (!cbi_option_is_set(&policy->options, CBI_OPT_FLOOR) &&
         !cbi_is_continuous(&policy->space->shape)) {
-        cbi_option_put(&fresh->policy->options, CBI_OPT_FLOOR,
-                       (cbi_option_value){cbi_floor_share(&service->floor)});
+        cbi_option_put(
+            &fresh->policy->options, CBI_OPT_FLOOR,
+            (cbi_option_value){cbi_floor_share(&service->floor, (double)cb_policy_rounds(policy))});
     }
     return CB_OK;
 }

@@ -8,7 +8,7 @@
 
 #include "service/constants.h"
 
-#define SLOT_BYTES (sizeof(cbi_slot) + 2 * sizeof(uint64_t))
+#define SLOT_BYTES (sizeof(cbi_slot) + sizeof(cbi_bucket) + sizeof(uint64_t))
 
 static size_t bytes_of(const cbi_snapshot *offer) {
     return offer->capacity * sizeof(uint64_t);
@@ -80,14 +80,25 @@ cbi_digest cbi_offer_digest(const cbi_snapshot *offer) {
     return (cbi_digest){hash.low64, hash.high64 + offer->kind};
 }
 
-static uint64_t *bucket_of(const cbi_rounds *rounds, const cbi_event *event) {
+static cbi_bucket *bucket_of(const cbi_rounds *rounds, const cbi_event *event) {
     return &rounds->buckets[event->digest.low % rounds->capacity];
+}
+
+static uint32_t marks_of(const cbi_event *event) {
+    return UINT32_C(1) << (event->digest.high & 31) | UINT32_C(1) << (event->digest.high >> 5 & 31);
+}
+
+/* The first link of the bucket's chain, or 0. */
+static uint64_t chain_of(const cbi_rounds *rounds, const cbi_bucket *bucket) {
+    uint32_t age = (uint32_t)rounds->next - bucket->newest;
+    return bucket->marks && age < rounds->capacity ? rounds->next - age : 0;
 }
 
 /* A chain runs from newer rounds to older, so it ends by itself at the first whose slot is taken.
  */
 bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t *number) {
-    for (uint64_t link = *bucket_of(rounds, event);
+    const cbi_bucket *bucket = bucket_of(rounds, event);
+    for (uint64_t link = marks_of(event) & ~bucket->marks ? 0 : chain_of(rounds, bucket);
          link > 0 && rounds->next - link < rounds->capacity;) {
         const cbi_slot *slot = cbi_rounds_at(rounds, link - 1);
         if (cbi_digest_equals(slot->digest, event->digest)) {
@@ -131,9 +142,8 @@ bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi
     }
     uint64_t oldest =
         rounds->released < rounds->next ? cbi_rounds_at(rounds, rounds->released)->offset : offset;
-    uint64_t *bucket = bucket_of(rounds, event);
-    cbi_slot slot = {event->digest,
-                     *bucket,
+    cbi_bucket *bucket = bucket_of(rounds, event);
+    cbi_slot slot = {event->digest, chain_of(rounds, bucket),
                      offset,
                      time,
                      .size = (uint32_t)round.size,
@@ -146,7 +156,8 @@ bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi
     memcpy(rounds->bytes + place, event->id, event->length);
     memcpy(rounds->bytes + place + event->length, round.bytes, round.size);
     *cbi_rounds_at(rounds, rounds->next) = slot;
-    *bucket = ++rounds->next;
+    *bucket = (cbi_bucket){(uint32_t)++rounds->next, marks_of(event) | (slot.older ? bucket->marks : 0)};
+    __builtin_prefetch(cbi_rounds_at(rounds, rounds->next + 1), 1);
     rounds->next_offset = offset + length;
     return true;
 }

@@ -47,6 +47,12 @@ typedef struct cbi_slot {
     bool stored_settled;           /* the journal's own: its row was written with the outcome */
 } cbi_slot;
 
+/* A new id seldom has both its marks among a bucket's, and so reads no slot from cold memory. */
+typedef struct cbi_bucket {
+    uint32_t newest; /* the low bits of 1 + a round's number */
+    uint32_t marks;  /* two bits for each round in the chain, and for some that have left it */
+} cbi_bucket;
+
 typedef struct cbi_known_offer {
     cbi_digest digest;
     uint64_t first, last; /* of the rounds that had it */
@@ -55,7 +61,7 @@ typedef struct cbi_known_offer {
 typedef struct cbi_rounds {
     size_t capacity, byte_capacity;
     cbi_slot *slots;
-    uint64_t *buckets; /* as `older` */
+    cbi_bucket *buckets;
     unsigned char *bytes;
 
     /* Numbers: the first round that is not released, the first that is not about to be, and the

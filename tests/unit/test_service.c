@@ -159,7 +159,7 @@ static void predictors_that_are_published_one_after_another_never_repeat_their_d
 static double floor_after_play(const char *options, double noise) {
     player self = make_player(make_policy("linucb", make_arms(0, 4), "%s", options), 1);
     cb_service *service = make_service(self.policy, NULL, "");
-    for (size_t round = 0; round < 3000; round++) {
+    for (size_t round = 0; round < 5000; round++) {
         serve(service, &self, round, 0);
         assert_int_equal(cb_decision_probability_kind(self.decision), CB_PROBABILITY_EXACT);
         assert_between(cb_decision_probability(self.decision), counter(service, "floor") / 4,
