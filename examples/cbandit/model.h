@@ -30,8 +30,7 @@ static inline bool is_journal(const char *path) {
     return g_file_test(path, G_FILE_TEST_IS_DIR);
 }
 
-/* Whether the note lists a table's columns. If not, a model of records takes any, by their names.
- */
+/* Whether the note lists a table's columns. If not, a model of records takes any, by name. */
 bool model_names_columns(const model *self);
 
 /* Whether the policy has met any of the encoding's fields, or else none at all. */

@@ -19,10 +19,14 @@ bool any_dataset_flag(const dataset_rules *rules) {
            rules->actions || rules->range;
 }
 
+static bool takes_records(const char *policy_name) {
+    return strcmp(policy_name, "records") == 0 || strcmp(policy_name, "auto") == 0 ||
+           is_random(policy_name);
+}
+
 void allow_records(table_rules *rules, const char *policy_name, const word_list *settings) {
     rules->records = rules->records || strcmp(policy_name, "records") == 0;
-    rules->may_use_records =
-        rules->records || strcmp(policy_name, "auto") == 0 || is_random(policy_name);
+    rules->may_use_records = takes_records(policy_name);
     g_autofree char *text = checked_settings(settings);
     g_auto(GStrv) words = g_strsplit_set(text, " \t\n", -1);
     for (char **word = words; *word; word++) {
@@ -49,6 +53,9 @@ char *checked_settings(const word_list *settings) {
 
 cb_policy *seeded_policy(const char *name, const cb_space *space, uint64_t seed,
                          const char *settings) {
+    if (cb_space_context_dim(space) == CB_RECORD && !takes_records(name)) {
+        die("this input is read as records, which auto plays and \"%.60s\" does not", name);
+    }
     return is_random(name)
                ? NULL
                : policy_from(name, space, "seed=%" G_GUINT64_FORMAT "%s", seed, settings);

@@ -152,8 +152,7 @@ dataset *dataset_open(const char *path, const dataset_rules *rules) {
     g_autofree char *head = lines && !rules->table.separator ? input_head(lines) : NULL;
     if (head && vw_format_of(head) != VW_NONE) {
         die("%s is a Vowpal Wabbit log, which has the reward of one action a round: train, "
-            "evaluate "
-            "and choose read it. If it is a table, give --separator",
+            "evaluate and choose read it. If it is a table, give --separator",
             lines->name);
     }
     table *source = table_open(lines, &rules->table, SIZE_MAX, &why);

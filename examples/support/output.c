@@ -35,6 +35,12 @@ static bool same_file(const char *left, const char *right) {
     return strcmp(left_name, right_name) == 0 && same_inode(left_folder, right_folder);
 }
 
+static bool lies_in(const char *path, const char *folder) {
+    char real[PATH_MAX];
+    g_autofree char *parent = g_path_get_dirname(realpath(path, real) ? real : path);
+    return same_inode(parent, folder);
+}
+
 static void check_writable(const char *path) {
     if (!*path) {
         die("the name of a file to write is empty");
@@ -58,6 +64,9 @@ void check_outputs(const char *const *outputs, size_t output_count, const char *
         for (size_t j = 0; j < input_count; j++) {
             if (inputs[j] && same_inode(path, is_standard(inputs[j]) ? "/dev/stdin" : inputs[j])) {
                 die("will not write %s: it is the input %s", path, inputs[j]);
+            }
+            if (inputs[j] && lies_in(path, inputs[j])) {
+                die("will not write %s: it is in the input folder %s", path, inputs[j]);
             }
         }
         for (size_t j = 0; j < i; j++) {

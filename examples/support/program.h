@@ -12,8 +12,7 @@
 void remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
 _Noreturn void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Makes a lack of memory and a limit on file sizes errors like any other, where they would abort.
- */
+/* Makes a lack of memory and a limit on file sizes plain errors, where they would abort. */
 void fail_gently(void);
 
 /* Dies with the library's message unless the call succeeded. */

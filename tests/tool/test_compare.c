@@ -25,6 +25,20 @@ static void a_learner_beats_random_play_on_an_environment(void **state) {
                  number_at(result, "policies.1.regret"), 1e-2);
 }
 
+static void the_default_beats_random_play_on_the_market_and_the_controller(void **state) {
+    (void)state;
+    const char *environments[] = {"market", "controller"};
+    for (size_t i = 0; i < COUNT(environments); i++) {
+        g_autofree char *line = g_strdup_printf(
+            "compare --env %s --policy auto,random --seeds 1 --rounds 300 --plot p.svg",
+            environments[i]);
+        const cJSON *result = tool_json(line);
+        assert_true(number_at(result, "policies.0.regret") <
+                    number_at(result, "policies.1.regret") / 2);
+        assert_holds(file_text("p.svg"), environments[i]);
+    }
+}
+
 static void shared_options_reach_those_that_take_them_and_own_ones_win(void **state) {
     (void)state;
     const cJSON *result =
@@ -49,6 +63,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(means_and_errors_are_those_of_the_separate_runs),
         cmocka_unit_test(a_learner_beats_random_play_on_an_environment),
+        cmocka_unit_test(the_default_beats_random_play_on_the_market_and_the_controller),
         cmocka_unit_test(shared_options_reach_those_that_take_them_and_own_ones_win),
         cmocka_unit_test(a_wrong_comparison_is_refused_before_it_starts),
     };

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <zlib.h>
@@ -98,6 +99,24 @@ static void a_failed_write_leaves_the_old_file_and_no_other(void **state) {
     assert_int_equal(facts.st_mode & 0777, 0600);
 }
 
+static void a_lack_of_memory_is_a_message_and_status_one(void **state) {
+    (void)state;
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        g_set_prgname("child");
+        fail_gently();
+        if (freopen("said", "w", stderr) && setvbuf(stderr, NULL, _IONBF, 0) == 0) {
+            g_free(allocate_zeros(SIZE_MAX / 2, 4));
+        }
+        _exit(0);
+    }
+    int status = 0;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status) && WEXITSTATUS(status) == 1);
+    assert_holds(file_text("said"), "allocating");
+}
+
 static void json_and_a_models_note_hold_the_same_doubles_as_csv(void **state) {
     (void)state;
     tool_output("play diabetes.csv --policy nbgd --save doses.cb");
@@ -121,6 +140,7 @@ int main(void) {
         cmocka_unit_test(gzip_gives_the_same_rounds_unless_it_is_cut_short),
         cmocka_unit_test(a_name_that_looks_like_markup_is_plotted_literally),
         cmocka_unit_test(a_failed_write_leaves_the_old_file_and_no_other),
+        cmocka_unit_test(a_lack_of_memory_is_a_message_and_status_one),
         cmocka_unit_test(json_and_a_models_note_hold_the_same_doubles_as_csv),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

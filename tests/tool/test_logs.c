@@ -129,6 +129,18 @@ static void continuous_actions_are_trained_judged_and_chosen_in_their_own_units(
     assert_close(number_at(chosen, "1.action"), 140.5, 6);
 }
 
+static void the_chances_of_a_few_points_do_not_pass_as_densities(void **state) {
+    (void)state;
+    tool_output("play diabetes.csv --policy nbgd --log points.csv");
+    assert_tool_refuses("evaluate uniform points.csv", "gave no densities");
+    g_autoptr(GString) text = g_string_new(file_text("points.csv"));
+    assert_int_equal(g_string_replace(text, "point_probability", "probability", 1), 1);
+    write_file("points.csv", text->str);
+    assert_holds(run_tool("evaluate uniform points.csv").err, "cannot be densities");
+    assert_tool_refuses("evaluate uniform points.csv --ignore probability",
+                        "no column of densities");
+}
+
 static void a_model_that_a_host_saved_takes_columns_in_order(void **state) {
     (void)state;
     cb_policy *policy = make_policy("linucb", make_arms(2, 2), "adapt=off");
@@ -197,6 +209,7 @@ int main(void) {
         cmocka_unit_test(a_new_label_joins_in_training_and_has_no_weight_in_evaluation),
         cmocka_unit_test(a_context_column_named_like_the_logs_own_survives),
         cmocka_unit_test(continuous_actions_are_trained_judged_and_chosen_in_their_own_units),
+        cmocka_unit_test(the_chances_of_a_few_points_do_not_pass_as_densities),
         cmocka_unit_test(a_model_that_a_host_saved_takes_columns_in_order),
         cmocka_unit_test(a_wrong_log_or_model_is_refused_with_the_cause),
         cmocka_unit_test(a_logs_list_of_prices_is_read_as_arms),

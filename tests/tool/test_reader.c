@@ -103,6 +103,7 @@ static void a_broken_file_is_refused_with_its_line_and_column(void **state) {
     assert_text_refused("a,b\n1,x\n2,5\" nail\n", "t.csv:3: column 2 has a stray");
     assert_text_refused("a,b\n1,x\ninf,y\n", "\"inf\" is not a number");
     assert_text_refused("a,b\n1,x\n1e999,y\n", "past the limit");
+    assert_text_refused("a,b\n1,x\n1.0000000000000002e60,y\n", "\"1.0000000000000002e60\" is past");
     assert_text_refused("a,b,a\n1,2,x\n", "columns 1 and 3 are both named \"a\"");
     assert_text_refused("a,b\n", "no rows");
     assert_text_refused(" \n\n", "is empty");

@@ -73,6 +73,8 @@ static void free_text_is_used_unasked_unless_the_policy_is_dense(void **state) {
     assert_string_equal(text_at(chosen, "1.action"), "loans");
     assert_string_equal(text_at(tool_json("inspect words.cb"), "fields.0.name"), "message");
 
+    assert_holds(tool_output("compare messages.csv --policy auto,random --seeds 1"), "records");
+    assert_tool_refuses("play messages.csv --records --policy linucb", "which auto plays");
     assert_close(number_at(tool_json("play messages.csv --no-records"), "context_dim"), 0, 0);
     assert_holds(text_at(tool_json("play messages.csv --policy linucb"), "notes.0"), "--records");
     assert_string_equal(text_at(tool_json("play shapes.csv --records --rounds 9"), "policy"),
@@ -121,6 +123,23 @@ static void a_row_for_each_candidate_trains_a_model_that_picks_among_new_ones(vo
     assert_close(number_at(tool_json("evaluate uniform late.csv"), "mean_weight"), 1, 1e-5);
     write_file("offer.csv", "event_id,likes,action,kind\nA,k1,new,k0\nA,k1,newer,k1\n");
     assert_holds(tool_output("choose items.cb offer.csv --keep kind"), "\nk1,newer,");
+    write_file("pairs.csv", "event_id,action,reward\nA,p,1\nA,q,\nB,p,\nB,q,0\nC,p,1\n");
+    assert_string_equal(text_at(tool_json("train pairs.csv --save x.cb"), "actions.kind"),
+                        "candidates");
+}
+
+/* Of three items, the top place shows p and the second q, each with a chance of a half. */
+static void several_played_candidates_are_a_slate_in_any_order_of_rows(void **state) {
+    (void)state;
+    g_autoptr(GString) text = g_string_new("event,action,position,chosen,reward,probability\n");
+    for (int round = 0; round < 20; round++) {
+        g_string_append_printf(text, "%d,q,2,1,0,0.5\n%d,r,,0,0,\n%d,p,1,1,1,0.5\n", round, round,
+                               round);
+    }
+    write_file("slates.csv", text->str);
+    const cJSON *result = tool_json("evaluate uniform slates.csv");
+    assert_close(number_at(result, "rows"), 40, 0);
+    assert_close(number_at(result, "ips.value"), 1.0 / 3, 1e-12);
 }
 
 static void positions_and_missing_probabilities_reach_the_estimates(void **state) {
@@ -136,7 +155,7 @@ static void positions_and_missing_probabilities_reach_the_estimates(void **state
     assert_close(number_at(tool_json(line), "ips.value"), 0.5, 1e-12);
     const cJSON *result = tool_json("evaluate uniform slots.csv --ignore slot --ignore p");
     assert_close(number_at(result, "snips.value"), 0.5, 0.05);
-    assert_holds(text_at(result, "notes.0"), "estimated");
+    assert_holds(text_at(result, "notes.0"), "no hidden confounding");
 }
 
 static void a_replay_earns_between_random_play_and_a_trained_model(void **state) {
@@ -200,7 +219,8 @@ static void a_services_journal_is_trained_on_and_judged(void **state) {
     assert_string_equal(text_at(tool_json("inspect served.cb"), "note"), "the host's");
     assert_close(number_at(tool_json("evaluate served.cb journal"), "snips.value"), 1, 1e-9);
     assert_close(number_at(tool_json("evaluate uniform journal"), "snips.value"), 0.5, 0.1);
-    assert_tool_refuses("train journal --save journal/journal.db", "it is the input");
+    assert_tool_refuses("train journal --save journal/journal.db-wal", "in the input folder");
+    assert_tool_refuses("train journal --records --save x.cb", "do not apply to a journal");
 }
 
 static void an_option_with_no_effect_is_named(void **state) {
@@ -218,6 +238,7 @@ int main(void) {
         cmocka_unit_test(free_text_is_used_unasked_unless_the_policy_is_dense),
         cmocka_unit_test(any_other_table_saves_the_note_that_hosts_read),
         cmocka_unit_test(a_row_for_each_candidate_trains_a_model_that_picks_among_new_ones),
+        cmocka_unit_test(several_played_candidates_are_a_slate_in_any_order_of_rows),
         cmocka_unit_test(positions_and_missing_probabilities_reach_the_estimates),
         cmocka_unit_test(a_replay_earns_between_random_play_and_a_trained_model),
         cmocka_unit_test(an_environments_log_of_densities_is_judged_at_its_true_value),

@@ -50,6 +50,7 @@ static void what_vw_would_misread_is_refused_with_its_line(void **state) {
     assert_event(VW_CB_ADF, "0:1:0.5 | a\n0:1:0.5 | b", "t.vw:2: a second action");
     assert_event(VW_CB_ADF, "| a\nshared | b", "after a blank line");
     assert_event(VW_DSJSON, "{\"c\":", "the JSON breaks");
+    assert_event(VW_DSJSON, "[\n{\"c\":{}}]", "a JSON array");
     assert_event(VW_DSJSON,
                  "{\"_label_cost\":0,\"_labelIndex\":1,\"a\":[1],\"c\":{\"_multi\":[{}]}}",
                  "_labelIndex");
@@ -80,6 +81,7 @@ static void the_first_lines_tell_the_format(void **state) {
         {"|i a\n2:1:0.5 |i b\n\n", VW_CB_ADF},
         {"0:1:0.5 | a\n| b\n", VW_CB_ADF},
         {"{\"c\":{}}\n", VW_DSJSON},
+        {"[\n {\"c\":{}}\n", VW_DSJSON},
         {"a|b|label\n1|2|x\n", VW_NONE},
         {"|first name|label\n0|x y|z\n", VW_NONE},
         {"| a | b |\n| 1 | 2 |\n", VW_NONE},

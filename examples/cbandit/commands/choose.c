@@ -43,9 +43,9 @@ static void read_request(request *self, int argc, char **argv) {
     parse_command_line(
         argc, argv,
         &(command_line){
-            "Writes the model's best action for each row of a CSV "
-            "table, or each event of Vowpal Wabbit's. Columns are matched by name, and others are "
-            "skipped. The model does not change.",
+            "Writes the model's best action for each row of a CSV table, or each event of Vowpal "
+            "Wabbit's. Columns are matched by name, and others are skipped. The model does not "
+            "change.",
             flags, "MODEL TABLE", 2, 2, self->operands, NULL});
     self->output = self->output ? self->output : "-";
     check_outputs(&self->output, 1, self->operands, G_N_ELEMENTS(self->operands));

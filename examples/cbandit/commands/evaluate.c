@@ -29,8 +29,8 @@ static void read_request(request *self, int argc, char **argv) {
         {"seed", "N", "Seed of that new policy", .seed = &self->seed},
         {"confidence", "LEVEL", "Of the intervals", .real = &self->confidence},
         {"smoothing", "SHARE",
-         "Spread a continuous model's action this share of its range to "
-         "either side (default: 0.05)",
+         "Spread a continuous model's action this share of its range to either side (default: "
+         "0.05)",
          .real = &self->smoothing},
         JSON_FLAG(self->json),
         {.help = "Reading the log:", .more = reading},
@@ -39,8 +39,8 @@ static void read_request(request *self, int argc, char **argv) {
     parse_command_line(
         argc, argv,
         &(command_line){
-            "Estimates the mean reward that a model, or uniform play, "
-            "would have earned on the rounds of a log, in CSV or one of Vowpal Wabbit's formats.",
+            "Estimates the mean reward that a model, or uniform play, would have earned on the "
+            "rounds of a log: CSV, Vowpal Wabbit's, or a service's journal.",
             flags, "MODEL LOG\nuniform LOG\nPOLICY LOG --replay", 2, 2, self->operands, NULL});
     if (self->confidence < 0.5 || self->confidence > 0.9999) {
         die("--confidence is %g; it takes 0.5 to 0.9999", self->confidence);
@@ -93,6 +93,11 @@ static void retire_new_arms(const log_file *log, size_t strangers, report *resul
 
 static cb_log *gather_rounds(const request *asked, log_file *log, const cb_space *space,
                              report *result) {
+    if (space_is_continuous(space) && !log->columns[LOG_PROBABILITY]) {
+        die("%s has no column of densities, which continuous actions need; name it with "
+            "--probability",
+            log->name);
+    }
     if (space_is_continuous(space) && log->probability_kind != CB_PROBABILITY_DENSITY) {
         die("%s: the policy that wrote this log gave no densities, so the log cannot "
             "judge another policy; random play, and auto with explore=squarecb, write logs that "

@@ -28,9 +28,9 @@ static void read_request(request *self, int argc, char **argv) {
     };
     parse_command_line(
         argc, argv,
-        &(command_line){"Learns from a log of any size: a service's journal, Vowpal Wabbit's, or "
-                        "CSV with a row a round. Every "
-                        "column but the action, the reward and the probability is context.",
+        &(command_line){"Learns from a log of any size: CSV, Vowpal Wabbit's, or a service's "
+                        "journal. In CSV, every column but the action, the reward and the "
+                        "probability is context.",
                         flags, "LOG --save FILE", 1, 1, &self->log, print_policy_help});
     if (!self->save) {
         die("say where the model goes with --save FILE");
@@ -43,8 +43,10 @@ static void read_request(request *self, int argc, char **argv) {
         die("random play has no model to train");
     }
     /* It may replace the model of --from, since a save is atomic. */
-    g_autofree char *database = g_build_filename(self->log, "journal.db", NULL);
-    check_files(&self->save, 1, is_journal(self->log) ? database : self->log);
+    check_files(&self->save, 1, self->log);
+    if (self->from && is_journal(self->from)) {
+        check_files(&self->save, 1, self->from);
+    }
     model_check_path(self->save);
 }
 

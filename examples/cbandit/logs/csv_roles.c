@@ -84,7 +84,8 @@ bool csv_continues_event(const csv_log *self, size_t row) {
                              table_cell(self->source, row - 1, column)) == 0;
 }
 
-/* Most rows share an event with the row above, and many were not played. */
+/* Many rows share an event with the row above, and many were not played: with two candidates a
+ * round, half of each. */
 static bool has_candidates(const csv_log *self) {
     size_t reward = self->columns[LOG_REWARD];
     bool marked = free_column_like(self, chosen_pattern) != SIZE_MAX;
@@ -95,7 +96,7 @@ static bool has_candidates(const csv_log *self) {
         unplayed += marked || (reward != SIZE_MAX &&
                                cell_is_missing_number(table_cell(self->source, row, reward)));
     }
-    return 2 * continued >= self->source->row_count && 4 * unplayed >= self->source->row_count;
+    return 4 * continued >= self->source->row_count && 4 * unplayed >= self->source->row_count;
 }
 
 static bool find_events(csv_log *self, failure *why) {

@@ -1,7 +1,7 @@
 #include "logs/journal.h"
 
 journal journal_read(const char *folder, const log_rules *rules, report *result) {
-    if (any_csv_flag(rules) || rules->format) {
+    if (any_csv_flag(rules) || rules->format || rules->table.records) {
         die("%s is a folder, and the flags for reading a file do not apply to a journal", folder);
     }
     journal self = {0};

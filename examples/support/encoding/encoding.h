@@ -33,9 +33,8 @@ typedef struct encoding {
 /* A table's rows, ready to be laid out as contexts. */
 typedef struct coded_rows {
     size_t *columns; /* the table's column for each field */
-    double *
-        *values;  /* for each field, a number or a kept category a row; NaN where there is none */
-    size_t count; /* fields */
+    double **values; /* for each field, a number or a kept category a row, or NaN */
+    size_t count;    /* fields */
 } coded_rows;
 
 size_t field_width(const field *item);

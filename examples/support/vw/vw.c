@@ -15,7 +15,7 @@ static bool matches(const char *pattern, const char *text, GRegexCompileFlags fl
 
 vw_format vw_format_of(const char *head) {
     head += strspn(head, " \t\r\n");
-    if (matches("^\\{\\s*\"[^\"\\r\\n]*\"\\s*:", head, 0) ||
+    if (matches("^(\\[\\s*)?\\{\\s*\"[^\"\\r\\n]*\"\\s*:", head, 0) ||
         matches("^\\{.*\"_multi\"\\s*:", head, G_REGEX_MULTILINE)) {
         return VW_DSJSON;
     }

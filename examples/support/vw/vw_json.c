@@ -109,8 +109,10 @@ static bool take_event(vw_event *self, const cJSON *root, failure *why) {
 }
 
 bool vw_parse_json(vw_event *self, const char *line, failure *why) {
-    if (line[strspn(line, " \t")] != '{') {
-        return true;
+    const char *first = line + strspn(line, " \t");
+    if (*first != '{') {
+        return *first != '[' || !strchr("{", first[1 + strspn(first + 1, " \t")]) ||
+               failed(why, "this is a JSON array; DSJSON has an event on each line");
     }
     const char *end = line;
     cJSON *root = cJSON_ParseWithOpts(line, &end, true);
