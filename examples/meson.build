@@ -45,6 +45,7 @@ cbandit_tool = executable(
     'cbandit/logs/vw_log.c',
     'cbandit/main.c',
     'cbandit/model.c',
+    'cbandit/model_note.c',
     'cbandit/report.c',
     'cbandit/report_reading.c',
     'cbandit/settings.c',
