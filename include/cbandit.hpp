@@ -298,6 +298,47 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     }
 };
 
+/* A repeated, unknown or expired reward is routine, so `reward` returns that status. */
+class Service : public detail::Handle<cb_service, cb_service_destroy> {
+  public:
+    using Handle::Handle;
+
+    explicit Service(const Policy &policy, const Options &options = Options())
+        : Handle(make(cb_service_open, policy.get(), nullptr, options.get())) {
+    }
+    static Service with_journal(const Policy &policy, const std::string &folder,
+                                const Options &options = Options()) {
+        return Service(make(cb_service_open, policy.get(), folder.c_str(), options.get()));
+    }
+    void choose(const std::string &id, double now, Values context, Decision &decision) {
+        check(
+            cb_service_choose(get(), id.c_str(), now, context.data, context.size, decision.get()));
+    }
+    cb_status reward(const std::string &id, double value) {
+        cb_status status = cb_service_reward(get(), id.c_str(), value);
+        bool is_routine = status == CB_ERROR_REPEATED_ID || status == CB_ERROR_UNKNOWN_ID ||
+                          status == CB_ERROR_EXPIRED_ID;
+        check(is_routine ? CB_OK : status);
+        return status;
+    }
+    void step(double now) {
+        check(cb_service_step(get(), now));
+    }
+    void sync() {
+        check(cb_service_sync(get()));
+    }
+    Policy policy() {
+        cb_policy *copy = nullptr;
+        check(cb_service_policy(get(), &copy));
+        return Policy(copy);
+    }
+    double counter(const std::string &name) {
+        double value = 0;
+        check(cb_service_counter(get(), name.c_str(), &value));
+        return value;
+    }
+};
+
 struct Estimate {
     double value, lower, upper;
 };

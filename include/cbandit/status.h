@@ -23,6 +23,11 @@
 #define CB_API
 #endif
 
+/* Of these headers. cb_version gives that of the library in use, which may be later. */
+#define CB_VERSION_MAJOR 1
+#define CB_VERSION_MINOR 1
+#define CB_VERSION_PATCH 0
+
 /* Limits. Past one, a call fails at once with CB_ERROR_LIMIT. Later releases may raise them. */
 #define CB_MAX_DIM 100000           /* values in a context, or in an action */
 #define CB_MAX_ARMS 1000000         /* arms of a space, or candidates of a call */

@@ -5,9 +5,8 @@
 cb_status cbi_scratch_grow(cbi_scratch *scratch, size_t count) {
     size_t needed = cbi_padded(count);
     if (!scratch->data || needed > scratch->capacity) {
-        /* No part is shorter than a gap, so twice the room holds both. */
         size_t capacity = cbi_max(needed, scratch->capacity + scratch->capacity / 2);
-        double *data = cbi_allocate(capacity, (CBI_ARENA_GAP > 0 ? 2 : 1) * sizeof *data);
+        double *data = cbi_allocate(capacity, CBI_ARENA_SPREAD * sizeof *data);
         if (!data) {
             return CB_ERROR_MEMORY;
         }

@@ -23,6 +23,9 @@
 #define CBI_ARENA_GAP ((size_t)0)
 #endif
 
+/* No part is shorter than a gap, so twice the room holds both. */
+#define CBI_ARENA_SPREAD ((size_t)(CBI_ARENA_GAP > 0 ? 2 : 1))
+
 /* All zero is empty. Sizes count doubles. */
 typedef struct cbi_scratch {
     double *data;
@@ -47,12 +50,12 @@ static inline cb_status cbi_scratch_reserve(cbi_scratch *scratch, size_t count) 
 }
 
 static inline size_t cbi_scratch_memory(const cbi_scratch *scratch) {
-    return scratch->capacity * sizeof(double);
+    return scratch->capacity * CBI_ARENA_SPREAD * sizeof(double);
 }
 
 /* Over the most that has been reserved. It ends the parts of earlier arenas. */
 static inline cbi_arena cbi_arena_of(const cbi_scratch *scratch) {
-    ASAN_POISON_MEMORY_REGION(scratch->data, 2 * scratch->reserved * sizeof(double));
+    ASAN_POISON_MEMORY_REGION(scratch->data, CBI_ARENA_SPREAD * scratch->reserved * sizeof(double));
     return (cbi_arena){scratch->data, scratch->reserved};
 }
 
@@ -82,8 +85,7 @@ static inline cbi_arena cbi_arena_split(cbi_arena *arena, size_t count) {
     if (part.left > arena->left) {
         __builtin_trap();
     }
-    *arena =
-        (cbi_arena){part.next + (CBI_ARENA_GAP > 0 ? 2 : 1) * part.left, arena->left - part.left};
+    *arena = (cbi_arena){part.next + CBI_ARENA_SPREAD * part.left, arena->left - part.left};
     return part;
 }
 

@@ -57,7 +57,7 @@ cb_status cb_service_open(const cb_policy *policy, const char *folder, const cb_
     }
     *service = (cb_service){.options = options ? *options : (cb_options){0},
                             .timeout = cbi_option_real(options, CBI_OPT_TIMEOUT),
-                            .policy_time = NAN,
+                            .policy_time = INFINITY,
                             .serving = PTHREAD_MUTEX_INITIALIZER,
                             .writing = PTHREAD_MUTEX_INITIALIZER,
                             .learning = PTHREAD_MUTEX_INITIALIZER,

@@ -50,7 +50,7 @@ struct cb_service {
     cb_policy *policy;
     cb_decision *decision;
     cbi_floor floor;
-    double policy_time;   /* when the last round that it learned was chosen; NaN for none */
+    double policy_time;   /* when the last round that it learned was chosen; infinity for none */
     uint64_t unpublished; /* rounds learned since the last predictor */
     size_t checkpoint_size,
         bytes_since; /* of the last checkpoint, and of the rounds learned since */

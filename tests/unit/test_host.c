@@ -1,6 +1,7 @@
 /* The host's state that a call could touch by accident. */
 #include <errno.h>
 #include <fenv.h>
+#include <stdio.h>
 
 #include "support/player.h"
 #include "support/subjects.h"
@@ -29,10 +30,18 @@ static void parsing_options_does_not_clear_errno(void) {
     cb_options_destroy(options);
 }
 
+static void the_headers_state_the_version_that_was_built(void) {
+    char stated[32];
+    (void)snprintf(stated, sizeof stated, "%d.%d.%d", CB_VERSION_MAJOR, CB_VERSION_MINOR,
+                   CB_VERSION_PATCH);
+    assert_string_equal(cb_version(), stated);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(ordinary_rounds_raise_no_floating_point_fault),
         case_test(parsing_options_does_not_clear_errno),
+        case_test(the_headers_state_the_version_that_was_built),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

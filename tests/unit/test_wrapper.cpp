@@ -142,6 +142,20 @@ static void a_log_trains_and_judges_a_policy(void **) {
     assert_int_equal(Evaluation::of_policy(log, policy, CB_TARGET_LEARNING).rounds_learned(), 2);
 }
 
+static void a_service_learns_by_id_and_returns_routine_refusals(void **) {
+    const Policy policy("linucb", Space::arms(1, 2));
+    Service service(policy, "timeout=5");
+    Decision decision(policy.space());
+    service.choose("a", 0, {1}, decision);
+    service.choose("b", 0, {2}, decision);
+    assert_int_equal(service.reward("a", 1), CB_OK);
+    service.step(5);
+    service.sync();
+    assert_int_equal(service.reward("b", 1), CB_ERROR_EXPIRED_ID);
+    assert_int_equal(service.policy().rounds(), 2);
+    assert_float_equal(service.counter("mean_reward"), 0.5, 1e-6);
+}
+
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(failures_throw_the_status_and_the_message),
@@ -150,6 +164,7 @@ int main() {
         cmocka_unit_test(offers_and_changes_of_arms_reach_the_policy),
         cmocka_unit_test(a_payoff_a_range_and_a_start_reach_the_policy),
         cmocka_unit_test(a_log_trains_and_judges_a_policy),
+        cmocka_unit_test(a_service_learns_by_id_and_returns_routine_refusals),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
