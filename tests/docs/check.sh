@@ -8,6 +8,7 @@ shift
 # shellcheck disable=SC2046 # the pages' names hold no spaces
 [ $# -gt 0 ] || set -- $(find . docs -maxdepth 1 -name '*.md' | sort)
 install_build "$build"
+PATH=$prefix/bin:$PATH
 
 # split PAGE: sets $parts to the folder of its parts.
 split() {
