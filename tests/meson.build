@@ -4,6 +4,7 @@ if not cmocka_dep.found()
 endif
 
 test_support_dep = declare_dependency(
+  compile_args: '-DHAVE_JOURNAL=@0@'.format(sqlite_dep.found().to_int()),
   include_directories: include_directories('.'),
   link_with: static_library(
     'test_support',

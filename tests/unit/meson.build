@@ -62,7 +62,6 @@ foreach name : unit_tests
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
-    c_args: sqlite_dep.found() ? ['-DHAVE_JOURNAL'] : [],
     link_args: wrapped.get(name, []),
     dependencies: test_support_dep,
   )
@@ -92,10 +91,17 @@ test(
   suite: 'unit',
 )
 
-# Models of the released format, which every later release must open.
-fixtures = meson.project_source_root() / 'tests/data/format-1'
+# What each release saved, which every later one must open.
 test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: test_support_dep)
-test('fixtures', test_fixtures, workdir: fixtures, suite: 'unit')
+foreach version : ['1']
+  test(
+    'format_' + version,
+    test_fixtures,
+    args: version,
+    workdir: meson.project_source_root() / 'tests/data/format-' + version,
+    suite: 'unit',
+  )
+endforeach
 run_target(
   'fixtures',
   command: [

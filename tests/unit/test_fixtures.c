@@ -1,9 +1,15 @@
-/* Models and decisions that an earlier build saved, in the working directory. */
+/* What a release saved, in the working directory. The argument is the version of its models. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <unistd.h>
+
+#include "core/log.h"
 #include "support/fixture.h"
+#include "support/shop.h"
+
+static unsigned char version;
 
 typedef struct listing {
     size_t lists_read;
@@ -33,30 +39,25 @@ static bool next_fixture(listing *list) {
     return true;
 }
 
-static void every_released_algorithm_has_a_fixture_with_adapt_on_and_off(void) {
-    static const char *const released[] = {"linucb", "kucb",    "cgpucb",   "ekucb", "bkb",
-                                           "bbkb",   "supkucb", "supekucb", "bgd",   "nbgd"};
-    for (size_t i = 0; i < COUNT(released); i++) {
-        size_t found[2] = {0};
+static void every_algorithm_of_the_release_has_a_fixture(void) {
+    static const size_t released[] = {[1] = 10, [2] = 15}; /* names are only ever added */
+    for (size_t i = 1; i <= released[version]; i++) {
+        size_t found[2] = {0}, length = strlen(cb_algorithm_name(i));
         for (listing list = {0}; next_fixture(&list);) {
-            player self = open_fixture(list.name);
-            const char *adapt = NULL;
-            assert_ok(cb_policy_get_word(self.policy, "adapt", &adapt));
-            found[strcmp(adapt, "on") == 0] +=
-                strcmp(cb_policy_algorithm(self.policy), released[i]) == 0;
-            player_free(&self);
+            const char *base = strchr(list.name, '/') ? strchr(list.name, '/') + 1 : list.name;
+            found[strstr(base, "-on") != NULL] +=
+                strncmp(base, cb_algorithm_name(i), length) == 0 && base[length] == '-';
         }
-        note_case("%s", released[i]);
-        assert_true(found[0] > 0 && found[1] > 0);
+        note_case("%s", cb_algorithm_name(i));
+        assert_true(found[1] > 0 && (found[0] > 0 || i > released[1]));
     }
 }
-
-/* No later build can write version 1, so these are the release's own bytes. */
 static void each_is_of_its_folders_format_and_opens_with_its_note(void) {
     for (listing list = {0}; next_fixture(&list);) {
         player self = open_fixture(list.name);
         saved_bytes model = read_fixture_file(list.name, "model");
-        assert_memory_equal(model.at, "CBPOLICY\1\0\0\0\0\0\0", 16);
+        assert_int_equal(model.at[strlen("CBPOLICY")], version);
+        assert_non_null(strstr(list.name, cb_policy_algorithm(self.policy)));
         assert_string_equal(cb_policy_note(self.policy), list.name);
         free(model.at);
         player_free(&self);
@@ -76,15 +77,30 @@ static void each_predicts_and_chooses_as_it_did_when_it_was_saved(void) {
             }
             note_case("%s, column %zu", list.name, i);
             /* A search in a box finds a flat peak only to the square root of the rounding. */
-            double tolerance = strstr(list.name, "-box") ? 1e-6 : 1e-9;
+            double tolerance =
+                strstr(list.name, "-box") || strstr(list.name, "-price") ? 1e-6 : 1e-9;
             assert_close(columns[i], list.expected[i], tolerance * (1 + fabs(list.expected[i])));
         }
     }
 }
 
+static void go_on_with_records(player *self, double rounds) {
+    for (size_t round = 0; round < 200; round++) {
+        assert_ok(cb_policy_learn(self->policy, self->decision, 0));
+        offer_fixture_records(self->policy, self->decision, round);
+        assert_ok(cb_policy_choose(self->policy, NULL, CB_RECORD, self->decision));
+    }
+    assert_close((double)cb_policy_rounds(self->policy), rounds + 200, 0);
+    player_free(self);
+}
+
 static void each_goes_on_learning(void) {
     for (listing list = {0}; next_fixture(&list);) {
         player self = open_fixture(list.name);
+        if (self.context_dim == CB_RECORD) {
+            go_on_with_records(&self, list.expected[FIXTURE_ROUNDS]);
+            continue;
+        }
         player_learn(&self);
         player_play(&self, 30);
         assert_close((double)cb_policy_rounds(self.policy), list.expected[FIXTURE_ROUNDS] + 31, 0);
@@ -104,7 +120,7 @@ static double mean_of_arm_2(player *self) {
 
 /* Arm 2 was last on offer 51 rounds before these were saved, and they keep 40. A fall of the other
  * arms' rewards forces a rebuild. */
-static void a_released_arm_that_has_left_the_history_stays_known(void) {
+static void an_arm_of_format_1_that_has_left_the_history_stays_known(void) {
     static const char *const names[] = {"long/ekucb-arms-on", "long/linucb-arms-on"};
     for (size_t i = 0; i < COUNT(names); i++) {
         note_case("%s", names[i]);
@@ -121,13 +137,53 @@ static void a_released_arm_that_has_left_the_history_stays_known(void) {
     }
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        case_test(a_released_arm_that_has_left_the_history_stays_known),
-        case_test(every_released_algorithm_has_a_fixture_with_adapt_on_and_off),
+/* On a copy, since a service writes to its folder. */
+static void a_journal_resumes_with_its_rewards_and_its_round_that_waits(void) {
+    char folder[] = "/tmp/cbandit-fixture-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    (void)snprintf(path, sizeof path, "%s/journal.db", folder);
+    saved_bytes saved = read_fixture_file("journal/journal", "db");
+    FILE *file = fopen(path, "wb");
+    assert_true(file && fwrite(saved.at, 1, saved.size, file) == saved.size && fclose(file) == 0);
+    free(saved.at);
+
+    cb_service *service = make_service(NULL, folder, "");
+    assert_int_equal(rounds_learned(service), FIXTURE_JOURNAL_WAITING);
+    for (size_t round = 0; round < FIXTURE_JOURNAL_ROUNDS; round++) {
+        assert_int_equal(cb_service_reward(service, id_of(round).text, 0),
+                         round == FIXTURE_JOURNAL_WAITING ? CB_OK : CB_ERROR_REPEATED_ID);
+    }
+    assert_ok(cb_service_step(service, 0));
+    cb_log *log = NULL;
+    assert_ok(cb_service_read_journal(folder, NULL, &log));
+    assert_int_equal(log->size, FIXTURE_JOURNAL_ROUNDS);
+    for (size_t round = 0; round < log->size; round++) {
+        assert_close(log->entries[round].reward,
+                     round == FIXTURE_JOURNAL_WAITING ? 0 : (double)round, 0);
+    }
+    assert_true(rounds_learned(service) == log->size && counter(service, "refused") == 0);
+    cb_log_destroy(log);
+    cb_service_destroy(service);
+    assert_true(unlink(path) == 0 && rmdir(folder) == 0);
+}
+
+int main(int argc, char **argv) {
+    version = argc == 2 ? (unsigned char)(argv[1][0] - '0') : 0;
+    const struct CMUnitTest of_all[] = {
+        case_test(every_algorithm_of_the_release_has_a_fixture),
         case_test(each_is_of_its_folders_format_and_opens_with_its_note),
         case_test(each_predicts_and_chooses_as_it_did_when_it_was_saved),
         case_test(each_goes_on_learning),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest of_first[] = {
+        case_test(an_arm_of_format_1_that_has_left_the_history_stays_known)};
+    const struct CMUnitTest of_later[] = {
+        case_test(a_journal_resumes_with_its_rewards_and_its_round_that_waits)};
+    int failures = cmocka_run_group_tests(of_all, NULL, NULL);
+    if (version == 1) {
+        failures += cmocka_run_group_tests(of_first, NULL, NULL);
+    } else if (HAVE_JOURNAL) {
+        failures += cmocka_run_group_tests(of_later, NULL, NULL);
+    }
+    return failures;
 }

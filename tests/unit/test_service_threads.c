@@ -63,7 +63,7 @@ static void race(const char *folder) {
 
 static void of_threads_that_race_for_an_id_one_wins_and_it_is_learned_once(void) {
     race(NULL);
-#if defined(HAVE_JOURNAL)
+#if HAVE_JOURNAL
     char folder[] = "/tmp/cbandit-race-XXXXXX", file[64];
     assert_non_null(mkdtemp(folder));
     race(folder);

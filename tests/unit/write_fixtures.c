@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/fixture.h"
+#include "support/shop.h"
 #include "support/subjects.h"
 
 static void write_decision(const char *name, const cb_decision *decision) {
@@ -18,23 +19,11 @@ static void write_decision(const char *name, const cb_decision *decision) {
     free(saved.at);
 }
 
-static void write_fixture(const subject *each, const char *name, FILE *list) {
-    bool has_features = strstr(each->algorithm, "bgd") && !strstr(each->options, "feature_count");
-    player self =
-        make_player(make_subject(each, has_features ? "seed=7 feature_count=8" : "seed=7"), 1);
-    assert_ok(cb_policy_set_note(self.policy, name));
-    player_play(&self, 12);
-    if (each->kind < CB_SPACE_BOX) {
-        assert_ok(cb_policy_retire_arm(self.policy, 1));
-        assert_ok(
-            cb_policy_add_arm(self.policy, &(double){0.3}, each->kind == CB_SPACE_POINTS, NULL));
-    }
-    assert_ok(cb_policy_reseed(self.policy, 8));
-    player_play(&self, 12);
-    player_choose(&self);
-
+/* Frees the player, whose decision waits. */
+static void write_fixture(player self, const char *name, FILE *list) {
     char path[128];
     (void)snprintf(path, sizeof path, "%s.model", name);
+    assert_ok(cb_policy_set_note(self.policy, name));
     assert_ok(cb_policy_save_file(self.policy, path));
     write_decision(name, self.decision);
     player_free(&self);
@@ -48,6 +37,79 @@ static void write_fixture(const subject *each, const char *name, FILE *list) {
     (void)fputc('\n', list);
 }
 
+static player play_briefly(const subject *each) {
+    bool has_features = strstr(each->algorithm, "bgd") && !strstr(each->options, "feature_count");
+    player self =
+        make_player(make_subject(each, has_features ? "seed=7 feature_count=8" : "seed=7"), 1);
+    player_play(&self, 12);
+    if (each->kind < CB_SPACE_BOX) {
+        assert_ok(cb_policy_retire_arm(self.policy, 1));
+        assert_ok(
+            cb_policy_add_arm(self.policy, &(double){0.3}, each->kind == CB_SPACE_POINTS, NULL));
+    }
+    assert_ok(cb_policy_reseed(self.policy, 8));
+    player_play(&self, 12);
+    player_choose(&self);
+    return self;
+}
+
+/* Past several refits, and past the end of its history. */
+static player play_long(const subject *each) {
+    bool has_history = cb_algorithm_takes(each->algorithm, "history");
+    player self = make_player(make_subject(each, has_history ? "seed=7 history=64" : "seed=7"), 1);
+    player_play(&self, 400);
+    player_choose(&self);
+    return self;
+}
+
+static player play_records(cb_space *space, size_t rounds) {
+    player self = {.policy = make_policy("auto", space, "seed=7 history=64")};
+    self.decision = make_decision(self.policy);
+    for (size_t round = 0;; round++) {
+        offer_fixture_records(self.policy, self.decision, round % 100);
+        assert_ok(cb_policy_choose(self.policy, NULL, CB_RECORD, self.decision));
+        if (round == rounds) {
+            return self;
+        }
+        const double *price = cb_decision_action(self.decision);
+        double paid = price ? *price * (*price < (round % 2 ? 0.3 : 0.7))
+                            : cb_decision_arm(self.decision) == round % 3;
+        assert_ok(cb_policy_learn(self.policy, self.decision, paid));
+    }
+}
+
+static cb_space *make_catalogue_space(void) {
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_points(CB_RECORD, CB_RECORD, NULL, 0, &space));
+    return space;
+}
+
+static void write_records(FILE *list) {
+    write_fixture(play_records(make_space(CB_SPACE_ARMS, CB_RECORD), 300), "long/records-arms-on",
+                  list);
+    write_fixture(play_records(make_space(CB_SPACE_PRICE, CB_RECORD), 300), "long/records-price-on",
+                  list);
+    player self = play_records(make_catalogue_space(), 300);
+    assert_ok(cb_decision_set_position(self.decision, 1));
+    assert_ok(cb_decision_set_weight(self.decision, 2));
+    write_fixture(self, "long/records-candidates-on", list);
+}
+
+static void write_journal(void) {
+    player self = play_records(make_catalogue_space(), 0);
+    cb_service *service = make_service(self.policy, "journal", "");
+    for (size_t round = 0; round < FIXTURE_JOURNAL_ROUNDS; round++) {
+        offer_fixture_records(self.policy, self.decision, round);
+        assert_ok(cb_service_choose(service, id_of(round).text, 0, NULL, CB_RECORD, self.decision));
+        assert_ok(round % 2 ? cb_service_sync(service) : CB_OK); /* which makes the reward late */
+        assert_ok(round == FIXTURE_JOURNAL_WAITING
+                      ? CB_OK
+                      : cb_service_reward(service, id_of(round).text, (double)round));
+    }
+    cb_service_destroy(service);
+    player_free(&self);
+}
+
 /* A further option is saved with one algorithm among actions, and one in a box. */
 static bool is_wanted(const subject *each, const char *variant) {
     bool is_linear = strncmp(variant, "features", strlen("features")) == 0;
@@ -57,17 +119,28 @@ static bool is_wanted(const subject *each, const char *variant) {
            (!is_linear && strcmp(each->algorithm, "nbgd") == 0);
 }
 
+static bool is_a_default(const char *algorithm) {
+    static const char *const defaults[] = {"hkucb", "ekucb", "nbgd", "price", "surface", "trust"};
+    bool is_one = false;
+    for (size_t i = 0; i < COUNT(defaults); i++) {
+        is_one |= strcmp(algorithm, defaults[i]) == 0;
+    }
+    return is_one;
+}
+
 static void write_fixtures(void) {
     static const char *const kinds[] = {[CB_SPACE_ARMS] = "arms",
                                         [CB_SPACE_POINTS] = "points",
                                         [CB_SPACE_BOX] = "box",
                                         [CB_SPACE_PRICE] = "price"};
     FILE *list = fopen(FIXTURE_LIST, "w");
-    assert_non_null(list);
+    assert_int_equal(mkdir("long", 0777), 0);
+    FILE *long_list = fopen("long/" FIXTURE_LIST, "w");
+    assert_true(list && long_list);
     for (subject each = {0}; next_variant(&each);) {
         const char *variant = strchr(each.options, ' ') + 1;
         char name[96];
-        (void)snprintf(name, sizeof name, "%s-%s-%s%s%.*s", each.algorithm, kinds[each.kind],
+        (void)snprintf(name, sizeof name, "long/%s-%s-%s%s%.*s", each.algorithm, kinds[each.kind],
                        each.adapts ? "on" : "off", variant[0] ? "-" : "",
                        (int)strcspn(variant, " "), variant);
         char *equals = strchr(name, '=');
@@ -75,10 +148,14 @@ static void write_fixtures(void) {
             *equals = '-';
         }
         if (is_wanted(&each, variant)) {
-            write_fixture(&each, name, list);
+            write_fixture(play_briefly(&each), name + strlen("long/"), list);
+        }
+        if (variant[0] == '\0' && each.adapts && is_a_default(each.algorithm)) {
+            write_fixture(play_long(&each), name, long_list);
         }
     }
-    assert_int_equal(fclose(list), 0);
+    write_records(long_list);
+    assert_true(fclose(list) == 0 && fclose(long_list) == 0);
 }
 
 int main(int argc, char **argv) {
@@ -86,6 +163,6 @@ int main(int argc, char **argv) {
         (void)fputs("usage: write_fixtures NEW-FOLDER\n", stderr);
         return 2;
     }
-    const struct CMUnitTest steps[] = {case_test(write_fixtures)};
+    const struct CMUnitTest steps[] = {case_test(write_fixtures), case_test(write_journal)};
     return cmocka_run_group_tests(steps, NULL, NULL);
 }
