@@ -3,8 +3,9 @@
 /* The candidate of a uniform choice, or SIZE_MAX if the algorithm's stands. */
 static size_t draw_uniform(const cbi_request *request, double share) {
     cbi_random random = cbi_random_open(request->seed, CBI_STREAM_FLOOR, request->draw);
-    return cbi_random_uniform(&random) < share ? cbi_random_below(&random, request->offer.count)
-                                               : SIZE_MAX;
+    size_t count = request->offer.count;
+    return count > 0 && cbi_random_uniform(&random) < share ? cbi_random_below(&random, count)
+                                                            : SIZE_MAX;
 }
 
 static void mix(cbi_request *request, double share) {

@@ -1,5 +1,6 @@
 /* The driver's calls that pass updates between policies. */
 #include <cbandit/merge.h>
+#include <stdio.h>
 
 #include "policy/policy.h"
 
@@ -13,9 +14,11 @@ typedef struct update {
 
 static cb_status check_merges(const cb_policy *policy) {
     CBI_REQUIRE(policy);
-    return cbi_policy_algorithm(policy)->merge
-               ? CB_OK
-               : cbi_unsupported(&policy->learner.predictor, "merging");
+    if (!cbi_policy_algorithm(policy)->merge) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "merging is unsupported by %s",
+                        cb_policy_algorithm(policy));
+    }
+    return CB_OK;
 }
 
 static const char *merging_name(const cb_policy *policy) {
@@ -73,7 +76,7 @@ static void transfer(cbi_archive *archive, void *object) {
     update *self = object;
     char algorithm[32] = "";
     cbi_shape shape = self->policy->space->shape;
-    strncat(algorithm, merging_name(self->policy), sizeof algorithm - 1);
+    (void)snprintf(algorithm, sizeof algorithm, "%s", merging_name(self->policy));
     cbi_archive_name(archive, algorithm, sizeof algorithm);
     cbi_shape_transfer(archive, &shape);
     if (archive->status == CB_OK &&
