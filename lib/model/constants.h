@@ -90,4 +90,9 @@
  * where rewards are sure. The next refit reads it. */
 #define CBI_NO_NEWS 1e-3
 
+/* The kernel between a whole history and the atoms is kept up to 64 MB, for the oldest samples.
+ * Reading it waits on memory unless a row is asked for this many rows ahead. */
+#define CBI_MOST_KEPT_VALUES ((size_t)1 << 23)
+#define CBI_KEPT_ROWS_AHEAD ((size_t)2)
+
 #endif

@@ -13,6 +13,7 @@ cb_status cbi_history_reserve(cbi_history *history, size_t extra) {
 
 void cbi_history_keep(cbi_history *history, size_t count) {
     if (history->count > count) {
+        history->dropped += history->count - count;
         history->first = count == 0 ? 0 : history->first + history->count - count;
         history->count = count;
     }

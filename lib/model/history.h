@@ -9,7 +9,8 @@
 typedef struct cbi_history {
     size_t width;
     size_t count;
-    size_t first; /* rows before it are dropped, and not yet reclaimed */
+    size_t first;     /* rows before it are dropped, and not yet reclaimed */
+    uint64_t dropped; /* rows, ever */
     cbi_array rows;
 } cbi_history;
 

@@ -5,6 +5,7 @@ library_sources += files(
   'exact.c',
   'hierarchy.c',
   'history.c',
+  'history_rows.c',
   'likelihood.c',
   'linear.c',
   'model.c',

@@ -11,6 +11,7 @@
 #include "core/random.h"
 #include "model/atoms.h"
 #include "model/history.h"
+#include "model/history_rows.h"
 #include "model/ridge.h"
 #include "model/sampler.h"
 
@@ -18,8 +19,9 @@
 typedef struct cbi_training {
     cbi_sampler sampler;
     cbi_history history; /* of samples */
-    bool defers;         /* samples wait in the history, to be learned in blocks */
-    size_t pending;      /* those that do */
+    cbi_history_rows rows;
+    bool defers;    /* samples wait in the history, to be learned in blocks */
+    size_t pending; /* those that do */
 } cbi_training;
 
 typedef struct cbi_model {

@@ -19,11 +19,11 @@ typedef struct history_sums {
 
 /* The new atom is already among the atoms, and `coordinate` is the last row of W. Samples that are
  * atoms lie in the old span, so their c is 0. Returns whether any other was there. */
-static bool sum_history(const cbi_model *model, const double *coordinate, history_sums *sums,
-                        cbi_arena arena) {
+static bool sum_history(const cbi_model *model, const double *atom, const double *coordinate,
+                        history_sums *sums, cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
     size_t size = model->whitener.size;
-    double *row = cbi_arena_take(&arena, size), *spare = cbi_arena_take(&arena, size);
+    cbi_history_pass pass = cbi_history_pass_begin(model, atom, &arena);
     bool any = false;
     cbi_zero(sums->cross, cbi_padded(size));
     for (size_t i = 0; i < model->training->history.count; i++) {
@@ -31,7 +31,7 @@ static bool sum_history(const cbi_model *model, const double *coordinate, histor
         if (sample[CBI_SAMPLE_IS_ATOM] != 0) {
             continue;
         }
-        cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, spare);
+        const double *row = cbi_history_pass_row(&pass, i);
         double c = ops->dot(coordinate, row, size), weighted = sample[CBI_SAMPLE_WEIGHT] * c;
         ops->add_scaled(sums->cross, weighted, row, size);
         sums->energy += weighted * c;
@@ -44,12 +44,13 @@ static bool sum_history(const cbi_model *model, const double *coordinate, histor
 
 /* Bordering V in whitened coordinates avoids the cancellation that bordering with k_Z would have:
  * the new row of T is (coordinate - T'T cross) / pivot, pivot^2 = lambda + energy - |T cross|^2. */
-static void extend_ridge(cbi_model *model, const double *coordinate, cbi_arena arena) {
+static void extend_ridge(cbi_model *model, const double *atom, const double *coordinate,
+                         cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
     size_t old_size = model->ridge.factor.size;
     history_sums sums = {.cross = cbi_arena_take(&arena, old_size + 1)};
     double *projected = cbi_arena_take(&arena, old_size + 1);
-    if (sum_history(model, coordinate, &sums, arena)) {
+    if (sum_history(model, atom, coordinate, &sums, arena)) {
         cbi_triangle_apply(&model->ridge.factor, sums.cross, projected);
     } else {
         cbi_zero(projected, cbi_padded(old_size));
@@ -71,7 +72,7 @@ void cbi_nystrom_grow(cbi_model *model, const double *sample, const cbi_projecti
         cbi_sampler_append(model, seen, coordinate, probability, arena);
     }
     cbi_atoms_append(&model->atoms, model->settings, sample);
-    extend_ridge(model, coordinate, arena);
+    extend_ridge(model, sample + CBI_SAMPLE_POINT, coordinate, arena);
     model->size++;
 }
 
@@ -151,6 +152,7 @@ static cb_status reserve(cbi_model *model, size_t size) {
     CBI_TRY(cbi_atoms_reserve(&model->atoms, model->settings, size));
     if (model->settings->samples_atoms) {
         CBI_TRY(cbi_sampler_reserve(&model->training->sampler, size));
+        CBI_TRY(cbi_history_rows_reserve(model, size));
     }
     return cbi_ridge_reserve(&model->ridge, size);
 }

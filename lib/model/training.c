@@ -147,10 +147,12 @@ void cbi_model_discount(cbi_model *model, double factor, cbi_arena arena) {
 void cbi_training_release(cbi_training *training) {
     cbi_sampler_release(&training->sampler);
     cbi_history_release(&training->history);
+    cbi_history_rows_release(&training->rows);
 }
 
 size_t cbi_training_memory(const cbi_training *training) {
-    return cbi_sampler_memory(&training->sampler) + cbi_array_memory(&training->history.rows);
+    return cbi_sampler_memory(&training->sampler) + cbi_array_memory(&training->history.rows) +
+           cbi_history_rows_memory(&training->rows);
 }
 
 void cbi_training_transfer(cbi_archive *archive, const cbi_model *model) {

@@ -257,12 +257,48 @@ static void kucb_refuses_a_point_past_its_limit_over_all_arms(void) {
     player_free(&self);
 }
 
+/* A cap on the history, however far off, makes each new atom compute what is otherwise kept. */
+static void keeping_the_kernel_of_the_history_changes_no_bit(void) {
+    const char *const variants[] = {"kernel=gaussian", "kernel=matern32", "forget=0.9 mu=0.3",
+                                    "max_dictionary=40"};
+    for (size_t i = 0; i < COUNT(variants); i++) {
+        note_case("%s", variants[i]);
+        player both[2];
+        for (size_t j = 0; j < 2; j++) {
+            both[j] = make_player(make_policy("ekucb", make_unit_grid(2, 5),
+                                              "adapt=off bandwidth=0.15 %s %s", variants[i],
+                                              j ? "history=100000" : ""),
+                                  1);
+        }
+        size_t most_kept = 0;
+        for (size_t round = 0; round < 600; round++) {
+            double means[2], widths[2];
+            for (size_t j = 0; j < 2; j++) {
+                player_play(&both[j], 1);
+                assert_ok(
+                    cb_policy_predict(both[j].policy, both[j].decision, &means[j], &widths[j]));
+            }
+            assert_close(means[0], means[1], 0);
+            assert_close(widths[0], widths[1], 0);
+            most_kept = cbi_max(most_kept, cb_policy_memory(both[0].policy) -
+                                               cb_policy_memory(both[1].policy));
+        }
+        assert_true(most_kept > 0);
+        player copy = clone_player(&both[0]);
+        assert_same_play(&both[0], &copy, 100);
+        player_free(&copy);
+        player_free(&both[0]);
+        player_free(&both[1]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(kors_scores_and_admits_by_the_direct_formula),
         case_test(a_novel_point_scores_higher_than_a_repeated_one),
         case_test(the_dictionary_follows_the_effective_dimension_as_mu_varies),
         case_test(with_both_caps_memory_stops_growing),
+        case_test(keeping_the_kernel_of_the_history_changes_no_bit),
         case_test(a_full_dictionary_follows_a_drifting_stream),
         case_test(replacing_atoms_keeps_the_dense_posterior_while_history_is_uncapped),
         case_test(rounds_past_the_history_stay_in_the_span_that_they_had),
