@@ -225,6 +225,9 @@ class Log : public detail::Handle<cb_log, cb_log_destroy> {
     size_t size() const noexcept {
         return cb_log_size(get());
     }
+    double mean_reward() const noexcept {
+        return cb_log_mean_reward(get());
+    }
     void clear() noexcept {
         cb_log_clear(get());
     }

@@ -17,6 +17,9 @@ CB_API cb_status cb_log_add(cb_log *log, const cb_decision *decision, double rew
 
 CB_API size_t cb_log_size(const cb_log *log);
 
+/* What the logger earned a round, each counted by its weight. 0 for a null or empty log. */
+CB_API double cb_log_mean_reward(const cb_log *log);
+
 /* Forgets the rounds and keeps the memory. */
 CB_API void cb_log_clear(cb_log *log);
 

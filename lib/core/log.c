@@ -72,6 +72,15 @@ size_t cb_log_size(const cb_log *log) {
     return log ? log->size : 0;
 }
 
+double cb_log_mean_reward(const cb_log *log) {
+    double earned = 0, weight = 0;
+    for (size_t i = 0; i < cb_log_size(log); i++) {
+        earned += cbi_round_weight(&log->entries[i].round) * log->entries[i].reward;
+        weight += cbi_round_weight(&log->entries[i].round);
+    }
+    return weight > 0 ? earned / weight : 0;
+}
+
 void cb_log_clear(cb_log *log) {
     if (log) {
         for (size_t i = 0; i < log->size; i++) {

@@ -204,10 +204,13 @@ static void a_services_journal_is_trained_on_and_judged(void **state) {
     cb_decision *decision = make_decision(policy);
     cb_service *service = NULL;
     cb_status opened = cb_service_open(policy, "journal", NULL, &service);
+    double earned = 0;
     for (int row = 0; opened == CB_OK && row < 200; row++) {
         g_autofree char *id = g_strdup_printf("e%d", row);
         assert_ok(cb_service_choose(service, id, row, (double[]){row % 2}, 1, decision));
-        assert_ok(cb_service_reward(service, id, cb_decision_arm(decision) == (size_t)row % 2));
+        double reward = cb_decision_arm(decision) == (size_t)row % 2;
+        assert_ok(cb_service_reward(service, id, reward));
+        earned += reward;
     }
     cb_service_destroy(service);
     cb_decision_destroy(decision);
@@ -218,7 +221,9 @@ static void a_services_journal_is_trained_on_and_judged(void **state) {
     assert_close(number_at(tool_json("train journal --save served.cb"), "rows"), 200, 0);
     assert_string_equal(text_at(tool_json("inspect served.cb"), "note"), "the host's");
     assert_close(number_at(tool_json("evaluate served.cb journal"), "snips.value"), 1, 1e-9);
-    assert_close(number_at(tool_json("evaluate uniform journal"), "snips.value"), 0.5, 0.1);
+    const cJSON *uniform = tool_json("evaluate uniform journal");
+    assert_close(number_at(uniform, "snips.value"), 0.5, 0.1);
+    assert_close(number_at(uniform, "logged_reward"), earned / 200, 1e-12);
     assert_tool_refuses("train journal --save journal/journal.db-wal", "in the input folder");
     assert_tool_refuses("train journal --records --save x.cb", "do not apply to a journal");
 }

@@ -166,7 +166,9 @@ static void an_event_that_survived_dropping_counts_for_those_dropped(void **stat
                                -(row % 2), row % 2 ? 0 : 0.75);
     }
     write_file("dropped.json", text->str);
-    assert_close(number_at(tool_json("evaluate uniform dropped.json"), "ips.value"), 0.2, 1e-12);
+    const cJSON *result = tool_json("evaluate uniform dropped.json");
+    assert_close(number_at(result, "ips.value"), 0.2, 1e-12);
+    assert_close(number_at(result, "logged_reward"), 0.2, 1e-12);
 }
 
 static void rare_numbers_become_categories_and_common_ones_stay(void **state) {

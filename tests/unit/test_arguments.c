@@ -286,6 +286,7 @@ static void plain_getters_and_destroyers_accept_null(void **state) {
     assert_false(cb_algorithm_name(SIZE_MAX) || cb_algorithm_takes(NULL, "seed") ||
                  cb_algorithm_takes("auto", NULL) || cb_algorithm_takes("none", "seed"));
     assert_false(cb_log_size(NULL) || cb_features_count(NULL));
+    assert_close(cb_log_mean_reward(NULL), 0, 0);
     assert_non_null(cb_status_text((cb_status)15));
     cb_log_clear(NULL);
     cb_log_destroy(NULL);

@@ -15,6 +15,9 @@ journal journal_read(const char *folder, const log_rules *rules, report *result)
     report_line(result, "Journal", "%s: %zu round%s", folder, count, plural(count));
     json_add_text(result->json, "file", folder);
     report_number(result, "rows", (double)count);
+    double mean = cb_log_mean_reward(self.rounds);
+    report_line(result, "Reward", "mean %.6g", mean);
+    report_number(result, "logged_reward", mean);
     return self;
 }
 

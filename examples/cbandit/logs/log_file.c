@@ -114,7 +114,8 @@ bool log_next(log_file *self) {
         const double pair[] = {play->arm == SIZE_MAX ? round->action[0] : (double)play->arm,
                                play->reward};
         g_checksum_update(self->sum, (const guchar *)pair, sizeof pair);
-        self->earned += play->reward;
+        self->earned += round->weight * play->reward;
+        self->weight += round->weight;
         self->played++;
     }
     return true;
@@ -170,7 +171,7 @@ void report_log(report *result, const log_file *self) {
     action_set shown = self->learner->actions;
     shown.name = self->columns[LOG_ACTION] ? (char *)self->columns[LOG_ACTION] : shown.name;
     report_actions(result, "Action", &shown);
-    double mean = self->earned / (double)self->played;
+    double mean = self->earned / self->weight;
     report_line(result, "Reward", "\"%s\": mean %.6g", self->columns[LOG_REWARD], mean);
     report_number(result, "logged_reward", mean);
     if (self->columns[LOG_PROBABILITY]) {

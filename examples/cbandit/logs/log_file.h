@@ -99,7 +99,7 @@ struct log_file {
 
     logged_round round;
     size_t played; /* so far */
-    double earned;
+    double earned, weight;
     GChecksum *sum;
 };
 
