@@ -4,10 +4,6 @@
 
 #include "algebra/vector.h"
 
-/* Rows unpacked for one BLAS product: enough to keep it efficient, and few enough that little of
- * it is spent on the zeros above the diagonal. */
-#define STRIP_ROWS ((size_t)96)
-
 /* Fills `values` up to the end of the diagonal's group. */
 static void get_row(const cbi_triangle *triangle, size_t row, double *values) {
     const double *cells = triangle->cells.data + cbi_cell_index(row, 0);
@@ -54,31 +50,6 @@ void cbi_triangle_apply_transposed(const cbi_triangle *triangle, const double *x
     cbi_vector()->triangle_apply_transposed(triangle->cells.data, triangle->size, x, out);
 }
 
-/* Rows from `first` on fill the matrix. */
-static void unpack_rows(const cbi_triangle *triangle, size_t first, cbi_matrix matrix) {
-    for (size_t i = 0; i < matrix.rows; i++) {
-        size_t filled = cbi_padded(first + i + 1);
-        get_row(triangle, first + i, cbi_matrix_row(matrix, i));
-        cbi_zero(cbi_matrix_row(matrix, i) + filled, matrix.stride - filled);
-    }
-}
-
-size_t cbi_triangle_block_workspace(size_t size) {
-    return cbi_matrix_workspace(STRIP_ROWS, size);
-}
-
-void cbi_triangle_apply_block(const cbi_triangle *triangle, cbi_matrix inputs, cbi_matrix outputs,
-                              double *workspace) {
-    for (size_t first = 0; first < triangle->size; first += STRIP_ROWS) {
-        size_t end = cbi_min(first + STRIP_ROWS, triangle->size);
-        cbi_matrix strip = {workspace, end - first, end, cbi_padded(end)};
-        cbi_matrix left = {inputs.values, inputs.rows, end, inputs.stride};
-        cbi_matrix part = {outputs.values + first, outputs.rows, end - first, outputs.stride};
-        unpack_rows(triangle, first, strip);
-        cbi_dense_multiply(part, 0, 1, left, CBI_PLAIN, strip, CBI_TRANSPOSED);
-    }
-}
-
 void cbi_triangle_extend(cbi_triangle *triangle, const double *f, double pivot, const double *lead,
                          double *row) {
     size_t size = triangle->size;
@@ -115,7 +86,11 @@ void cbi_triangle_remove(cbi_triangle *triangle, size_t index, double *dropped, 
 }
 
 void cbi_triangle_unpack(const cbi_triangle *triangle, cbi_matrix matrix) {
-    unpack_rows(triangle, 0, matrix);
+    for (size_t row = 0; row < matrix.rows; row++) {
+        size_t filled = cbi_padded(row + 1);
+        get_row(triangle, row, cbi_matrix_row(matrix, row));
+        cbi_zero(cbi_matrix_row(matrix, row) + filled, matrix.stride - filled);
+    }
 }
 
 void cbi_triangle_pack(cbi_triangle *triangle, cbi_matrix matrix) {

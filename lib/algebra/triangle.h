@@ -34,11 +34,6 @@ void cbi_triangle_copy(cbi_triangle *to, const cbi_triangle *from);
 void cbi_triangle_apply(const cbi_triangle *triangle, const double *x, double *out);
 void cbi_triangle_apply_transposed(const cbi_triangle *triangle, const double *x, double *out);
 
-/* outputs = inputs T', a row an input, through level-3 BLAS. */
-size_t cbi_triangle_block_workspace(size_t size);
-void cbi_triangle_apply_block(const cbi_triangle *triangle, cbi_matrix inputs, cbi_matrix outputs,
-                              double *workspace);
-
 /* A gains a last row and column (a, c). Given f = T a and pivot^2 = c - |f|^2, this appends
  * (lead - T'f) / pivot, and leaves that in `row`. A NULL lead stands for (0, ..., 0, 1). */
 void cbi_triangle_extend(cbi_triangle *triangle, const double *f, double pivot, const double *lead,

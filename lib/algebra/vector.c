@@ -200,9 +200,10 @@ INLINE void fetch_ahead(const double *tile) {
 }
 
 /* A pass is bound by reading the triangle, so a second and a third input ride nearly free. */
-INLINE void apply_to(const double *cells, size_t size, const double *const *inputs,
-                     double *const *outputs, size_t input_count) {
-    for (size_t row = 0; row < cbi_padded(size); row += CBI_PANEL_ROWS) {
+INLINE void apply_to(const double *cells, size_t first_row, size_t end_row,
+                     const double *const *inputs, double *const *outputs, size_t input_count) {
+    cells += cbi_cell_count(first_row);
+    for (size_t row = first_row; row < end_row; row += CBI_PANEL_ROWS) {
         lanes totals[CBI_PASS_INPUTS][CBI_PANEL_ROWS] = {0};
         size_t end = cbi_panel_tiles(row) * CBI_GROUP;
         for (size_t column = 0; column < end; column += CBI_GROUP, cells += CBI_TILE_CELLS) {
@@ -226,15 +227,27 @@ INLINE void apply_to(const double *cells, size_t size, const double *const *inpu
     }
 }
 
+/* A square of this side stays in the second cache while all the inputs pass over it. */
+#define STRIP_SIDE ((size_t)128)
+
 static void triangle_apply(const double *cells, size_t size, const double *const *inputs,
                            double *const *outputs, size_t input_count) {
-    /* A constant count lets the totals live in registers. */
-    if (input_count == 1) {
-        apply_to(cells, size, inputs, outputs, 1);
-    } else if (input_count == 2) {
-        apply_to(cells, size, inputs, outputs, 2);
-    } else if (input_count == 3) {
-        apply_to(cells, size, inputs, outputs, 3);
+    for (size_t first = 0, end = 0; first < size; first = end) {
+        end = cbi_padded(size);
+        if (input_count > CBI_PASS_INPUTS) {
+            end = cbi_min(end,
+                          first + cbi_padded(1 + STRIP_SIDE * STRIP_SIDE / (first + STRIP_SIDE)));
+        }
+        for (size_t i = 0; i < input_count; i += CBI_PASS_INPUTS) {
+            /* A constant count lets the totals live in registers. */
+            if (input_count - i == 1) {
+                apply_to(cells, first, end, inputs + i, outputs + i, 1);
+            } else if (input_count - i == 2) {
+                apply_to(cells, first, end, inputs + i, outputs + i, 2);
+            } else {
+                apply_to(cells, first, end, inputs + i, outputs + i, 3);
+            }
+        }
     }
 }
 

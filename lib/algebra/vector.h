@@ -67,7 +67,8 @@ typedef struct cbi_vector_ops {
 
     /* On the cells of a lower triangle T (triangle.h) of `size` rows. */
 
-    /* outputs[i] = T inputs[i], for up to CBI_PASS_INPUTS of them. */
+    /* outputs[i] = T inputs[i], CBI_PASS_INPUTS of them to a pass. However many they are, T is read
+     * from memory once. */
     void (*triangle_apply)(const double *cells, size_t size, const double *const *inputs,
                            double *const *outputs, size_t input_count);
 

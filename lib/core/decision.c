@@ -10,12 +10,13 @@ cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     *out = NULL;
     CBI_REQUIRE(space);
     size_t length = cbi_padded(cbi_round_length(&space->shape));
-    cb_decision *decision = cbi_allocate(1, sizeof *decision);
-    double *rows = decision ? cbi_allocate(2 * length, sizeof *rows) : NULL;
-    if (!rows) {
-        free(decision);
+    size_t head = cbi_values_for(1, sizeof(cb_decision));
+    void *block = cbi_allocate(head + 2 * length, sizeof(double));
+    if (!block) {
         return CB_ERROR_MEMORY;
     }
+    cb_decision *decision = block;
+    double *rows = (double *)block + head;
     decision->shape = space->shape;
     decision->round = cbi_round_of_arm(SIZE_MAX);
     decision->payoff[CBI_PAYOFF_SLOPE] = 1;
@@ -35,7 +36,6 @@ void cb_decision_destroy(cb_decision *decision) {
     if (decision) {
         cbi_catalogue_hold(&decision->catalogue, NULL);
         cbi_array_release(&decision->chances);
-        free(decision->values);
         cbi_round_release(&decision->round);
         release(&decision->offer);
         release(&decision->record);

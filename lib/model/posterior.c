@@ -32,8 +32,9 @@ static bool is_far_from_all(const cbi_model *model, const double *row) {
 
 void cbi_model_project(const cbi_model *model, cbi_projection *const *projections, size_t count) {
     const cbi_vector_ops *ops = cbi_vector();
-    const double *rows[CBI_PASS_INPUTS];
-    double *whitened[CBI_PASS_INPUTS], *posterior[CBI_PASS_INPUTS];
+    enum { AT_ONCE = 16 * CBI_PASS_INPUTS }; /* more would push their rows out of cache */
+    const double *rows[AT_ONCE];
+    double *whitened[AT_ONCE], *posterior[AT_ONCE];
     size_t waiting = 0;
     for (size_t i = 0; i < count; i++) {
         cbi_projection *projection = projections[i];
@@ -45,7 +46,7 @@ void cbi_model_project(const cbi_model *model, cbi_projection *const *projection
             whitened[waiting] = projection->whitened;
             posterior[waiting++] = projection->posterior;
         }
-        if (waiting == CBI_PASS_INPUTS || (waiting > 0 && i + 1 == count)) {
+        if (waiting == AT_ONCE || (waiting > 0 && i + 1 == count)) {
             if (model->whitener.size > 0) {
                 ops->triangle_apply(model->whitener.cells.data, model->size, rows, whitened,
                                     waiting);

@@ -192,6 +192,16 @@ static cb_status open_requests(const cb_policy *policy, const choices *call) {
     return CB_OK;
 }
 
+/* Learning from any one of the rounds would outdate the others' work, so they need not keep it. All
+ * use the last decision's scratch, but for the top of a slate, which the rest read. */
+static void share_scratch(const choices *call) {
+    cb_decision *last = call->decisions[call->count - 1];
+    for (size_t i = call->is_top ? 1 : 0; i < call->count; i++) {
+        call->requests[i].scratch = &last->scratch;
+        call->requests[i].chances = call->is_top ? &last->chances : call->requests[i].chances;
+    }
+}
+
 static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cbi_offer left = call->requests[0].offer;
     if (cbi_is_continuous(&policy->space->shape)) {
@@ -233,6 +243,7 @@ static cb_status choose_several(cb_policy *policy, choices call) {
     call.requests = cbi_allocate(call.count, sizeof *call.requests);
     cb_status status = call.requests ? open_requests(policy, &call) : CB_ERROR_MEMORY;
     if (status == CB_OK) {
+        share_scratch(&call);
         uint64_t first = take_draws(policy, call.count);
         for (size_t i = 0; i < call.count; i++) {
             set_draw(policy, first + i, &call.requests[i]);
@@ -245,6 +256,7 @@ static cb_status choose_several(cb_policy *policy, choices call) {
     }
     for (size_t i = 0; i < call.count && status == CB_OK; i++) {
         call.requests[i].round.position = call.is_top ? i : 0;
+        call.requests[i].cached &= i == (call.is_top ? 0 : call.count - 1);
         commit(policy, &call.requests[i], call.decisions[i], call.decisions[call.is_top ? 0 : i]);
     }
     free(call.requests);

@@ -77,20 +77,7 @@ static int compare_jobs(const void *a, const void *b) {
     return (left->search > right->search) - (left->search < right->search);
 }
 
-static void apply_to_block(const cbi_triangle *triangle, cbi_matrix inputs,
-                           cbi_projection *const *projections, bool whitened, cbi_arena arena) {
-    cbi_matrix outputs = cbi_matrix_take(&arena, inputs.rows, triangle->size);
-    cbi_triangle_apply_block(triangle, inputs, outputs,
-                             cbi_arena_take(&arena, cbi_triangle_block_workspace(triangle->size)));
-    for (size_t i = 0; i < inputs.rows; i++) {
-        double *to = whitened ? projections[i]->whitened : projections[i]->posterior;
-        cbi_copy(to, cbi_matrix_row(outputs, i), triangle->size);
-        cbi_zero(to + triangle->size, outputs.stride - triangle->size);
-    }
-}
-
-static void project_together(const batch_job *jobs, size_t job_count, cbi_arena arena) {
-    const cbi_model *model = jobs[0].model;
+static void project_together(const batch_job *jobs, size_t job_count) {
     cbi_projection *projections[CBI_MOST_SEARCHES * CBI_PASS_INPUTS];
     size_t count = 0;
     for (size_t i = 0; i < job_count; i++) {
@@ -98,20 +85,11 @@ static void project_together(const batch_job *jobs, size_t job_count, cbi_arena 
             projections[count++] = jobs[i].search->projections[j];
         }
     }
-    if (count < CBI_LEAST_BLOCK_ROWS) {
-        cbi_model_project(model, projections, count);
-        return;
-    }
-    cbi_matrix inputs = cbi_matrix_take(&arena, count, model->size);
-    for (size_t i = 0; i < count; i++) {
-        cbi_copy(cbi_matrix_row(inputs, i), projections[i]->row, model->size);
-    }
-    apply_to_block(&model->whitener, inputs, projections, true, arena);
-    apply_to_block(&model->ridge.factor, inputs, projections, false, arena);
+    cbi_model_project(jobs[0].model, projections, count);
 }
 
 /* The searches step together, and their candidates on the same model are projected at once. */
-static void run_together(batch_member *members, size_t count, cbi_arena arena) {
+static void run_together(batch_member *members, size_t count) {
     batch_job jobs[CBI_MOST_SEARCHES];
     for (size_t i = 0; i < count; i++) {
         jobs[i].search = &members[i].search;
@@ -131,7 +109,7 @@ static void run_together(batch_member *members, size_t count, cbi_arena arena) {
             while (end < count && jobs[end].model == jobs[first].model) {
                 end++;
             }
-            project_together(jobs + first, end - first, arena);
+            project_together(jobs + first, end - first);
         }
         for (size_t i = 0; i < count; i++) {
             cbi_search_accept(jobs[i].search);
@@ -139,38 +117,43 @@ static void run_together(batch_member *members, size_t count, cbi_arena arena) {
     }
 }
 
-/* The first request's scratch also holds what the searches share. */
 static cb_status choose_together(cbi_bound bound, cbi_request *requests, size_t count,
-                                 size_t largest) {
-    size_t first_own = cbi_search_workspace(bound.set, &requests[0].offer);
-    size_t shared = cbi_values_for(count, sizeof(batch_member)) +
-                    2 * cbi_matrix_workspace(count * CBI_PASS_INPUTS, largest) +
-                    cbi_triangle_block_workspace(largest);
+                                 size_t values) {
     cbi_arena arena;
-    CBI_TRY(cbi_arena_open(requests[0].scratch, first_own + shared, &arena));
-    cbi_arena own = cbi_arena_split(&arena, first_own);
+    CBI_TRY(cbi_arena_open(requests->scratch, cbi_values_for(count, sizeof(batch_member)) + values,
+                           &arena));
     batch_member *members = cbi_arena_take_items(&arena, count, sizeof *members);
     for (size_t i = 0; i < count; i++) {
         const cbi_offer *offer = &requests[i].offer;
-        CBI_TRY(i > 0 ? cbi_arena_open(requests[i].scratch, cbi_search_workspace(bound.set, offer),
-                                       &own)
-                      : CB_OK);
-        cbi_search_request(&members[i].search, &members[i].scan, bound, &requests[i], offer, own);
+        cbi_search_request(&members[i].search, &members[i].scan, bound, &requests[i], offer,
+                           cbi_arena_split(&arena, cbi_search_workspace(bound.set, offer)));
     }
-    run_together(members, count, arena);
+    run_together(members, count);
     for (size_t i = 0; i < count; i++) {
         CBI_TRY(cbi_answer_from_search(&members[i].search, bound.forced, &requests[i]));
+        requests[i].cached = false;
     }
     return CB_OK;
 }
 
+/* 0 where stepping together gains nothing. */
+static size_t most_together(const cbi_model_set *set) {
+    size_t least = set->shared ? CBI_LEAST_SHARED_BATCH_SIZE : CBI_LEAST_BATCH_SIZE;
+    size_t most = set->shared ? CBI_ROWS_A_MODEL / CBI_PASS_INPUTS
+                              : cbi_min(CBI_ROWS_A_MODEL * set->model_count, CBI_MOST_SEARCHES);
+    return cbi_model_set_largest_size(set) >= least ? most : 0;
+}
+
 cb_status cbi_choose_by_bound(cbi_bound bound, cbi_request *requests, size_t count) {
-    size_t largest = count > 1 ? cbi_model_set_largest_size(bound.set) : 0;
-    size_t step = largest < CBI_LEAST_BATCH_SIZE ? 1 : CBI_MOST_SEARCHES;
-    for (size_t first = 0; first < count; first += step) {
-        size_t part = cbi_min(step, count - first);
-        CBI_TRY(part == 1 ? choose_alone(bound, &requests[first])
-                          : choose_together(bound, requests + first, part, largest));
+    size_t most = count > 1 ? most_together(bound.set) : 0;
+    for (size_t first = 0, part = 0; first < count; first += cbi_max(part, 1)) {
+        size_t values = 0;
+        for (part = 0; part < cbi_min(most, count - first) && values < CBI_MOST_BATCH_VALUES;
+             part++) {
+            values += cbi_padded(cbi_search_workspace(bound.set, &requests[first + part].offer));
+        }
+        CBI_TRY(part > 1 ? choose_together(bound, requests + first, part, values)
+                         : choose_alone(bound, &requests[first]));
     }
     return CB_OK;
 }

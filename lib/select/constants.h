@@ -70,12 +70,14 @@
  * ended the search, the ceilings are too loose for their order to matter. */
 #define CBI_ORDERED_STEPS ((size_t)32)
 
-/* Batches: below this size the triangles stay in cache between single choices, and below so many
- * rows unpacking one for BLAS costs more than it saves. More searches at once would push their rows
- * out of cache. */
+/* Batches: below these sizes, of an arm's model and of a shared one, the triangles stay in cache
+ * between single choices. So many rows pay for reading a model, and more would push each other out
+ * of cache. At most so many searches run at once, in so many values (32 MB). */
 #define CBI_LEAST_BATCH_SIZE ((size_t)192)
-#define CBI_LEAST_BLOCK_ROWS ((size_t)24)
+#define CBI_LEAST_SHARED_BATCH_SIZE ((size_t)320)
+#define CBI_ROWS_A_MODEL ((size_t)48)
 #define CBI_MOST_SEARCHES ((size_t)256)
+#define CBI_MOST_BATCH_VALUES ((size_t)1 << 22)
 
 /* Thompson sampling's joint factor stops at this rank, or once every variance left is below this
  * share of the largest. A whole distribution is asked for rarely, and gets more draws. */

@@ -16,7 +16,7 @@ typedef struct cbi_request {
     bool explore;         /* false for cb_policy_exploit */
     uint64_t seed, draw;  /* of the policy's choices, and this one's value of their counter */
     cbi_random random;    /* opened from those */
-    cbi_scratch *scratch; /* the decision's */
+    cbi_scratch *scratch; /* a decision's; requests that are answered in one call share it */
     double *distribution; /* NULL, or zeros that receive the chance of each candidate */
 
     cbi_array *chances; /* the decision's room for those */

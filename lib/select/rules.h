@@ -16,7 +16,7 @@ typedef struct cbi_bound {
 } cbi_bound;
 
 /* The highest mean + beta * width, with the optimism; ties are broken by the request's generator.
- * The exact widths of many requests share level-3 BLAS calls. */
+ * The exact widths of many requests share their passes over the factors. */
 cb_status cbi_choose_by_bound(cbi_bound bound, cbi_request *requests, size_t count);
 
 /* The same over a bounded box, as well as a few rounds of search can find it. */

@@ -56,7 +56,7 @@ if sqlite_dep.found()
 endif
 
 # These watch one function that the library calls.
-wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cblas_dgemm'}
+wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cbi_model_project'}
 
 foreach name : unit_tests
   program = executable(

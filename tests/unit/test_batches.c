@@ -74,12 +74,13 @@ static void choosing_in_a_batch_is_choosing_one_by_one(void) {
     }
 }
 
-/* From 192 atoms or features on, a batch goes through BLAS. */
+/* From 192 atoms or features on, or 320 in a shared model, the searches of a batch share their
+ * passes. */
 static void a_batch_on_a_large_model_is_the_same_too(void) {
     static const char *const setups[][2] = {
         {"ekucb", "bandwidth=0.08 gamma=100"},
         {"kucb", "bandwidth=0.2"},
-        {"linucb", "bandwidth=0.2 features=fourier feature_count=203"},
+        {"linucb", "bandwidth=0.2 features=fourier feature_count=323"},
     };
     for (size_t i = 0; i < 2 * COUNT(setups); i++) {
         const char *const *setup = setups[i / 2];
@@ -89,14 +90,14 @@ static void a_batch_on_a_large_model_is_the_same_too(void) {
             make_player(make_policy(setup[0], arms ? make_arms(2, 3) : make_unit_grid(2, 40),
                                     "adapt=off %s", setup[1]),
                         4);
-        for (size_t t = 0; t < (arms ? 500 : 230); t++) {
+        for (size_t t = 0; t < (arms ? 500 : 360); t++) {
             player_pick(&self);
             if (arms) { /* the third arm is left with no model */
                 assert_ok(cb_decision_set_arm(self.decision, self.context, 2, t % 2));
             }
             player_learn(&self);
         }
-        assert_true(i >= 4 || cb_policy_dictionary_size(self.policy) > (arms ? 400 : 200));
+        assert_true(i >= 4 || cb_policy_dictionary_size(self.policy) > (arms ? 400 : 320));
         assert_batch_is_single_calls(&self, LARGEST_BATCH, true);
         assert_batch_is_single_calls(&self, 100, true);
         assert_batch_is_single_calls(&self, 7, true);

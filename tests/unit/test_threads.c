@@ -1,13 +1,14 @@
 /* Eight threads on one policy. CI also runs this under ThreadSanitizer. */
-#include <cblas.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "algebra/vector.h"
+#include "model/model.h"
 #include "support/player.h"
 #include "support/subjects.h"
 
-enum { THREADS = 8, CHOICES = 12, BATCH = 64 };
+enum { THREADS = 8, CHOICES = 12, BATCH = 20 };
 
 static const double context[SUBJECT_CONTEXT_DIM] = {0.3, 0.6};
 
@@ -118,18 +119,15 @@ static void eight_threads_choose_and_read_as_one_thread_would(void) {
     }
 }
 
-/* The linker sends the library's calls here, to show that a batch did reach BLAS. */
-static _Thread_local size_t block_products;
+/* The linker sends the library's calls here, to show that a batch did share its passes. */
+static _Thread_local size_t shared_passes;
 
-__typeof__(cblas_dgemm) real_multiply __asm__("__real_cblas_dgemm");
-__typeof__(cblas_dgemm) counted_multiply __asm__("__wrap_cblas_dgemm");
+__typeof__(cbi_model_project) real_project __asm__("__real_cbi_model_project");
+__typeof__(cbi_model_project) counted_project __asm__("__wrap_cbi_model_project");
 
-void counted_multiply(CBLAS_ORDER order, CBLAS_TRANSPOSE a_form, CBLAS_TRANSPOSE b_form, blasint m,
-                      blasint n, blasint k, double alpha, const double *a, blasint a_stride,
-                      const double *b, blasint b_stride, double beta, double *c, blasint c_stride) {
-    block_products++;
-    real_multiply(order, a_form, b_form, m, n, k, alpha, a, a_stride, b, b_stride, beta, c,
-                  c_stride);
+void counted_project(const cbi_model *model, cbi_projection *const *projections, size_t count) {
+    shared_passes += count > CBI_PASS_INPUTS;
+    real_project(model, projections, count);
 }
 
 typedef struct batch {
@@ -138,7 +136,7 @@ typedef struct batch {
     double contexts[BATCH * SUBJECT_CONTEXT_DIM];
     cb_decision *decisions[BATCH];
     cb_status status;
-    size_t block_products;
+    size_t shared_passes;
 } batch;
 
 static void *choose_a_batch(void *argument) {
@@ -146,13 +144,13 @@ static void *choose_a_batch(void *argument) {
     pthread_barrier_wait(self->start);
     self->status = cb_policy_choose_batch(self->policy, self->contexts, SUBJECT_CONTEXT_DIM,
                                           self->decisions, BATCH);
-    self->block_products = block_products;
+    self->shared_passes = shared_passes;
     return NULL;
 }
 
 static void assert_batches_match_single_choices(cb_policy *policy) {
     player self = make_player(policy, 1);
-    player_play(&self, 260);
+    player_play(&self, 350);
     batch batches[THREADS];
     pthread_t threads[THREADS];
     pthread_barrier_t start;
@@ -171,7 +169,7 @@ static void assert_batches_match_single_choices(cb_policy *policy) {
     pthread_barrier_destroy(&start);
     for (size_t i = 0; i < THREADS; i++) {
         assert_ok(batches[i].status);
-        assert_true(batches[i].block_products > 0);
+        assert_true(batches[i].shared_passes > 0);
         for (size_t j = 0; j < BATCH; j++) {
             assert_ok(cb_policy_choose(policy, batches[i].contexts + j * SUBJECT_CONTEXT_DIM,
                                        SUBJECT_CONTEXT_DIM, self.decision));
@@ -183,9 +181,9 @@ static void assert_batches_match_single_choices(cb_policy *policy) {
     player_free(&self);
 }
 
-static void eight_threads_send_batches_through_blas_at_once(void) {
+static void eight_threads_choose_batches_on_large_models_at_once(void) {
     const char *const large_models[][2] = {
-        {"linucb", "features=fourier feature_count=200"},
+        {"linucb", "features=fourier feature_count=320"},
         {"kucb", ""},
         {"ekucb", "gamma=1e6 bandwidth=0.1"},
     };
@@ -200,7 +198,7 @@ static void eight_threads_send_batches_through_blas_at_once(void) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(eight_threads_choose_and_read_as_one_thread_would),
-        case_test(eight_threads_send_batches_through_blas_at_once),
+        case_test(eight_threads_choose_batches_on_large_models_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

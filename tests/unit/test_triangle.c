@@ -135,33 +135,12 @@ static void a_rank_one_change_keeps_the_factor(void) {
     factored_free(self);
 }
 
-static void a_block_through_blas_equals_its_rows_one_by_one(void) {
-    enum { ROWS = 5 };
-    factored *self = make_factored(LARGEST);
-    double inputs[ROWS][ROOM], outputs[ROWS][ROOM], expected[ROOM];
-    double *workspace = malloc(cbi_triangle_block_workspace(LARGEST) * sizeof *workspace);
-    for (size_t i = 0; i < ROWS; i++) {
-        fill_uniform(&self->random, inputs[i], ROOM);
-    }
-    cbi_triangle_apply_block(&self->triangle, (cbi_matrix){inputs[0], ROWS, LARGEST, ROOM},
-                             (cbi_matrix){outputs[0], ROWS, LARGEST, ROOM}, workspace);
-    free(workspace);
-    for (size_t i = 0; i < ROWS; i++) {
-        cbi_triangle_apply(&self->triangle, inputs[i], expected);
-        for (size_t j = 0; j < LARGEST; j++) {
-            assert_close(outputs[i][j], expected[j], 1e-12);
-        }
-    }
-    factored_free(self);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(extending_keeps_the_factor),
         case_test(removing_any_row_keeps_the_factor),
         case_test(thousands_of_replacements_leave_it_accurate),
         case_test(a_rank_one_change_keeps_the_factor),
-        case_test(a_block_through_blas_equals_its_rows_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,8 @@
 enum { ROOM = 144, MOST_DIM = 11 };
 
 /* On both sides of every unrolling. */
-static const size_t counts[] = {0, 1, 3, 4, 5, 7, 8, 9, 16, 17, 24, 31, 32, 33, 40, 63, 65, 129};
+static const size_t counts[] = {0,  1,  3,  4,  5,  7,  8,  9,   16, 17,
+                                24, 31, 32, 33, 40, 63, 65, 129, 137};
 
 /* One value past the alignment of a vector, which no pass may need. */
 typedef struct values {
@@ -171,15 +172,17 @@ static void triangle_products_agree_however_many_inputs_share_a_pass(void) {
     static double cells[CELL_ROOM];
     for (trial each = {0}; next_trial(&each);) {
         fill_triangle(&each, cells);
-        values in[CBI_PASS_INPUTS], out[CBI_PASS_INPUTS];
-        const double *inputs[CBI_PASS_INPUTS];
-        double *outputs[CBI_PASS_INPUTS], *actual = each.actual.at, *expected = each.expected.at;
-        for (size_t i = 0; i < CBI_PASS_INPUTS; i++) {
+        enum { INPUTS = 2 * CBI_PASS_INPUTS + 1 };
+        values in[INPUTS], out[INPUTS];
+        const double *inputs[INPUTS];
+        double *outputs[INPUTS], *actual = each.actual.at, *expected = each.expected.at;
+        for (size_t i = 0; i < INPUTS; i++) {
             fill_normal(&each.random, in[i].at, ROOM);
             inputs[i] = in[i].at;
             outputs[i] = out[i].at;
         }
-        for (size_t sharing = 1; sharing <= CBI_PASS_INPUTS; sharing++) {
+        for (size_t sharing = 1; sharing <= INPUTS; sharing++) {
+            memset(out, 0, sizeof out);
             each.ops->triangle_apply(cells, each.count, inputs, outputs, sharing);
             for (size_t i = 0; i < sharing; i++) {
                 each.ops->triangle_apply(cells, each.count, &inputs[i], &actual, 1);
