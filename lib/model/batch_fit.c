@@ -102,7 +102,8 @@ static bool fit_at_once(cbi_model *model, cbi_matrix samples, cbi_arena arena) {
 
 void cbi_batch_fit_into(cbi_model *model, cbi_matrix samples, cbi_arena arena) {
     /* A fit ends with O(size^3) work, which few rows do not repay. */
-    bool many = samples.rows >= cbi_max(model->size / 2, 16);
+    bool many =
+        samples.rows >= cbi_max(model->size / 2, 16) && model->size <= CBI_LARGEST_DENSE_SIZE;
     if (model->size == 0 || (many && fit_at_once(model, samples, arena))) {
         return;
     }

@@ -90,6 +90,10 @@
  * where rewards are sure. The next refit reads it. */
 #define CBI_NO_NEWS 1e-3
 
+/* Fitting in blocks takes dense squares of eight times a model's memory, and a refit's evidence
+ * half as much again. Larger models do without, so that one that fits in memory can also learn. */
+#define CBI_LARGEST_DENSE_SIZE ((size_t)4096)
+
 /* The kernel between a whole history and the atoms is kept up to 64 MB, for the oldest samples.
  * Reading it waits on memory unless a row is asked for this many rows ahead. */
 #define CBI_MOST_KEPT_VALUES ((size_t)1 << 23)

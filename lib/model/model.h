@@ -107,7 +107,7 @@ static inline void cbi_model_locate(const cbi_model *model, const double *point,
     model->settings->ops->locate(model, point, projection);
 }
 
-/* Sets `whitened` and `posterior` from the rows, up to CBI_PASS_INPUTS of them to a pass. */
+/* Sets `whitened` and `posterior` from the rows. Many cost less each than a few. */
 void cbi_model_project(const cbi_model *model, cbi_projection *const *projections, size_t count);
 
 /* Both of the above, for one point. */
@@ -149,9 +149,10 @@ size_t cbi_model_next_size(const cbi_model *model);
 /* Room for this size, and for this many more samples in the history if the model keeps one. */
 cb_status cbi_model_reserve(cbi_model *model, size_t size, size_t samples);
 
-/* What a model of this size takes from an arena: for one sample, and for work in blocks, which
- * learning needs too while it defers. */
+/* What a model of this size takes from an arena: for one sample; for a fit, which learning needs
+ * too while it defers; and for any work in blocks, a discount included. */
 size_t cbi_model_workspace(size_t size);
+size_t cbi_model_fit_workspace(const cbi_model_settings *settings, size_t size);
 size_t cbi_model_block_workspace(const cbi_model_settings *settings, size_t size);
 
 /* The operations of these names, with the mass and the history kept up. */

@@ -131,10 +131,11 @@ cb_status cbi_set_trainer_reserve(cbi_set_trainer *trainer, cbi_model *model) {
     if (discounts_next(trainer)) {
         size = cbi_max(size, cbi_model_set_largest_size(trainer->set));
     }
-    bool in_blocks = model->training->defers || discounts_next(trainer);
-    return cbi_scratch_reserve(&trainer->scratch,
-                               in_blocks ? cbi_model_block_workspace(model->settings, size)
-                                         : cbi_model_workspace(size));
+    return cbi_scratch_reserve(
+        &trainer->scratch,
+        discounts_next(trainer)   ? cbi_model_block_workspace(model->settings, size)
+        : model->training->defers ? cbi_model_fit_workspace(model->settings, size)
+                                  : cbi_model_workspace(size));
 }
 
 void cbi_set_trainer_learn(cbi_set_trainer *trainer, cbi_model *model, const cbi_projection *seen,

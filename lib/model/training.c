@@ -39,6 +39,16 @@ size_t cbi_model_block_workspace(const cbi_model_settings *settings, size_t size
            (settings->ops->has_ridge ? square + cbi_batch_fit_workspace(size) : 0);
 }
 
+/* `size` may be a bound: a model with atoms may be smaller, and then take the squares. */
+size_t cbi_model_fit_workspace(const cbi_model_settings *settings, size_t size) {
+    if (size <= CBI_LARGEST_DENSE_SIZE || !settings->ops->has_ridge) {
+        return cbi_model_block_workspace(settings, size);
+    }
+    return cbi_model_workspace(size) +
+           (settings->ops->has_atoms ? cbi_model_block_workspace(settings, CBI_LARGEST_DENSE_SIZE)
+                                     : 0);
+}
+
 static void keep_sample(cbi_model *model, const double *sample, bool is_atom) {
     double *kept = cbi_history_append(&model->training->history);
     cbi_copy(kept, sample, model->training->history.width);

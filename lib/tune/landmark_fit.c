@@ -4,6 +4,7 @@
 
 #include "algebra/vector.h"
 #include "model/batch_fit.h"
+#include "model/constants.h"
 
 /* Keeps K_ZZ positive definite when landmarks repeat. */
 static const double JITTER = 1e-6;
@@ -11,12 +12,16 @@ static const double JITTER = 1e-6;
 /* The highest fit is looked for among this many samples. */
 enum { LOOKED_AT = 64 };
 
+static bool can_use_features(const cbi_model_settings *settings) {
+    return cbi_has_raw_features(settings) && settings->feature_count <= CBI_LARGEST_DENSE_SIZE;
+}
+
 size_t cbi_landmark_fit_workspace(const cbi_model_settings *settings, size_t rank) {
     size_t with_landmarks =
         cbi_batch_fit_workspace(rank) + cbi_cloud_workspace(rank, settings->context_dim) +
         cbi_cloud_workspace(rank, settings->action_dim) +
         cbi_matrix_workspace(rank, settings->context_dim) + cbi_matrix_workspace(rank, rank);
-    return cbi_max(with_landmarks, cbi_has_raw_features(settings)
+    return cbi_max(with_landmarks, can_use_features(settings)
                                        ? cbi_batch_fit_workspace(settings->feature_count)
                                        : 0);
 }
@@ -24,7 +29,7 @@ size_t cbi_landmark_fit_workspace(const cbi_model_settings *settings, size_t ran
 /* An arm's raw features have the kernel bias + trend x'z, which is cheaper on few samples. */
 static bool uses_features(const cbi_model_settings *settings, size_t samples, size_t rank) {
     bool few = samples <= rank && 2 * samples < settings->feature_count;
-    return cbi_has_raw_features(settings) && (settings->action_dim > 0 || !few);
+    return can_use_features(settings) && (settings->action_dim > 0 || !few);
 }
 
 void cbi_matrix_apply(cbi_matrix matrix, const double *x, double *out) {

@@ -71,10 +71,11 @@ cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *track
         most_samples = cbi_max(most_samples, samples);
     }
     size_t longest = cbi_max(largest, cbi_model_set_largest_size(set) + 1);
+    size_t atoms = settings->ops->has_atoms ? longest : 0;
     *workspace = cbi_model_set_predict_workspace(set, longest) +
-                 cbi_padded(cbi_max(longest * cbi_sample_width(settings),
+                 cbi_padded(cbi_max(atoms * cbi_sample_width(settings),
                                     most_samples * sample_width(settings)));
-    return cbi_scratch_reserve(&trainer->scratch, cbi_model_block_workspace(settings, largest));
+    return cbi_scratch_reserve(&trainer->scratch, cbi_model_fit_workspace(settings, largest));
 }
 
 static double model_error(const cbi_model_set *set, const cbi_tracker *tracker, size_t index,
