@@ -106,7 +106,6 @@ INLINE void store_four_sums(double *to, const lanes *values) {
 
 #if defined(CBI_HAVE_SLEEF)
 #include <sleef.h>
-#define lanes_exp SLEEF(exp, u10)
 #define lanes_log SLEEF(log, u35)
 #else
 INLINE lanes each_lane(double (*function)(double), lanes value) {
@@ -115,7 +114,6 @@ INLINE lanes each_lane(double (*function)(double), lanes value) {
     }
     return value;
 }
-#define lanes_exp(value) each_lane(exp, value)
 #define lanes_log(value) each_lane(log, value)
 #endif
 

@@ -2,6 +2,7 @@ library_sources += files(
   'cloud.c',
   'dense.c',
   'dispatch.c',
+  'small.c',
   'triangle.c',
   'vector_plain.c',
 )

@@ -5,6 +5,7 @@
 #include "algebra/vector.h"
 
 #include "algebra/lanes.h"
+#include "algebra/lanes_product.h"
 #include "algebra/tiles.h"
 #include "algebra/warp.h"
 
@@ -40,6 +41,12 @@ static double dot(const double *x, const double *y, size_t count) {
 static void add_scaled(double *y, double factor, const double *x, size_t count) {
     for (size_t i = 0; i < cbi_padded(count); i += LANES) {
         store(y + i, load(y + i) + factor * load(x + i));
+    }
+}
+
+static void scale_by(double *out, double factor, const double *x, size_t count) {
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        store(out + i, factor * load(x + i));
     }
 }
 
@@ -121,15 +128,33 @@ static void cloud_dots(double *dots, const double *cloud, size_t count, const do
     cloud_pass(dots, cloud, count, point, dim, false);
 }
 
+/* e^x = 2^n e^r, where r = x - n log 2 lies within log(2) / 2, for x from CBI_LOWEST_EXPONENT to 0.
+ * The error is below 6e-16 of the result. With no special cases and no call, it takes half of
+ * SLEEF's time. */
+INLINE lanes decay_of(lanes x) {
+    typedef uint64_t words __attribute__((vector_size(sizeof(lanes))));
+    const double rounder = 0x1.8p52, log_2 = 0.6931471805599453, rest = 2.3190468138462996e-17;
+    lanes shifted = x * (1 / log_2) + rounder, n = shifted - rounder;
+    lanes r = (x - n * log_2) - n * rest, r2 = r * r, r4 = r2 * r2;
+    lanes low = (1 / 2.0 + r * (1 / 6.0)) + r2 * (1 / 24.0 + r * (1 / 120.0));
+    lanes middle = (1 / 720.0 + r * (1 / 5040.0)) + r2 * (1 / 40320.0 + r * (1 / 362880.0));
+    lanes high = (1 / 3628800.0 + r * (1 / 39916800.0)) + r2 * (1 / 479001600.0);
+    lanes series = 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    return (lanes)((words)series + ((words)shifted << 52));
+}
+
+/* Roots go first, in a pass of their own: one chain through both would leave the processor idle. */
 static void kernel_profile(double *values, size_t count, cbi_kernel_kind kind, double bandwidth) {
     double rate = cbi_kernel_rate(kind, bandwidth);
     for (size_t i = 0; i < cbi_padded(count); i += LANES) {
-        lanes reach = load(values + i);
+        lanes reach = lanes_max(splat(0), load(values + i));
         if (kind != CBI_KERNEL_GAUSSIAN) {
             reach = lanes_sqrt(reach);
         }
-        lanes exponent = lanes_max(reach * -rate, splat(CBI_LOWEST_EXPONENT));
-        lanes decay = lanes_exp(exponent);
+        store(values + i, lanes_max(reach * -rate, splat(CBI_LOWEST_EXPONENT)));
+    }
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        lanes exponent = load(values + i), decay = decay_of(exponent);
         store(values + i, kind == CBI_KERNEL_MATERN32 ? (1 - exponent) * decay : decay);
     }
 }
@@ -329,6 +354,8 @@ const cbi_vector_ops VARIANT = {
     .name = VARIANT_NAME,
     .dot = dot,
     .add_scaled = add_scaled,
+    .scale = scale_by,
+    .product = product,
     .multiply = multiply,
     .row_dots = row_dots,
     .cloud_distances = cloud_distances,

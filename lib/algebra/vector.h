@@ -31,6 +31,29 @@ static inline void cbi_normal_inputs(uint64_t bits, double *share, double *angle
     *angle = (double)(uint32_t)bits * (2 * CBI_PI * 0x1p-32);
 }
 
+/* What a product may pass over: the zeros above the diagonal of a, or of b; and entries below the
+ * diagonal of c, which are then either found or left. */
+typedef enum cbi_product_shape {
+    CBI_A_LOWER = 1,
+    CBI_B_LOWER = 2,
+    CBI_C_UPPER = 4
+} cbi_product_shape;
+
+/* A product of one row, or of just so many, may write over rows of b. */
+enum { CBI_PRODUCT_ROWS = 4 };
+
+/* c = factor * a b, plus c if it adds. Entry (i, k) of a is at i * a_stride + k * a_step. The rows
+ * and the depth are exact. */
+typedef struct cbi_product {
+    double *c;
+    const double *a, *b;
+    size_t rows, columns, depth;
+    size_t c_stride, a_stride, a_step, b_stride;
+    double factor;
+    bool adds;
+    unsigned shape;
+} cbi_product;
+
 typedef struct cbi_vector_ops {
     const char *name;
 
@@ -38,6 +61,11 @@ typedef struct cbi_vector_ops {
 
     /* y += factor * x */
     void (*add_scaled)(double *y, double factor, const double *x, size_t count);
+
+    /* out = factor * x */
+    void (*scale)(double *out, double factor, const double *x, size_t count);
+
+    void (*product)(const cbi_product *job);
 
     /* out = x * y, value by value */
     void (*multiply)(double *out, const double *x, const double *y, size_t count);
@@ -52,7 +80,8 @@ typedef struct cbi_vector_ops {
     void (*cloud_dots)(double *dots, const double *cloud, size_t count, const double *point,
                        size_t dim);
 
-    /* Turns squared distances into the values of a kernel other than the linear one. */
+    /* Turns squared distances into the values of a kernel other than the linear one. One that
+     * rounding has left below 0 counts as 0. */
     void (*kernel_profile)(double *values, size_t count, cbi_kernel_kind kind, double bandwidth);
 
     /* values = scale * cos(values + phases) */

@@ -19,6 +19,37 @@ static void plain_add_scaled(double *y, double factor, const double *x, size_t c
     }
 }
 
+static void plain_scale(double *out, double factor, const double *x, size_t count) {
+    for (size_t i = 0; i < cbi_padded(count); i++) {
+        out[i] = factor * x[i];
+    }
+}
+
+static void plain_tile(const cbi_product *job, size_t row, size_t column) {
+    double totals[CBI_PRODUCT_ROWS][CBI_GROUP] = {0};
+    size_t rows = cbi_min(CBI_PRODUCT_ROWS, job->rows - row);
+    size_t end = job->shape & CBI_A_LOWER ? cbi_min(row + rows, job->depth) : job->depth;
+    for (size_t r = 0; r < rows; r++) {
+        for (size_t k = job->shape & CBI_B_LOWER ? column : 0; k < end; k++) {
+            plain_add_scaled(totals[r], job->a[(row + r) * job->a_stride + k * job->a_step],
+                             job->b + k * job->b_stride + column, CBI_GROUP);
+        }
+    }
+    for (size_t r = 0; r < rows; r++) {
+        (job->adds ? plain_add_scaled : plain_scale)(job->c + (row + r) * job->c_stride + column,
+                                                     job->factor, totals[r], CBI_GROUP);
+    }
+}
+
+static void plain_product(const cbi_product *job) {
+    for (size_t column = 0; column < job->columns; column += CBI_GROUP) {
+        size_t end = job->shape & CBI_C_UPPER ? cbi_min(column + CBI_GROUP, job->rows) : job->rows;
+        for (size_t row = 0; row < end; row += CBI_PRODUCT_ROWS) {
+            plain_tile(job, row, column);
+        }
+    }
+}
+
 static void plain_multiply(double *out, const double *x, const double *y, size_t count) {
     for (size_t i = 0; i < cbi_padded(count); i++) {
         out[i] = x[i] * y[i];
@@ -57,7 +88,8 @@ static void plain_kernel_profile(double *values, size_t count, cbi_kernel_kind k
                                  double bandwidth) {
     double rate = cbi_kernel_rate(kind, bandwidth);
     for (size_t i = 0; i < cbi_padded(count); i++) {
-        double reach = kind == CBI_KERNEL_GAUSSIAN ? values[i] : sqrt(values[i]);
+        double square = values[i] < 0 ? 0 : values[i];
+        double reach = kind == CBI_KERNEL_GAUSSIAN ? square : sqrt(square);
         double exponent = fmax(reach * -rate, CBI_LOWEST_EXPONENT);
         values[i] = (kind == CBI_KERNEL_MATERN32 ? 1 - exponent : 1) * exp(exponent);
     }
@@ -124,6 +156,8 @@ static double plain_triangle_absorb(double *cells, size_t size, const double *f,
 const cbi_vector_ops cbi_vector_plain = {"plain",
                                          plain_dot,
                                          plain_add_scaled,
+                                         plain_scale,
+                                         plain_product,
                                          plain_multiply,
                                          plain_row_dots,
                                          plain_cloud_distances,

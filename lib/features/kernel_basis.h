@@ -40,17 +40,9 @@ size_t cbi_kernel_basis_row_workspace(const cbi_kernel_basis *basis);
 void cbi_kernel_basis_row(const cbi_kernel_basis *basis, const double *scaled, double *features,
                           cbi_arena arena);
 
-/* The same for many contexts through level-3 BLAS, in two steps: to their points z, and on to their
- * features. `atoms` is what cbi_kernel_basis_atoms gives. The workspace serves either step. */
-size_t cbi_kernel_basis_block_workspace(const cbi_kernel_basis *basis, size_t rows);
-cbi_matrix cbi_kernel_basis_atoms(const cbi_kernel_basis *basis, cbi_arena *arena);
-void cbi_kernel_basis_project(const cbi_kernel_basis *basis, cbi_matrix scaled, cbi_matrix points,
-                              cbi_arena arena);
-void cbi_kernel_basis_expand(const cbi_kernel_basis *basis, cbi_matrix atoms, cbi_matrix points,
-                             cbi_matrix features);
-
-/* For each point, the gradient in z of the function with the given weights on the features. */
-void cbi_kernel_basis_gradients(const cbi_kernel_basis *basis, cbi_matrix atoms, cbi_matrix points,
-                                cbi_matrix weights, cbi_matrix gradients, cbi_arena arena);
+/* Its first and last steps: the columns in use, padded with zeros; and all that follows the
+ * kernel's values. */
+void cbi_kernel_basis_gather(const cbi_kernel_basis *basis, const double *scaled, double *gathered);
+void cbi_kernel_basis_end_row(const cbi_kernel_basis *basis, const double *point, double *features);
 
 #endif

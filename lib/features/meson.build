@@ -5,6 +5,7 @@ library_sources += files(
   'frame.c',
   'kernel.c',
   'kernel_basis.c',
+  'kernel_batch.c',
   'scaler.c',
   'schema.c',
   'sparse_features.c',

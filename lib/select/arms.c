@@ -95,6 +95,8 @@ static cb_status answer_with_best(const choice *self, const cbi_play_counts *for
         for (request->candidate = 0; self->scores[request->candidate] != best || left-- > 0;) {
             request->candidate++;
         }
+    } else if (self->scores[request->candidate] != best) {
+        cbi_note_trial(&forcing, &request->round);
     }
     double each = 1 / (double)ties;
     for (size_t i = 0; request->distribution && i < count; i++) {
@@ -105,7 +107,6 @@ static cb_status answer_with_best(const choice *self, const cbi_play_counts *for
     request->round.probability =
         request->explore ? cbi_forced_chance(&forcing, request->candidate, each) : 1;
     request->round.probability_kind = CB_PROBABILITY_EXACT;
-
     return CB_OK;
 }
 

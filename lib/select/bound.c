@@ -25,6 +25,9 @@ cb_status cbi_answer_from_search(const cbi_search *search, const cbi_play_counts
     request->candidate = search->best;
     if (cbi_forces(&forcing, request->random, &request->candidate)) {
         search->scan->cache->model = NULL;
+        if (!cbi_search_is_tied(search, request->candidate)) {
+            cbi_note_trial(&forcing, &request->round);
+        }
     }
     request->round.probability =
         request->explore ? chance_of(search, &forcing, request->candidate) : 1;

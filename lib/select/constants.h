@@ -25,16 +25,15 @@
 #define CBI_FORCED_GROWTH 4.0
 #define CBI_FORCED_SHARE 0.25
 
-/* An arm on trial takes this share of the choices. A round that has just this probability is taken
- * for one of a trial, so it is no share that a tie or an even logger gives. */
+/* An arm on trial takes this share of the choices. */
 #define CBI_TRIAL_SHARE 0.06
 
 /* A hierarchy's beta: for sure rewards, and the factor of sqrt(log t) where noise dwarfs the arms'
  * differences. An arm gets the third number more at first, and half of that after so much
  * experience; for Bernoulli rewards, times this power of the leader's chance to fail. */
 #define CBI_LEAST_BETA 0.05
-#define CBI_NOISY_BETA 0.3
-#define CBI_NEW_ARM_BETA 0.8
+#define CBI_NOISY_BETA 0.38
+#define CBI_NEW_ARM_BETA 1.2
 #define CBI_NEW_ARM_EXPERIENCE 2.0
 #define CBI_FAILURE_POWER 0.3
 

@@ -129,8 +129,15 @@ double cbi_forced_chance(const cbi_forcing *forcing, size_t candidate, double of
     return of_rule + share_of(forcing) * (of_forcing - of_rule);
 }
 
+void cbi_note_trial(const cbi_forcing *forcing, cbi_round *round) {
+    if (forcing->is_trial) {
+        round->trace_kind = CBI_TRACE_TRIAL;
+        round->trace[0] = 1;
+    }
+}
+
 bool cbi_was_on_trial(const cbi_round *round) {
-    return round->probability_kind == CB_PROBABILITY_EXACT && round->probability == CBI_TRIAL_SHARE;
+    return round->trace_kind == CBI_TRACE_TRIAL && round->trace[0] == 1;
 }
 
 bool cbi_forces_in_box(const cbi_play_counts *counts, cbi_random random, double *action) {

@@ -59,7 +59,9 @@ bool cbi_forces(const cbi_forcing *forcing, cbi_random random, size_t *candidate
 /* Of a candidate, from its chance under the rule alone. */
 double cbi_forced_chance(const cbi_forcing *forcing, size_t candidate, double of_rule);
 
-/* Whether a round was played only because its arm was on trial. */
+/* Notes in the round of a forced choice, which the rule would not have made, if a trial forced it.
+ */
+void cbi_note_trial(const cbi_forcing *forcing, cbi_round *round);
 bool cbi_was_on_trial(const cbi_round *round);
 
 /* Whether the choice with this generator is forced, and then to what action in an owed cell. */

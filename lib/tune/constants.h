@@ -156,16 +156,18 @@
 #define CBI_LONGEST_WAIT 8.0
 
 /* The metric is this power of the gradients' outer product; at 1 the strongest direction crowds out
- * the rest. It is half trusted at so many rounds a column, and under noise never wholly. Its terms
- * between columns are many, and shrink by this power of the trust. Below the least trust, or for
- * more columns than this, it is diagonal and needs no eigenvectors. */
+ * the rest. First each of its rows and columns is scaled by the second power of its diagonal, so
+ * that useless columns fade faster than weak directions. It is half trusted at so many rounds a
+ * column, where noise makes a round count for less. Its terms between columns are many, and shrink
+ * by this power of the trust. Below the least trust, or for more columns than this, it is diagonal
+ * and needs no eigenvectors. */
 #define CBI_METRIC_POWER 0.5
-#define CBI_ROUNDS_PER_COLUMN 10.0
-#define CBI_NOISY_DISTRUST 0.05
+#define CBI_COLUMN_POWER 0.3
+#define CBI_ROUNDS_PER_COLUMN 5.0
 #define CBI_ROTATION_CAUTION 0.3
 #define CBI_LEAST_ROTATED_TRUST 0.3
 #define CBI_MOST_ROTATED ((size_t)128)
-#define CBI_METRIC_SAMPLES ((size_t)1024)
+#define CBI_METRIC_SAMPLES ((size_t)512)
 #define CBI_SLOPE_DISCOUNT 0.9
 
 /* The kernels' lengths, in typical norms of a point, whose squared coordinates are taken to average
@@ -178,8 +180,8 @@
 /* Atoms of a term: a few, plus so many for each degree of freedom that it used; at most a factor of
  * the root of the rounds, and the usual cap. All arms' factors hold about so many values at most.
  */
-#define CBI_FEWEST_ATOMS 24.0
-#define CBI_ATOMS_PER_FREEDOM 4.0
+#define CBI_FEWEST_ATOMS 32.0
+#define CBI_ATOMS_PER_FREEDOM 2.5
 #define CBI_ATOMS_PER_ROOT_ROUND 5.0
 #define CBI_USUAL_MOST_ATOMS ((size_t)320)
 #define CBI_MOST_FACTOR_VALUES 4e6
@@ -192,7 +194,7 @@
 #define CBI_CROWDED_SHARE 0.5
 
 /* Thinning keeps at least this share of an arm's sure samples, and at least so many. */
-#define CBI_LEAST_KEPT_SHARE 0.125
+#define CBI_LEAST_KEPT_SHARE 0.05
 #define CBI_UNTHINNED_SAMPLES 64.0
 
 /* Added to the diagonal of the atoms' kernel, and as a share to that of a Gram matrix. Both are far
@@ -214,11 +216,7 @@
 #define CBI_GAUSSIAN_START                                                                         \
     { 1, 0.6, 1 }
 #define CBI_BERNOULLI_START                                                                        \
-    {                                                                                              \
-        {100, 60, 9}, {                                                                            \
-            100, 60, 16                                                                            \
-        }                                                                                          \
-    }
+    { 160, 50, 16 }
 #define CBI_START_NOISE 0.15
 #define CBI_LEAST_CONSTANT 0.02
 #define CBI_LEAST_LOGIT_CONSTANT 0.25
@@ -231,22 +229,18 @@
 #define CBI_EVIDENCE_STEP 8.0
 #define CBI_EVIDENCE_DAMPING 0.5
 #define CBI_SURE_DAMPING 25.0
-
 #define CBI_NOISE_DAMPING 8.0
 #define CBI_SURE_FREEDOM 4.0
 #define CBI_SETTLED_CHANGE 0.6
 #define CBI_MOST_REVISIONS 3
 #define CBI_LEAD_SAMPLES ((size_t)64)
 
-/* The norms of sure scores gain up to this share, as the rate of success goes from the first of
- * these to the second. */
-#define CBI_SURE_GAIN 2.5
-#define CBI_UNSATURATED 0.55
-#define CBI_SATURATED 0.85
+/* A logit's variances stay above their start times this power of the share that is not noise. */
+#define CBI_SURE_POWER 4.0
 
 /* Unrelated differences have a sum whose squared norm is that of them all. The shared term gets
  * features beyond this factor of that plus this margin, which is also the norm that keeps them. */
-#define CBI_AGREEMENT 1.1
+#define CBI_AGREEMENT 1.4
 #define CBI_SHARED_EVIDENCE 2.0
 
 #endif

@@ -6,44 +6,51 @@
 #include "tune/metric.h"
 #include "tune/variances.h"
 
-cb_status cbi_hierarchy_score_all(const cbi_hierarchy *model, cbi_samples samples,
-                                  cbi_matrix points) {
-    size_t most = cbi_max(cbi_kernel_basis_size(&model->terms[CBI_SHARED].basis),
-                          cbi_kernel_basis_size(&model->terms[CBI_DIFFERENCES].basis));
-    cbi_scratch scratch = {0};
-    cbi_arena whole;
-    CBI_TRY(
-        cbi_arena_open(&scratch,
-                       cbi_matrix_workspace(3 * CBI_SAMPLE_BLOCK + 2 * most, model->scaler.dim) +
-                           cbi_matrix_workspace(CBI_SAMPLE_BLOCK, most),
-                       &whole));
-    cbi_matrix atoms[CBI_TERMS];
-    for (size_t role = 0; role < CBI_TERMS; role++) {
-        atoms[role] = cbi_kernel_basis_atoms(&model->terms[role].basis, &whole);
-    }
-    for (size_t first = 0; first < samples.count; first += CBI_SAMPLE_BLOCK) {
-        cbi_arena outer = whole;
-        cbi_matrix scaled = cbi_samples_scale(samples, first, &model->scaler, &outer);
-        for (size_t role = 0; role < CBI_TERMS; role++) {
-            const cbi_term *term = &model->terms[role];
-            cbi_arena arena = outer;
-            cbi_matrix block = cbi_matrix_take(&arena, scaled.rows, atoms[role].columns);
-            if (role == CBI_DIFFERENCES && points.rows > 0) {
-                block.values = cbi_matrix_row(points, first);
-            }
-            cbi_matrix rows =
-                cbi_matrix_take(&arena, scaled.rows, cbi_kernel_basis_size(&term->basis));
-            cbi_kernel_basis_project(&term->basis, scaled, block, arena);
-            cbi_kernel_basis_expand(&term->basis, atoms[role], block, rows);
-            for (size_t i = 0; i < scaled.rows; i++) {
-                cbi_sample *sample = &samples.items[first + i];
-                const double *row = cbi_matrix_row(rows, i);
-                sample->score = role == CBI_SHARED
-                                    ? cbi_term_mean(term, 0, row)
-                                    : sample->score + cbi_term_mean(term, sample->arm, row);
+static void add_scores(const cbi_hierarchy *model, cbi_term_role role, cbi_samples samples,
+                       cbi_matrix places, cbi_arena arena) {
+    const cbi_term *term = &model->terms[role];
+    cbi_kernel_batch batch = cbi_kernel_batch_take(&term->basis, &arena);
+    cbi_matrix rows =
+        cbi_matrix_take(&arena, CBI_SAMPLE_BLOCK, cbi_kernel_basis_size(&term->basis));
+    for (size_t first = 0; first < samples.count; first += rows.rows) {
+        cbi_arena rest = arena;
+        cbi_matrix points = cbi_samples_project(samples, first, &model->scaler, &batch, &rest);
+        rows.rows = points.rows;
+        cbi_kernel_batch_expand(&batch, points, rows);
+        for (size_t i = 0; i < rows.rows; i++) {
+            cbi_sample *sample = &samples.items[first + i];
+            sample->score +=
+                cbi_term_mean(term, role == CBI_SHARED ? 0 : sample->arm, cbi_matrix_row(rows, i));
+            if (places.rows > 0) {
+                cbi_copy(cbi_matrix_row(places, first + i), cbi_matrix_row(points, i),
+                         places.columns);
             }
         }
     }
+}
+
+cb_status cbi_hierarchy_score_all(const cbi_hierarchy *model, cbi_samples samples,
+                                  cbi_matrix points) {
+    size_t room = 0;
+    for (size_t role = 0; role < CBI_TERMS; role++) {
+        const cbi_kernel_basis *basis = &model->terms[role].basis;
+        room =
+            cbi_max(room, cbi_kernel_batch_workspace(basis) +
+                              cbi_matrix_workspace(CBI_SAMPLE_BLOCK, cbi_kernel_basis_size(basis)));
+    }
+    cbi_scratch scratch = {0};
+    cbi_arena arena;
+    CBI_TRY(cbi_arena_open(&scratch, room + cbi_samples_workspace(model->scaler.dim), &arena));
+    const cbi_term *shared = &model->terms[CBI_SHARED];
+    bool is_constant = shared->basis.atoms.dim == 0;
+    double start = is_constant ? cbi_term_mean(shared, 0, (const double[CBI_GROUP]){1}) : 0;
+    for (size_t i = 0; i < samples.count; i++) {
+        samples.items[i].score = start;
+    }
+    if (!is_constant) {
+        add_scores(model, CBI_SHARED, samples, (cbi_matrix){0}, arena);
+    }
+    add_scores(model, CBI_DIFFERENCES, samples, points, arena);
     cbi_scratch_release(&scratch);
     return CB_OK;
 }
@@ -122,8 +129,10 @@ static cb_status draw_atoms(cbi_kernel_basis *basis, const cbi_scaler *scaler, c
     CBI_TRY(cbi_arena_open(&scratch,
                            cbi_padded(samples.count) + cbi_padded(wanted) +
                                cbi_values_for(CBI_SAMPLE_BLOCK, sizeof(cbi_sample)) +
-                               cbi_matrix_workspace(3 * CBI_SAMPLE_BLOCK, scaler->dim),
+                               cbi_kernel_batch_workspace(basis) +
+                               cbi_samples_workspace(scaler->dim),
                            &arena));
+    cbi_kernel_batch batch = cbi_kernel_batch_take(basis, &arena);
     double *totals = cbi_arena_take(&arena, samples.count),
            *squares = cbi_arena_take(&arena, wanted);
     cbi_samples drawn = {cbi_arena_take_items(&arena, CBI_SAMPLE_BLOCK, sizeof(cbi_sample)),
@@ -143,9 +152,7 @@ static cb_status draw_atoms(cbi_kernel_basis *basis, const cbi_scaler *scaler, c
             share = fmod(share + 0.6180339887498949, 1);
             drawn.items[i] = samples.items[find_share(totals, samples.count, share)];
         }
-        cbi_matrix scaled = cbi_samples_scale(drawn, 0, scaler, &rest);
-        cbi_matrix points = cbi_matrix_take(&rest, drawn.count, dim);
-        cbi_kernel_basis_project(basis, scaled, points, rest);
+        cbi_matrix points = cbi_samples_project(drawn, 0, scaler, &batch, &rest);
         for (size_t i = 0; i < drawn.count && basis->atoms.count < wanted; i++) {
             const double *point = cbi_matrix_row(points, i);
             cbi_vector()->cloud_distances(squares, basis->atoms.coordinates.data,
@@ -179,8 +186,9 @@ static cb_status design(cbi_hierarchy *model, const cbi_hierarchy *last, cbi_ter
     if (columns == 0 || samples.count == 0) {
         return CB_OK;
     }
-    double trust = plan.fresh_rounds / (plan.fresh_rounds + CBI_ROUNDS_PER_COLUMN * columns);
-    trust *= 1 - CBI_NOISY_DISTRUST * last->noise_share;
+    /* A metric learned from noise would fit it, and pass it off as signal. */
+    double telling = plan.fresh_rounds * (role == CBI_SHARED ? 1 : 1 - last->noise_share);
+    double trust = telling / (telling + CBI_ROUNDS_PER_COLUMN * columns);
     CBI_TRY(cbi_metric_learn(basis, &model->scaler, last, role, samples, trust));
     double earned = CBI_FEWEST_ATOMS + CBI_ATOMS_PER_FREEDOM * last->terms[role].freedom;
     double supported = fmin(CBI_ATOMS_PER_ROOT_ROUND * sqrt(rounds), (double)samples.count);

@@ -1,10 +1,9 @@
-/* The posterior of a hierarchy whose bases are set, by Newton's method, and the variances of its
- * prior that make the samples most likely. */
+/* The posterior of a hierarchy whose bases are set: its mode, by Newton's method with a line
+ * search, and the normal distribution with the curvature there. */
 #ifndef CBI_TUNE_LAPLACE_H
 #define CBI_TUNE_LAPLACE_H
 
-#include "model/hierarchy.h"
-#include "tune/samples.h"
+#include "tune/newton.h"
 
 /* What a fit says of a term's prior, over all its outputs: for each part the degrees of freedom
  * that it used, and the squared norm of its weights in units of the prior. Where the variance is
@@ -15,12 +14,7 @@ typedef struct cbi_term_evidence {
 } cbi_term_evidence;
 
 typedef struct cbi_laplace {
-    cbi_hierarchy *model;
-    cbi_samples samples;
-    size_t sizes[CBI_TERMS], arm_count; /* that have samples */
-    cbi_matrix features;                /* a row a sample: the differences', then the shared */
-    cbi_matrix kernels[CBI_TERMS];      /* between the atoms */
-    cbi_matrix roots[CBI_TERMS];        /* their Cholesky factors */
+    cbi_newton newton;
     cbi_term_evidence evidence[CBI_TERMS];
     cbi_scratch scratch;
     cbi_arena arena;

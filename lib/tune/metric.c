@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "algebra/vector.h"
+#include "algebra/small.h"
 #include "tune/constants.h"
 
 typedef struct column_weight {
@@ -39,42 +39,34 @@ static cbi_samples pick(cbi_samples samples, const cbi_likelihood *likelihood, s
 typedef struct gradient_sums {
     const cbi_hierarchy *last;
     const size_t *places; /* of each context column in the new basis, or SIZE_MAX */
-    cbi_matrix atoms[CBI_TERMS];
+    cbi_kernel_batch batches[CBI_TERMS];
     cbi_matrix outer; /* one row if the new basis is diagonal */
     double *total, mass;
 } gradient_sums;
 
 /* Adds to each sample's gradient that of one term; for the differences, less `average` weights. */
 static void add_gradients(const gradient_sums *sums, cbi_term_role role, const double *average,
-                          cbi_samples block, cbi_matrix scaled, cbi_matrix gradients,
-                          cbi_arena arena) {
+                          cbi_samples block, cbi_matrix gradients, cbi_arena arena) {
     const cbi_term *term = &sums->last->terms[role];
     const cbi_kernel_basis *old = &term->basis;
     size_t size = cbi_kernel_basis_size(old), dim = old->atoms.dim;
-    cbi_matrix points = cbi_matrix_take(&arena, scaled.rows, dim);
-    cbi_matrix slopes = cbi_matrix_take(&arena, scaled.rows, dim);
-    cbi_matrix weights = cbi_matrix_take(&arena, scaled.rows, size);
-    cbi_dense_set_identity(weights, 0);
-    for (size_t i = 0; i < scaled.rows; i++) {
+    cbi_matrix points =
+        cbi_samples_project(block, 0, &sums->last->scaler, &sums->batches[role], &arena);
+    cbi_matrix slopes = cbi_matrix_take(&arena, points.rows, dim);
+    cbi_matrix weights = cbi_matrix_take_zeros(&arena, points.rows, size);
+    for (size_t i = 0; i < points.rows; i++) {
         const cbi_output *output = &term->outputs[role == CBI_SHARED ? 0 : block.items[i].arm];
         cbi_copy(cbi_matrix_row(weights, i), output->weights.data, output->factor.size);
         if (average) {
             cbi_vector()->add_scaled(cbi_matrix_row(weights, i), -1, average, size);
         }
     }
-    cbi_kernel_basis_project(old, scaled, points, arena);
-    cbi_kernel_basis_gradients(old, sums->atoms[role], points, weights, slopes, arena);
-    if (!old->diagonal) {
-        cbi_dense_multiply(points, 0, 1, slopes, CBI_PLAIN, cbi_kernel_basis_projection(old),
-                           CBI_PLAIN);
-    }
-    for (size_t i = 0; i < scaled.rows; i++) {
+    cbi_kernel_batch_gradients(&sums->batches[role], points, weights, slopes, arena);
+    for (size_t i = 0; i < points.rows; i++) {
         for (size_t j = 0; j < dim; j++) {
             size_t place = sums->places[old->columns[j]];
             if (place != SIZE_MAX) {
-                cbi_matrix_row(gradients, i)[place] +=
-                    old->diagonal ? cbi_matrix_row(slopes, i)[j] * old->projection.data[j]
-                                  : cbi_matrix_row(points, i)[j];
+                cbi_matrix_row(gradients, i)[place] += cbi_matrix_row(slopes, i)[j];
             }
         }
     }
@@ -82,7 +74,7 @@ static void add_gradients(const gradient_sums *sums, cbi_term_role role, const d
 
 static void add_squares(cbi_matrix outer, double factor, cbi_matrix rows) {
     if (outer.rows > 1) {
-        cbi_dense_add_square(outer, factor, rows, CBI_TRANSPOSED);
+        cbi_small_add_product(outer, factor, rows, CBI_TRANSPOSED, rows, 0);
     }
     for (size_t i = 0; outer.rows == 1 && i < rows.rows; i++) {
         for (size_t j = 0; j < outer.columns; j++) {
@@ -107,13 +99,12 @@ static void sum_gradients(gradient_sums *sums, cbi_term_role role, cbi_samples p
     for (size_t first = 0; first < picked.count; first += CBI_SAMPLE_BLOCK) {
         cbi_arena rest = arena;
         cbi_samples block = {picked.items + first, picked.count - first};
-        cbi_matrix scaled = cbi_samples_scale(block, 0, &sums->last->scaler, &rest);
-        cbi_matrix gradients = cbi_matrix_take(&rest, scaled.rows, dim);
-        cbi_dense_set_identity(gradients, 0);
-        add_gradients(sums, CBI_DIFFERENCES, role == CBI_SHARED ? NULL : average, block, scaled,
-                      gradients, rest);
+        cbi_matrix gradients =
+            cbi_matrix_take_zeros(&rest, cbi_min(block.count, CBI_SAMPLE_BLOCK), dim);
+        add_gradients(sums, CBI_DIFFERENCES, role == CBI_SHARED ? NULL : average, block, gradients,
+                      rest);
         if (role == CBI_SHARED) {
-            add_gradients(sums, CBI_SHARED, NULL, block, scaled, gradients, rest);
+            add_gradients(sums, CBI_SHARED, NULL, block, gradients, rest);
         }
         for (size_t i = 0; i < gradients.rows; i++) {
             double *gradient = cbi_matrix_row(gradients, i), weight = block.items[i].weight;
@@ -168,6 +159,9 @@ static int by_falling_weight(const void *first, const void *second) {
 static void set_diagonal(cbi_kernel_basis *basis, double *squares, double trust, cbi_arena arena) {
     size_t dim = basis->atoms.dim;
     column_weight *sorted = cbi_arena_take_items(&arena, dim, sizeof *sorted);
+    for (size_t j = 0; j < dim; j++) {
+        squares[j] *= pow(fmax(squares[j], 0), 2 * CBI_COLUMN_POWER);
+    }
     temper(squares, dim, trust);
     for (size_t j = 0; j < dim; j++) {
         sorted[j] = (column_weight){basis->columns[j], squares[j]};
@@ -181,10 +175,12 @@ static void set_diagonal(cbi_kernel_basis *basis, double *squares, double trust,
 
 static void set_square(cbi_kernel_basis *basis, cbi_matrix outer, double trust, cbi_arena arena) {
     size_t dim = basis->atoms.dim;
-    double *factors = cbi_arena_take(&arena, dim);
+    double *factors = cbi_arena_take(&arena, dim), caution = pow(trust, CBI_ROTATION_CAUTION);
     for (size_t i = 0; i < dim; i++) {
-        for (size_t j = 0; j < i; j++) {
-            cbi_matrix_row(outer, i)[j] *= pow(trust, CBI_ROTATION_CAUTION);
+        double *row = cbi_matrix_row(outer, i);
+        factors[i] = pow(fmax(row[i], 0), CBI_COLUMN_POWER);
+        for (size_t j = 0; j <= i; j++) {
+            row[j] *= factors[i] * factors[j] * (j < i ? caution : 1);
         }
     }
     if (!cbi_dense_eigen(outer, factors, arena)) {
@@ -208,9 +204,8 @@ static void normalise(cbi_kernel_basis *basis, const cbi_scaler *scaler, cbi_sam
     for (size_t i = 0; i < count; i++) {
         spread.items[i] = samples.items[i * samples.count / count];
     }
-    cbi_matrix scaled = cbi_samples_scale(spread, 0, scaler, &arena);
-    cbi_matrix points = cbi_matrix_take(&arena, count, dim);
-    cbi_kernel_basis_project(basis, scaled, points, arena);
+    cbi_kernel_batch batch = cbi_kernel_batch_take(basis, &arena);
+    cbi_matrix points = cbi_samples_project(spread, 0, scaler, &batch, &arena);
     double square = 0;
     for (size_t i = 0; i < count; i++) {
         square += cbi_squared_norm(cbi_matrix_row(points, i), dim) / (double)count;
@@ -239,7 +234,10 @@ cb_status cbi_metric_learn(cbi_kernel_basis *basis, const cbi_scaler *scaler,
     CBI_TRY(cbi_arena_open(
         &scratch,
         cbi_values_for(room + CBI_SAMPLE_BLOCK + 8, sizeof(cbi_sample)) +
-            cbi_matrix_workspace(5 * CBI_SAMPLE_BLOCK + CBI_MOST_ROTATED + 4 + sizes, width) +
+            cbi_matrix_workspace(4 * CBI_SAMPLE_BLOCK + (basis->diagonal ? 0 : 2 * dim) + 6,
+                                 width + CBI_POINT_EXTRAS) +
+            cbi_kernel_batch_workspace(&last->terms[CBI_SHARED].basis) +
+            cbi_kernel_batch_workspace(&last->terms[CBI_DIFFERENCES].basis) +
             cbi_matrix_workspace(2 * CBI_SAMPLE_BLOCK + 1, sizes),
         &arena));
     size_t *places = cbi_arena_take_items(&arena, width, sizeof *places);
@@ -252,9 +250,9 @@ cb_status cbi_metric_learn(cbi_kernel_basis *basis, const cbi_scaler *scaler,
     cbi_matrix outer = cbi_matrix_take(&arena, basis->diagonal ? 1 : dim, dim);
     cbi_dense_set_identity(outer, 0);
     gradient_sums sums = {last, places, .outer = outer, .total = cbi_arena_take(&arena, dim)};
-    cbi_zero(sums.total, dim);
+    cbi_zero(sums.total, cbi_padded(dim));
     for (size_t each = 0; each < CBI_TERMS; each++) {
-        sums.atoms[each] = cbi_kernel_basis_atoms(&last->terms[each].basis, &arena);
+        sums.batches[each] = cbi_kernel_batch_take(&last->terms[each].basis, &arena);
     }
     if (trust > 0) {
         cbi_samples picked = pick(samples, &last->likelihood, room, &arena);

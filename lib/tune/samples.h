@@ -2,7 +2,7 @@
 #ifndef CBI_TUNE_SAMPLES_H
 #define CBI_TUNE_SAMPLES_H
 
-#include "algebra/dense.h"
+#include "features/kernel_batch.h"
 #include "features/scaler.h"
 
 typedef struct cbi_sample {
@@ -20,18 +20,28 @@ typedef struct cbi_samples {
     size_t count;
 } cbi_samples;
 
-/* Rows that pass through level-3 BLAS together. */
-#define CBI_SAMPLE_BLOCK ((size_t)128)
+/* Rows that pass through a product together. */
+#define CBI_SAMPLE_BLOCK ((size_t)64)
 
-/* The scaled contexts of a block of samples from `first` on. */
-static inline cbi_matrix cbi_samples_scale(cbi_samples samples, size_t first,
-                                           const cbi_scaler *scaler, cbi_arena *arena) {
-    size_t rows = cbi_min(CBI_SAMPLE_BLOCK, samples.count - first);
-    cbi_matrix scaled = cbi_matrix_take(arena, rows, scaler->dim);
-    for (size_t i = 0; i < rows; i++) {
-        cbi_scaler_apply(scaler, samples.items[first + i].context, cbi_matrix_row(scaled, i));
+/* The points of a block of samples from `first` on. */
+static inline size_t cbi_samples_workspace(size_t context_dim) {
+    return cbi_matrix_workspace(2 * CBI_SAMPLE_BLOCK + 1, context_dim + CBI_POINT_EXTRAS);
+}
+
+static inline cbi_matrix cbi_samples_project(cbi_samples samples, size_t first,
+                                             const cbi_scaler *scaler,
+                                             const cbi_kernel_batch *batch, cbi_arena *arena) {
+    size_t rows = cbi_min(CBI_SAMPLE_BLOCK, samples.count - first), dim = batch->basis->atoms.dim;
+    cbi_matrix points = cbi_kernel_batch_points(batch, rows, arena);
+    cbi_arena rest = *arena;
+    cbi_matrix gathered = cbi_matrix_take(&rest, rows, dim);
+    double *scaled = cbi_arena_take(&rest, scaler->dim);
+    for (size_t i = 0; dim > 0 && i < rows; i++) {
+        cbi_scaler_apply(scaler, samples.items[first + i].context, scaled);
+        cbi_kernel_basis_gather(batch->basis, scaled, cbi_matrix_row(gathered, i));
     }
-    return scaled;
+    cbi_kernel_batch_project(batch, gathered, points);
+    return points;
 }
 
 /* Where the arm of sample `first` ends. */

@@ -75,9 +75,73 @@ static void sums_and_products_agree(void) {
         each.ops->add_scaled(each.actual.at, -0.7, each.x.at, each.count);
         plain->add_scaled(each.expected.at, -0.7, each.x.at, each.count);
         assert_agreement(&each);
+        each.ops->scale(each.actual.at, 1.3, each.actual.at, each.count);
+        plain->scale(each.expected.at, 1.3, each.expected.at, each.count);
+        assert_agreement(&each);
         each.ops->multiply(each.actual.at, each.actual.at, each.x.at, each.count);
         plain->multiply(each.expected.at, each.expected.at, each.x.at, each.count);
         assert_agreement(&each);
+    }
+}
+
+/* Against the definition, in every shape and for both orders of a. */
+static void products_of_matrices_follow_their_definition(void) {
+    enum { SIDE = 43, DEPTH = 37 };
+    static double a[SIDE * SIDE], b[DEPTH * ROOM], before[SIDE * ROOM], c[SIDE * ROOM];
+    for (trial each = {0}; next_trial(&each);) {
+        fill_normal(&each.random, before, COUNT(before));
+        for (unsigned shape = 0; shape < 8; shape++) {
+            bool flipped = cbi_random_below(&each.random, 2);
+            cbi_product job = {c,
+                               a,
+                               b,
+                               cbi_random_below(&each.random, SIDE),
+                               each.count,
+                               cbi_random_below(&each.random, DEPTH),
+                               ROOM,
+                               flipped ? 1 : SIDE,
+                               flipped ? SIDE : 1,
+                               ROOM,
+                               -0.7,
+                               cbi_random_below(&each.random, 2),
+                               shape};
+            for (size_t k = 0; k < DEPTH; k++) {
+                for (size_t i = 0; i < SIDE; i++) {
+                    a[i * job.a_stride + k * job.a_step] =
+                        shape & CBI_A_LOWER && k > i ? 0 : cbi_random_uniform(&each.random);
+                }
+                for (size_t j = 0; j < ROOM; j++) {
+                    b[k * ROOM + j] =
+                        shape & CBI_B_LOWER && j > k ? 0 : cbi_random_uniform(&each.random);
+                }
+            }
+            memcpy(c, before, sizeof c);
+            each.ops->product(&job);
+            for (size_t at = 0; at < COUNT(c); at++) {
+                size_t i = at / ROOM, j = at % ROOM;
+                bool inside = i < job.rows && j < cbi_padded(job.columns);
+                double expected = job.adds || !inside ? before[at] : 0;
+                for (size_t k = 0; inside && k < job.depth; k++) {
+                    expected += job.factor * a[i * job.a_stride + k * job.a_step] * b[k * ROOM + j];
+                }
+                if (!(shape & CBI_C_UPPER && j < i && c[at] == before[at])) {
+                    assert_close(c[at], expected, 1e-12);
+                }
+            }
+        }
+    }
+}
+
+static void kernels_keep_their_relative_accuracy_to_the_lowest_exponent(void) {
+    for (trial each = {0}; next_trial(&each);) {
+        for (size_t i = 0; i < ROOM; i++) {
+            each.x.at[i] = each.actual.at[i] = 240 * cbi_random_uniform(&each.random) - 1;
+        }
+        each.ops->kernel_profile(each.actual.at, ROOM, CBI_KERNEL_GAUSSIAN, 1);
+        for (size_t i = 0; i < ROOM; i++) {
+            double expected = exp(cbi_clamp(-each.x.at[i] / 2, CBI_LOWEST_EXPONENT, 0));
+            assert_close(each.actual.at[i], expected, 6e-16 * expected);
+        }
     }
 }
 
@@ -232,6 +296,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(the_variants_end_with_plain_c),
         case_test(sums_and_products_agree),
+        case_test(products_of_matrices_follow_their_definition),
+        case_test(kernels_keep_their_relative_accuracy_to_the_lowest_exponent),
         case_test(row_dots_agree_wherever_the_row_lies),
         case_test(passes_over_a_cloud_agree),
         case_test(kernel_profiles_agree_from_zero_to_huge_distances),
