@@ -7,6 +7,7 @@ executable(
   'speed_bgd.c',
   'speed_health.c',
   'speed_rounds.c',
+  'speed_sizes.c',
   'speed_soak.c',
   'textbook.c',
   dependencies: bench_deps,

@@ -14,8 +14,9 @@ int main(int argc, char **argv) {
     size_t soak_rounds = 10000000;
     const flag flags[] = {
         {"only", "PART",
-         "Run this part: textbook, streaming, bgd, batches, threads, latency, growth, cliffs, blas "
-         "or soak",
+         "Run this part: sizes, textbook, growing, streaming, bgd, batches, threads, latency, "
+         "growth, "
+         "cliffs, blas or soak",
          .list = &only},
         {"soak-rounds", "N", "Length of the drifting stream", .count = &soak_rounds},
         {0},
@@ -31,10 +32,11 @@ int main(int argc, char **argv) {
     const struct {
         const char *name;
         void (*measure)(void);
-    } parts[] = {{"textbook", measure_textbook}, {"streaming", measure_streaming},
-                 {"bgd", measure_bgd},           {"batches", measure_batches},
-                 {"threads", measure_threads},   {"latency", measure_latency},
-                 {"growth", measure_growth},     {"cliffs", measure_cliffs}};
+    } parts[] = {{"sizes", measure_sizes},     {"textbook", measure_textbook},
+                 {"growing", measure_growing}, {"streaming", measure_streaming},
+                 {"bgd", measure_bgd},         {"batches", measure_batches},
+                 {"threads", measure_threads}, {"latency", measure_latency},
+                 {"growth", measure_growth},   {"cliffs", measure_cliffs}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (wanted(&only, parts[i].name)) {
             parts[i].measure();

@@ -6,6 +6,7 @@
 
 /* speed_rounds.c: a round beside its baseline. */
 void measure_textbook(void);
+void measure_growing(void);
 void measure_streaming(void);
 void measure_bgd(void);
 void measure_batches(void);
@@ -16,6 +17,9 @@ void measure_latency(void);
 void measure_growth(void);
 void measure_cliffs(void);
 void measure_blas_threads(int default_threads);
+
+/* speed_sizes.c: the memory of the largest calls. */
+void measure_sizes(void);
 
 /* speed_soak.c */
 void measure_soak(size_t rounds);

@@ -23,7 +23,8 @@ static void time_calls(const char *work, smooth_problem problem) {
     const double *steady = choices + TIMED_ROUNDS / 2;
     double median = median_of(steady, TIMED_ROUNDS / 2);
     report(work, quantile_of(steady, TIMED_ROUNDS / 2, 0.99) / median, AT_MOST, 5,
-           "median %.1f us; longest choice %.0f us, learn %.1f ms", 1e6 * median,
+           "median %.1f us, 99.9th percentile %.1f; longest choice %.0f us, learn %.1f ms",
+           1e6 * median, 1e6 * quantile_of(steady, TIMED_ROUNDS / 2, 0.999),
            1e6 * quantile_of(choices, TIMED_ROUNDS, 1), 1e3 * longest_learn);
     g_free(choices);
     player_destroy(&model);
@@ -66,9 +67,27 @@ static void time_growth(const char *work, trial small, trial large, double order
     player_destroy(&models[1]);
 }
 
+static size_t run_defaults(void *user) {
+    size_t rounds = 3000;
+    player model = player_create(smooth_env(user), "auto", "");
+    player_play(&model, rounds);
+    player_destroy(&model);
+    return rounds;
+}
+
+/* Whole runs, in which the columns also set the atoms and the cost of refits. */
+static void time_growth_of_defaults(void) {
+    smooth_problem narrow = {50, 20, true, 0, 0}, wide = {500, 20, true, 0, 0};
+    contender both[] = {{run_defaults, &narrow, 0}, {run_defaults, &wide, 0}};
+    race(both, 2, cpu_seconds);
+    report("exponent in columns, auto, 50 to 500", log10(both[1].seconds / both[0].seconds),
+           AT_MOST, 1.08, "%.0f to %.0f us", 1e6 * both[0].seconds, 1e6 * both[1].seconds);
+}
+
 void measure_growth(void) {
-    time_growth("exponent in columns, 64 to 640", (trial){{64, 10, true, 0, 0}, 128, 4},
-                (trial){{640, 10, true, 0, 0}, 128, 12}, 1);
+    time_growth_of_defaults();
+    time_growth("exponent in columns, fixed atoms, 64 to 640",
+                (trial){{64, 10, true, 0, 0}, 128, 4}, (trial){{640, 10, true, 0, 0}, 128, 12}, 1);
     time_growth("exponent in arms, 10 to 100", (trial){{8, 10, true, 0, 0}, 128, 1},
                 (trial){{8, 100, true, 0, 0}, 128, 1}, 1);
     time_growth("exponent in actions, 1000 to 10,000", (trial){{2, 1000, false, 0, 0}, 256, 0.25},

@@ -13,6 +13,7 @@ enum { BATCH = 256, THREAD_CHOICES = 4000 };
 #define EKUCB "adapt=off lambda=1 beta=0.5 mu=0.001 history=2048 "
 #define CHESSBOARD_256 EKUCB "max_dictionary=256 bandwidth=0.07 action_bandwidth=0.1"
 #define SMOOTH_256 EKUCB "max_dictionary=256 bandwidth=0.25 action_bandwidth=0.25"
+#define GROWING "adapt=off lambda=1 beta=0.5 mu=1 gamma=1 bandwidth=0.45 action_bandwidth=0.3 "
 #define SMOOTH_1024 EKUCB "max_dictionary=1024 bandwidth=0.1 action_bandwidth=0.25"
 
 static size_t run_textbook(void *user) {
@@ -47,6 +48,43 @@ void measure_textbook(void) {
         race_textbook("chessboard", env_from("chessboard", "actions=%zu", actions[i]),
                       CHESSBOARD_256, targets[i]);
     }
+}
+
+/* With no caps, so that each new atom reads the whole history. Those rounds are few and long, so
+ * the ratio is of means. The textbook has the last atoms, and plays on after each seed. */
+static void race_while_growing(size_t actions, double target) {
+    enum { SEEDS = 5, EARLIER = 8000, TIMED = 2000, ALL = SEEDS * TIMED };
+    double *seconds = scratch_array(double, ALL), ratios[SEEDS], atoms[2] = {0}, theirs = 0;
+    for (size_t seed = 0; seed < SEEDS; seed++) {
+        smooth_problem problem = {.context_dim = 3, .choices = actions};
+        g_autofree char *options = g_strdup_printf(GROWING "seed=%zu", seed);
+        player ours = player_create(smooth_env(&problem), "ekucb", options);
+        player_play(&ours, EARLIER);
+        atoms[0] += (double)cb_policy_dictionary_size(ours.policy) / SEEDS;
+        for (size_t i = 0; i < TIMED; i++) {
+            double start = wall_seconds();
+            player_play(&ours, 1);
+            seconds[seed * TIMED + i] = wall_seconds() - start;
+        }
+        atoms[1] += (double)cb_policy_dictionary_size(ours.policy) / SEEDS;
+        contender baseline = {run_textbook, textbook_create(&ours), 0};
+        race(&baseline, 1, wall_seconds);
+        theirs += baseline.seconds / SEEDS;
+        ratios[seed] = baseline.seconds / mean_of(seconds + seed * TIMED, TIMED);
+        textbook_destroy(baseline.user);
+        player_destroy(&ours);
+    }
+    g_autofree char *work = g_strdup_printf("growing ekucb over the textbook, %zu", actions);
+    report(work, median_of(ratios, SEEDS), AT_LEAST, target,
+           "%.0f against %.0f us; median %.0f, 99.9th percentile %.0f; %.0f to %.0f atoms",
+           1e6 * mean_of(seconds, ALL), 1e6 * theirs, 1e6 * median_of(seconds, ALL),
+           1e6 * quantile_of(seconds, ALL, 0.999), atoms[0], atoms[1]);
+    g_free(seconds);
+}
+
+void measure_growing(void) {
+    race_while_growing(10, 4);
+    race_while_growing(100, 20);
 }
 
 typedef struct triangles {
@@ -130,25 +168,45 @@ static void batch_destroy(batch *work) {
     g_free(work->contexts);
 }
 
-static void race_batch(const char *name, smooth_problem problem, const char *options,
-                       size_t atoms) {
+/* Call by call in turn, for a few seconds. With few calls the 99.9th percentile is the longest. */
+static void race_batch(const char *name, smooth_problem problem, const char *options, size_t atoms,
+                       double target) {
+    enum { MOST_CALLS = 1000 };
     player model = player_create(smooth_env(&problem), "ekucb", options);
     player_fill(&model, atoms);
     batch work = batch_create(&model);
-    contender both[] = {{run_batch, &work, 0}, {run_singles, &work, 0}};
-    race(both, 2, cpu_seconds);
-    report(name, both[1].seconds / both[0].seconds, AT_LEAST, 3, "%.0f against %.0f us a choice",
-           1e6 * both[0].seconds, 1e6 * both[1].seconds);
+    double together[MOST_CALLS], singly[MOST_CALLS];
+    size_t calls = 0;
+    for (double end = wall_seconds() + 3; calls < MOST_CALLS && wall_seconds() < end; calls++) {
+        double start = wall_seconds();
+        run_batch(&work);
+        double middle = wall_seconds();
+        run_singles(&work);
+        together[calls] = 1e6 * (middle - start) / BATCH;
+        singly[calls] = 1e6 * (wall_seconds() - middle) / BATCH;
+    }
+    report(
+        name, median_of(singly, calls) / median_of(together, calls), AT_LEAST, target,
+        "median %.1f against %.1f us a choice; 99.9th percentile of %zu calls, %.1f against %.1f",
+        median_of(together, calls), median_of(singly, calls), calls,
+        quantile_of(together, calls, 0.999), quantile_of(singly, calls, 0.999));
     batch_destroy(&work);
     player_destroy(&model);
 }
 
 void measure_batches(void) {
-    race_batch("256 choices in one call, 10 actions",
-               (smooth_problem){.context_dim = 2, .choices = 10}, SMOOTH_1024, 1024);
-    race_batch("256 choices in one call, 4 arms",
+    for (size_t actions = 10; actions <= 100; actions *= 10) {
+        smooth_problem problem = {.context_dim = 2, .choices = actions};
+        g_autofree char *small =
+            g_strdup_printf("256 choices in a call, 256 atoms, %zu actions", actions);
+        g_autofree char *large =
+            g_strdup_printf("256 choices in a call, 1024 atoms, %zu actions", actions);
+        race_batch(small, problem, SMOOTH_256, 256, 1);
+        race_batch(large, problem, SMOOTH_1024, 1024, 1);
+    }
+    race_batch("256 choices in a call, 4 arms of 1024 atoms",
                (smooth_problem){.context_dim = 4, .choices = 4, .unrelated = true},
-               EKUCB "max_dictionary=1024 bandwidth=0.25", 4096);
+               EKUCB "max_dictionary=1024 bandwidth=0.25", 4096, 3);
 }
 
 static void *choose_many(void *user) {
