@@ -309,17 +309,46 @@ static cb_status use_other_handles(void) {
     return status;
 }
 
-static void every_other_handle_survives_each_failed_allocation(void) {
-    size_t blocks = heap_blocks(), skipped = 0;
-    for (bool failed = true; failed; skipped++) {
-        note_case("allocation %zu", skipped);
-        heap_fail_after(skipped);
-        cb_status status = use_other_handles();
-        failed = heap_stop_failing();
-        assert_true(status == CB_OK || (failed && status == CB_ERROR_MEMORY));
-        assert_int_equal(heap_blocks(), blocks);
+/* It has offers and positions, and no probabilities. */
+static cb_status replay_a_bare_log(void) {
+    cb_space *space = NULL;
+    cb_policy *policy = NULL;
+    cb_decision *decision = NULL;
+    cb_log *log = NULL;
+    cb_evaluation *evaluation = NULL;
+    cb_status status = cb_space_create_arms(0, 3, &space);
+    THEN(cb_policy_create("auto", space, NULL, &policy));
+    THEN(cb_decision_create(space, &decision));
+    THEN(cb_decision_offer_arms(decision, (size_t[]){0, 1}, 2));
+    THEN(cb_log_create(space, &log));
+    for (size_t t = 0; t < 4; t++) {
+        THEN(cb_decision_set_arm(decision, NULL, 0, t % 2));
+        THEN(cb_decision_set_position(decision, t % 2));
+        THEN(cb_log_add(log, decision, (double)t));
     }
-    assert_true(skipped > 20);
+    THEN(cb_evaluate_policy(log, policy, CB_TARGET_LEARNING, &evaluation));
+    cb_evaluation_destroy(evaluation);
+    cb_log_destroy(log);
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+    cb_space_destroy(space);
+    return status;
+}
+
+static void every_other_handle_survives_each_failed_allocation(void) {
+    cb_status (*const uses[])(void) = {use_other_handles, replay_a_bare_log};
+    for (size_t i = 0; i < COUNT(uses); i++) {
+        size_t blocks = heap_blocks(), skipped = 0;
+        for (bool failed = true; failed; skipped++) {
+            note_case("use %zu, allocation %zu", i, skipped);
+            heap_fail_after(skipped);
+            cb_status status = uses[i]();
+            failed = heap_stop_failing();
+            assert_true(status == CB_OK || (failed && status == CB_ERROR_MEMORY));
+            assert_int_equal(heap_blocks(), blocks);
+        }
+        assert_true(skipped > 20);
+    }
 }
 
 int main(void) {

@@ -2,7 +2,7 @@
  * are no wider than that needs. */
 #include <string.h>
 
-#include "support/check.h"
+#include "support/logbook.h"
 
 enum { ARMS = 5, RUNS = 500, ESTIMATORS = 3 };
 
@@ -27,11 +27,7 @@ static double truth_of(const scenario *world) {
 
 static cb_evaluation *simulate(const void *setting, uint64_t seed) {
     const scenario *world = setting;
-    cb_space *space = make_arms(1, ARMS);
-    cb_decision *decision = NULL;
-    cb_log *log = NULL;
-    assert_ok(cb_decision_create(space, &decision));
-    assert_ok(cb_log_create(space, &log));
+    logbook past = open_logbook(make_arms(1, ARMS));
     cbi_random random = make_random(seed);
     for (size_t round = 0; round < world->rounds; round++) {
         double x = cbi_random_uniform(&random), draw = cbi_random_uniform(&random);
@@ -45,19 +41,18 @@ static cb_evaluation *simulate(const void *setting, uint64_t seed) {
         if (world->tail > 0) {
             reward *= exp(world->tail * (cbi_random_normal(&random) - world->tail / 2));
         }
-        assert_ok(cb_decision_set_arm(decision, &x, 1, arm));
-        assert_ok(cb_decision_set_probability(decision, world->logger[arm], CB_PROBABILITY_EXACT));
+        assert_ok(cb_decision_set_arm(past.decision, &x, 1, arm));
+        assert_ok(
+            cb_decision_set_probability(past.decision, world->logger[arm], CB_PROBABILITY_EXACT));
         double copies = reward == 0 ? fmax(world->thinning, 1) : 1;
-        assert_ok(cb_decision_set_weight(decision, copies));
+        assert_ok(cb_decision_set_weight(past.decision, copies));
         if (copies == 1 || copies * cbi_random_uniform(&random) < 1) {
-            assert_ok(cb_log_add(log, decision, reward));
+            assert_ok(cb_log_add(past.log, past.decision, reward));
         }
     }
     cb_evaluation *evaluation = NULL;
-    assert_ok(cb_evaluate_uniform(log, space, &evaluation));
-    cb_log_destroy(log);
-    cb_decision_destroy(decision);
-    cb_space_destroy(space);
+    assert_ok(cb_evaluate_uniform(past.log, past.space, &evaluation));
+    close_logbook(&past);
     return evaluation;
 }
 
@@ -155,12 +150,10 @@ static void probabilities_down_to_a_millionth_draw_a_warning(void **state) {
 
 /* The target always plays arm 0, which earns 0.01. In one context of 50 it earns 0.5, and there
  * the logger all but always plays the other: too seldom to move the mean weight. */
-static cb_evaluation *simulate_a_blind_spot(const void *space, uint64_t seed) {
+static cb_evaluation *simulate_a_blind_spot(const void *unused, uint64_t seed) {
     enum { ROUNDS = 1000 };
-    cb_decision *decision = NULL;
-    cb_log *log = NULL;
-    assert_ok(cb_decision_create(space, &decision));
-    assert_ok(cb_log_create(space, &log));
+    (void)unused;
+    logbook past = open_logbook(make_arms(0, 2));
     cbi_random random = make_random(seed);
     double target[ROUNDS];
     for (size_t round = 0; round < ROUNDS; round++) {
@@ -168,34 +161,29 @@ static cb_evaluation *simulate_a_blind_spot(const void *space, uint64_t seed) {
         double chance = is_blind ? 0.002 : 0.7;
         size_t arm = cbi_random_uniform(&random) >= chance;
         target[round] = arm == 0;
-        assert_ok(cb_decision_set_arm(decision, NULL, 0, arm));
-        assert_ok(
-            cb_decision_set_probability(decision, arm ? 1 - chance : chance, CB_PROBABILITY_EXACT));
-        assert_ok(cb_log_add(log, decision,
+        assert_ok(cb_decision_set_arm(past.decision, NULL, 0, arm));
+        assert_ok(cb_decision_set_probability(past.decision, arm ? 1 - chance : chance,
+                                              CB_PROBABILITY_EXACT));
+        assert_ok(cb_log_add(past.log, past.decision,
                              cbi_random_uniform(&random) < (is_blind && arm == 0 ? 0.5 : 0.01)));
     }
     cb_evaluation *evaluation = NULL;
-    assert_ok(cb_evaluate_probabilities(log, target, ROUNDS, &evaluation));
-    cb_log_destroy(log);
-    cb_decision_destroy(decision);
+    assert_ok(cb_evaluate_probabilities(past.log, target, ROUNDS, &evaluation));
+    close_logbook(&past);
     return evaluation;
 }
 
 static void intervals_allow_for_play_that_the_log_never_shows(void **state) {
     (void)state;
-    cb_space *space = make_arms(0, 2);
-    assert_intervals("blind spot", simulate_a_blind_spot, space, 0.98 * 0.01 + 0.02 * 0.5, 0.6);
-    cb_space_destroy(space);
+    assert_intervals("blind spot", simulate_a_blind_spot, NULL, 0.98 * 0.01 + 0.02 * 0.5, 0.6);
 }
 
 /* A uniform logger shows two of the arms. A visitor who is keen, as one in five are, clicks on each
  * with a chance of (arm + 1) / 5, halved below the top. The target favours the later arms. */
-static cb_evaluation *simulate_slates(const void *space, uint64_t seed) {
+static cb_evaluation *simulate_slates(const void *unused, uint64_t seed) {
     enum { ROUNDS = 1000 };
-    cb_decision *decision = NULL;
-    cb_log *log = NULL;
-    assert_ok(cb_decision_create(space, &decision));
-    assert_ok(cb_log_create(space, &log));
+    (void)unused;
+    logbook past = open_logbook(make_arms(0, ARMS));
     cbi_random random = make_random(seed);
     double target[ROUNDS], keen = 0;
     for (size_t round = 0, arm = 0; round < ROUNDS; round++) {
@@ -204,53 +192,46 @@ static cb_evaluation *simulate_slates(const void *space, uint64_t seed) {
         arm = (arm + position + cbi_random_below(&random, ARMS - position)) % ARMS;
         target[round] = (double)(arm + 1) / 15;
         double rate = keen * (double)(arm + 1) / (double)(ARMS * (position + 1));
-        assert_ok(cb_decision_set_arm(decision, NULL, 0, arm));
-        assert_ok(cb_decision_set_position(decision, position));
-        assert_ok(cb_decision_set_probability(decision, 1.0 / ARMS, CB_PROBABILITY_MARGINAL));
-        assert_ok(cb_log_add(log, decision, cbi_random_uniform(&random) < rate));
+        assert_ok(cb_decision_set_arm(past.decision, NULL, 0, arm));
+        assert_ok(cb_decision_set_position(past.decision, position));
+        assert_ok(cb_decision_set_probability(past.decision, 1.0 / ARMS, CB_PROBABILITY_MARGINAL));
+        assert_ok(cb_log_add(past.log, past.decision, cbi_random_uniform(&random) < rate));
     }
     cb_evaluation *evaluation = NULL;
-    assert_ok(cb_evaluate_probabilities(log, target, ROUNDS, &evaluation));
-    cb_log_destroy(log);
-    cb_decision_destroy(decision);
+    assert_ok(cb_evaluate_probabilities(past.log, target, ROUNDS, &evaluation));
+    close_logbook(&past);
     return evaluation;
 }
 
 static void intervals_cover_slates_whose_clicks_come_together(void **state) {
     (void)state;
-    cb_space *space = make_arms(0, ARMS);
-    assert_intervals("slates", simulate_slates, space, 0.2 * 0.75 * 55 / 75, 1.2);
-    cb_space_destroy(space);
+    assert_intervals("slates", simulate_slates, NULL, 0.2 * 0.75 * 55 / 75, 1.2);
 }
 
 /* Prices have the density 0.2 + 1.6 a on [0, 1], and sell with a chance of (1 - a) / 10. */
-static cb_evaluation *simulate_prices(const void *space, uint64_t seed) {
-    cb_decision *decision = NULL;
-    cb_log *log = NULL;
-    assert_ok(cb_decision_create(space, &decision));
-    assert_ok(cb_log_create(space, &log));
+static cb_evaluation *simulate_prices(const void *unused, uint64_t seed) {
+    (void)unused;
+    cb_space *prices = NULL;
+    assert_ok(cb_space_create_price(0, 0, 1, &prices));
+    logbook past = open_logbook(prices);
     cbi_random random = make_random(seed);
     for (size_t round = 0; round < 600; round++) {
         double density = sqrt(0.04 + 3.2 * cbi_random_uniform(&random)),
                price = (density - 0.2) / 1.6;
-        assert_ok(cb_decision_set_action(decision, NULL, 0, &price, 1));
-        assert_ok(cb_decision_set_probability(decision, density, CB_PROBABILITY_DENSITY));
-        assert_ok(
-            cb_log_add(log, decision, 10 * cbi_random_uniform(&random) < 1 - price ? price : 0));
+        assert_ok(cb_decision_set_action(past.decision, NULL, 0, &price, 1));
+        assert_ok(cb_decision_set_probability(past.decision, density, CB_PROBABILITY_DENSITY));
+        assert_ok(cb_log_add(past.log, past.decision,
+                             10 * cbi_random_uniform(&random) < 1 - price ? price : 0));
     }
     cb_evaluation *evaluation = NULL;
-    assert_ok(cb_evaluate_uniform(log, space, &evaluation));
-    cb_log_destroy(log);
-    cb_decision_destroy(decision);
+    assert_ok(cb_evaluate_uniform(past.log, past.space, &evaluation));
+    close_logbook(&past);
     return evaluation;
 }
 
 static void intervals_cover_rare_sales_judged_by_densities(void **state) {
     (void)state;
-    cb_space *space = NULL;
-    assert_ok(cb_space_create_price(0, 0, 1, &space));
-    assert_intervals("densities", simulate_prices, space, 1.0 / 60, 1.3);
-    cb_space_destroy(space);
+    assert_intervals("densities", simulate_prices, NULL, 1.0 / 60, 1.3);
 }
 
 /* With no click in n rounds of the target's own, the exact upper end is 1 - 0.025^(1/n). */

@@ -1,34 +1,14 @@
 /* Judging policies on the logs of boxes and prices. */
 #include <string.h>
 
-#include "support/check.h"
+#include "support/logbook.h"
 
 enum { ROUNDS = 600, ESTIMATORS = 3 };
-
-typedef struct logbook {
-    cb_space *space;
-    cb_decision *decision;
-    cb_log *log;
-} logbook;
 
 static cb_space *make_interval(double lower, double upper) {
     cb_space *space = NULL;
     assert_ok(cb_space_create_box(0, 1, &lower, &upper, &space));
     return space;
-}
-
-/* Takes the space over. */
-static logbook open_logbook(cb_space *space) {
-    logbook self = {.space = space};
-    assert_ok(cb_decision_create(space, &self.decision));
-    assert_ok(cb_log_create(space, &self.log));
-    return self;
-}
-
-static void close_logbook(logbook *self) {
-    cb_log_destroy(self->log);
-    cb_decision_destroy(self->decision);
-    cb_space_destroy(self->space);
 }
 
 static void add_round(logbook *self, double action, double density, double reward) {
