@@ -18,7 +18,7 @@ static double library_score(const cb_policy *policy, const oracle_point *point) 
     const cbi_model *model = cbi_ucb_set(&policy->learner.predictor)->models;
     const double values[] = {point->context[0], point->context[1], point->action[0]};
     cbi_scratch scratch = {0};
-    cbi_arena arena;
+    cbi_arena arena = {0};
     assert_ok(cbi_arena_open(&scratch, cbi_model_workspace(model->size), &arena));
     cbi_projection seen = cbi_projection_take(&arena, model->size);
     cbi_model_see(model, values, &seen);
