@@ -9,6 +9,7 @@ test_support_dep = declare_dependency(
   link_with: static_library(
     'test_support',
     files(
+      'support/audience.c',
       'support/box.c',
       'support/check.c',
       'support/fixture.c',

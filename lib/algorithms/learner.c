@@ -86,7 +86,7 @@ cb_status cbi_learner_change_whole(cbi_learner *learner,
     cbi_learner old = *learner;
     learner->trainer = learner->predictor.state = NULL;
     cb_status status =
-        cbi_learner_open(learner, &(cbi_archive){bytes, .end = size, .reading = true});
+        cbi_learner_open(learner, &(cbi_archive){bytes, .end = size, .reading = true, .shares = true});
     free(bytes);
     status = status == CB_OK ? change(learner, argument) : status;
     cbi_learner_close(status == CB_OK ? &old : learner);

@@ -39,6 +39,7 @@ library_sources += files(
   'records/learn.c',
   'records/records.c',
   'records/relevance.c',
+  'records/score.c',
   'records/update.c',
   'registry.c',
   'ucb/cgpucb.c',

@@ -200,7 +200,7 @@ void cbi_section_close(cbi_archive *archive, cbi_section section) {
 
 cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, void **bytes,
                                  size_t *size) {
-    cbi_archive measure = {0};
+    cbi_archive measure = {.shares = true};
     *bytes = NULL;
     transfer(&measure, (void *)object);
     CBI_TRY(measure.status);
@@ -209,7 +209,7 @@ cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, v
     if (!*bytes) {
         return CB_ERROR_MEMORY;
     }
-    transfer(&(cbi_archive){.target = *bytes}, (void *)object);
+    transfer(&(cbi_archive){.target = *bytes, .shares = true}, (void *)object);
     return CB_OK;
 }
 

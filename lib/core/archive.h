@@ -18,6 +18,7 @@ typedef struct cbi_archive {
     bool reading;
     bool verifying;   /* measuring, with the checks of reading: what would not load is not saved */
     bool foreign;     /* the failure is that sound bytes do not fit the handle that they are for */
+    bool shares;      /* the bytes are read while their object lives, so they may point into it */
     uint64_t version; /* of the bytes being read */
     cb_status status;
 } cbi_archive;
@@ -62,7 +63,8 @@ void cbi_section_close(cbi_archive *archive, cbi_section section);
 /* Opens a section that every writer has written, so that reading fails without it. */
 bool cbi_section_require(cbi_archive *archive, const char *name, cbi_section *section);
 
-/* Bytes with no envelope, which never leave the process. The caller frees *bytes. */
+/* Bytes with no envelope, which never leave the process. They are to be read with `shares` set,
+ * before the object changes. The caller frees *bytes. */
 cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, void **bytes,
                                  size_t *size);
 

@@ -79,7 +79,7 @@ static void add_numbers(cbi_feature_list *list, cbi_group group, const cbi_field
     }
 }
 
-cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, bool only_sparse,
+cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, 
                             cbi_feature_list *list) {
     *list = (cbi_feature_list){list->features, list->groups, .count = 0};
     open_group(list, (cbi_group){source->of_candidates, .field = CBI_NOWHERE}, CBI_GROUP_CONSTANT,
@@ -96,11 +96,8 @@ cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, 
             CBI_TRY(cbi_field_check_type(&field, known->type, known->length));
         }
         cbi_group group = {key, .is_sparse = cbi_field_is_sparse(known, field.type),
-                           .field = known ? (size_t)(known - schema->fields) : CBI_NOWHERE};
+                           .is_text = field.type == CBI_FIELD_TEXT, .field = known ? (size_t)(known - schema->fields) : CBI_NOWHERE};
         list->has_sparse |= group.is_sparse;
-        if (only_sparse && !group.is_sparse) {
-            continue;
-        }
         if (cbi_is_numeric(field.type)) {
             add_numbers(list, group, &field, known ? schema->scales + known->scales : NULL,
                         field.count <= (source->record ? SHORT_VECTOR : SHORT_ROW));
@@ -118,7 +115,7 @@ cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, 
 void cbi_list_arm(size_t arm, size_t lanes, cbi_feature_list *list) {
     list->features[0] = (cbi_feature){0, .value = 1};
     list->features[1] = (cbi_feature){(arm + 1) / lanes, 0, 1, (uint32_t)((arm + 1) % lanes)};
-    list->groups[0] = (cbi_group){0, CBI_GROUP_CONSTANT, false, CBI_NOWHERE, 0, 1};
-    list->groups[1] = (cbi_group){1, CBI_GROUP_TOKENS, false, CBI_NOWHERE, 1, 1};
+    list->groups[0] = (cbi_group){0, CBI_GROUP_CONSTANT, false, false, CBI_NOWHERE, 0, 1};
+    list->groups[1] = (cbi_group){1, CBI_GROUP_TOKENS, false, false, CBI_NOWHERE, 1, 1};
     list->count = list->group_count = 2;
 }

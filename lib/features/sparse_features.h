@@ -29,6 +29,7 @@ typedef struct cbi_group {
     uint64_t key;
     cbi_group_kind kind;
     bool is_sparse; /* the dense model does not see it */
+    bool is_text;
     size_t field;   /* in the schema, or CBI_NOWHERE */
     size_t first, count;
 } cbi_group;
@@ -55,9 +56,8 @@ bool cbi_source_next(const cbi_source *source, size_t *at, cbi_field *field);
 /* The most features, and groups, that a source can have. */
 size_t cbi_source_bound(const cbi_source *source);
 
-/* Refuses a field that the schema knows as another type. With `only_sparse`, leaves out the fields
- * that have columns. */
-cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, bool only_sparse,
+/* Refuses a field that the schema knows as another type. */
+cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
                             cbi_feature_list *list);
 
 /* An unrelated arm, in a table with so many lanes. The constant has lane 0 of the first entry, and

@@ -77,7 +77,7 @@ static cb_status pass_on(cbi_transfer_fn write, const void *object, cbi_transfer
     void *bytes;
     size_t size;
     CBI_TRY(cbi_archive_write_bare(write, object, &bytes, &size));
-    cbi_archive archive = {bytes, .end = size, .reading = true};
+    cbi_archive archive = {bytes, .end = size, .reading = true, .shares = true};
     read(&archive, policy);
     cbi_archive_check(&archive, archive.position == size, "bytes after the end");
     free(bytes);

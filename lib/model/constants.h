@@ -52,17 +52,22 @@
 
 /* The sparse model. Priors are variances of a weight, over that of the noise. */
 
-/* A field's prior with an arm, and with one field of a candidate, starts at this over the number of
- * the context's fields, and stays within the bounds. */
+/* Where priors start: of a field with an arm; of a candidate's field alone; and of one with a field
+ * of the context. The first and the last are shared among the context's fields. Most crosses mean
+ * nothing, so they start low. */
 #define CBI_ARM_PRIOR 1.0
-#define CBI_CANDIDATE_PRIOR 0.05
+#define CBI_CANDIDATE_PRIOR 0.06
+#define CBI_CROSS_PRIOR 0.03
 #define CBI_LEAST_SPARSE_PRIOR 1e-5
 #define CBI_MOST_SPARSE_PRIOR 30.0
 
 /* AdaGrad on the log of each prior: its first step, and the squared gradient below which steps are
  * shorter, so that a prior is not moved before its weights have said anything. */
-#define CBI_PRIOR_STEP 0.4
+#define CBI_PRIOR_STEP 0.5
 #define CBI_PRIOR_INERTIA 0.02
+
+/* Rounds over which those squares are summed, so that a prior can still move late in a long run. */
+#define CBI_PRIOR_ROUNDS 50000.0
 
 /* Rounds over which the noise is averaged. Rare clicks need many. */
 #define CBI_NOISE_ROUNDS 4000.0
@@ -71,9 +76,9 @@
  * does no harm, and a true heavy tail is admitted within a few of its values. */
 #define CBI_RANGE_GROWTH 2.0
 
-/* Rounds at a position before its own estimate of attention outweighs 1, and the least attention.
- */
-#define CBI_ATTENTION_ROUNDS 20.0
+/* What a position must be expected to have earned, in ranges of the rewards, before its own
+ * estimate of attention outweighs the first guess; and the least attention. */
+#define CBI_ATTENTION_INERTIA 10.0
 #define CBI_LEAST_ATTENTION 0.02
 
 /* Floats hold the weights. They are rescaled when rewards or forgetting have grown by this. */
@@ -82,9 +87,12 @@
 /* What the entries of a full window keep when one of them is replaced: half after 700 times. */
 #define CBI_CROWDING_FADE 0.999F
 
-/* The dense estimate is trusted in full until it has been wrong by about so many times the noise's
- * variance. */
+/* The trust in a dense estimate at first; the squared gaps, over the noise's variance, that it
+ * takes to move it; and the rounds over which it is fitted, since both models improve as they go.
+ */
+#define CBI_FIRST_TRUST 0.5
 #define CBI_TRUST_INERTIA 20.0
+#define CBI_TRUST_ROUNDS 1000.0
 
 /* A hierarchy passes over a round whose error and variance together are below this: most rounds,
  * where rewards are sure. The next refit reads it. */

@@ -17,8 +17,10 @@ library_sources += files(
   'sampler.c',
   'set_trainer.c',
   'sparse.c',
+  'sparse_round.c',
   'sparse_scan.c',
   'term.c',
   'training.c',
+  'weight_pages.c',
   'weight_table.c',
 )

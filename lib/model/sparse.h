@@ -1,10 +1,14 @@
 /* A linear model with a weight for each pair of a context's feature and a candidate's.
  *
- *     reward = centre + trust * (dense - centre) + sum of w(c, a) x(c) x(a) + noise
+ *     reward = centre + sum of w(c, a) x(c) x(a) + noise
  *
  * Both sides have a constant feature, so some weights are of one side alone. Each pair of fields
  * also has a weight for their agreement: shared words or values, or the dot product of two vectors.
- * `dense` is another model's estimate, where there is one.
+ *
+ * A dense model may see some of the same fields. The weights learn as if it were not there, and an
+ * estimate moves from their part for those fields towards the dense model's, by a learned share,
+ * the trust. That is low where ids matter, since a model that is blind to them misreads the rounds
+ * that they have steered.
  *
  * Each weight has a mean and a variance, updated by assumed-density filtering (as in Graepel and
  * others, 2010, with Gaussian noise). The weights of one pair of fields share a prior variance,
@@ -29,13 +33,12 @@ typedef struct cbi_attention {
 typedef struct cbi_sparse {
     cbi_weight_table weights;
     cbi_weight_table priors; /* one over a pair of groups' prior, and its squared gradients */
-    double forget;
     double inflation; /* of what the table holds: forgetting raises the new, not lowers the old */
 
     bool has_rewards;
     double count, centre, lowest, highest;
     double unit;  /* of the weights; 0 until two rewards have differed */
-    double noise; /* a variance, in that unit */
+    double noise, spread; /* variances in that unit: of the residuals, and of the rewards */
     double trust, trust_precision;
     cbi_attention attention[CBI_POSITION_CLASSES];
 } cbi_sparse;
@@ -52,30 +55,39 @@ typedef struct cbi_sparse_round {
 /* ---- sparse.c ---- */
 
 /* For so many unrelated arms, or with 0 for candidates. Release it even after a failure. */
-cb_status cbi_sparse_init(cbi_sparse *model, size_t arm_count, size_t most_bytes, double forget,
+cb_status cbi_sparse_init(cbi_sparse *model, size_t arm_count, size_t most_bytes,
                           cbi_archive *saved);
 void cbi_sparse_save(const cbi_sparse *model, cbi_archive *archive);
 void cbi_sparse_release(cbi_sparse *model);
 size_t cbi_sparse_memory(const cbi_sparse *model);
 
+/* Widening the range, learning this round, which may be NULL, and ageing by so much cannot fail
+ * once this has succeeded. It changes no estimate. */
+cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round, double age);
+
+/* Widens the range of rewards for one, which learning does too. Returns it as it counts. */
+double cbi_sparse_admit(cbi_sparse *model, double reward);
+
+/* Discounts all that was learned by e^-age. */
+void cbi_sparse_age(cbi_sparse *model, double age);
+
+/* ---- sparse_round.c ---- */
+
 /* In the reward's units. */
 void cbi_sparse_predict(const cbi_sparse *model, const cbi_sparse_round *round, double *mean,
                         double *width);
+
+/* What the round's dense estimate adds to a scan's mean, in the reward's units, and the variance
+ * that then takes the place of the scan's. */
+void cbi_sparse_blend(const cbi_sparse *model, const cbi_sparse_round *round, double *shift,
+                      double *variance);
 
 /* The sum of the weights of the context's sparse groups with one feature of a candidate. */
 double cbi_sparse_verdict(const cbi_sparse *model, const cbi_feature_list *context,
                           const cbi_group *of_candidate, uint64_t feature);
 
-/* Learning cannot fail once this has succeeded, which changes nothing. */
-cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round);
 void cbi_sparse_learn(cbi_sparse *model, const cbi_sparse_round *round, double reward,
                       double weight);
-
-/* Widens the range of rewards for one, which learning does too. Returns it as it counts. */
-double cbi_sparse_admit(cbi_sparse *model, double reward);
-
-/* Applies one round's forgetting. */
-void cbi_sparse_age(cbi_sparse *model);
 
 /* ---- sparse_scan.c: many candidates at one context ---- */
 
@@ -110,13 +122,15 @@ cbi_moments cbi_sparse_scan_candidate(cbi_sparse_scan *scan, const cbi_feature_l
 void cbi_sparse_scan_lanes(cbi_sparse_scan *scan, const cbi_feature_list *arm, float *means,
                            float *variances);
 
-/* ---- What both files need ---- */
+/* ---- What all three need ---- */
 
-/* The deviation of the noise, in the reward's units; 1 until two rewards have differed. */
+/* Deviations of the noise and of the rewards, in their units; 1 until two rewards have differed. */
 double cbi_sparse_deviation(const cbi_sparse *model);
+double cbi_sparse_spread(const cbi_sparse *model);
 
-/* One over the prior under this key, in a context of so many groups. */
-float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, size_t group_count);
+/* One over the prior under this key, which is that of a pair with this group of the context. */
+float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, const cbi_feature_list *context,
+                       const cbi_group *of_context);
 
 /* Two vectors are crossed in full only up to this many pairs. Saved weights follow it. */
 enum { CBI_MOST_VECTOR_PAIRS = 1024 };

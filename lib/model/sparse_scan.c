@@ -94,8 +94,7 @@ static prior_pair *row_for(cbi_sparse_scan *scan, const cbi_group *group) {
     prior_pair *row = scan->rows + place * context->group_count;
     scan->row_keys[place] = group->key;
     for (size_t c = 0; c < context->group_count; c++) {
-        float prior = cbi_sparse_prior(scan->model, cbi_pair_key(&context->groups[c], group),
-                                       context->group_count);
+        float prior = cbi_sparse_prior(scan->model, cbi_pair_key(&context->groups[c], group), context, &context->groups[c]);
         row[c] = (prior_pair){.prior = prior * (float)scan->model->inflation};
     }
     return row;
@@ -135,7 +134,7 @@ static void add_agreements(const cbi_sparse_scan *scan, const cbi_feature_list *
         }
         if (!row[c].knows_agreement) {
             uint64_t key = ~cbi_pair_key(own, group);
-            float prior = cbi_sparse_prior(model, key, scan->context->group_count);
+            float prior = cbi_sparse_prior(model, key, scan->context, own);
             row[c].agreement = cbi_weight_posterior(model, cbi_weights_find(&model->weights, key),
                                                     0, prior * (float)model->inflation);
             row[c].knows_agreement = true;

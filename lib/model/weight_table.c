@@ -1,26 +1,28 @@
 #include "model/weight_table.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "model/constants.h"
 
-enum { FIRST_CAPACITY = 16 };
+/* A page is found from 32 bits of the key. */
+#define MOST_PAGES ((size_t)INT32_MAX / CBI_PAGE_SLOTS)
 
-/* A home is found from 32 bits of the key. */
-#define MOST_CAPACITY ((size_t)INT32_MAX)
+static size_t page_size(const cbi_weight_table *table) {
+    return CBI_PAGE_SLOTS * cbi_weight_stride(table);
+}
 
-static size_t bytes_for(const cbi_weight_table *table, size_t capacity) {
-    return (capacity + CBI_WEIGHT_WINDOW) * cbi_weight_stride(table);
+static size_t slot_count(const cbi_weight_table *table) {
+    return table->pages->count * CBI_PAGE_SLOTS;
 }
 
 static cbi_weight_entry *entry_at(const cbi_weight_table *table, size_t index) {
-    return (void *)(table->slots + index * cbi_weight_stride(table));
+    return (void *)(table->pages->items[index / CBI_PAGE_SLOTS]->bytes +
+                    index % CBI_PAGE_SLOTS * cbi_weight_stride(table));
 }
 
 static void transfer_slots(cbi_archive *archive, const cbi_weight_table *table) {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    for (size_t i = 0; i < table->capacity + CBI_WEIGHT_WINDOW; i++) {
+    for (size_t i = 0; i < slot_count(table); i++) {
         cbi_weight_entry *entry = entry_at(table, i);
         cbi_archive_u64(archive, &entry->key);
         for (size_t byte = 0; byte < 2 * table->lanes * sizeof(float); byte++) {
@@ -28,7 +30,9 @@ static void transfer_slots(cbi_archive *archive, const cbi_weight_table *table) 
         }
     }
 #else
-    cbi_archive_bytes(archive, table->slots, bytes_for(table, table->capacity));
+    for (size_t i = 0; i < table->pages->count; i++) {
+        cbi_archive_bytes(archive, table->pages->items[i]->bytes, page_size(table));
+    }
 #endif
 }
 
@@ -36,7 +40,7 @@ static void transfer_slots(cbi_archive *archive, const cbi_weight_table *table) 
 static size_t inspect(cbi_archive *archive, const cbi_weight_table *table) {
     size_t count = 0;
     bool sound = true;
-    for (size_t i = 0; i < table->capacity + CBI_WEIGHT_WINDOW; i++) {
+    for (size_t i = 0; i < slot_count(table); i++) {
         const cbi_weight_entry *entry = entry_at(table, i);
         count += entry->key != 0;
         for (size_t lane = 0; lane < table->lanes; lane++) {
@@ -50,14 +54,24 @@ static size_t inspect(cbi_archive *archive, const cbi_weight_table *table) {
 
 cb_status cbi_weights_init(cbi_weight_table *table, size_t lanes, size_t most_bytes,
                            cbi_archive *saved) {
-    *table = (cbi_weight_table){lanes, most_bytes, .capacity = FIRST_CAPACITY};
+    *table = (cbi_weight_table){lanes, most_bytes, .count = 0};
+    size_t pages = 1;
+    if (saved && saved->shares) {
+        cbi_weight_table original;
+        cbi_archive_bytes(saved, &original, sizeof original);
+        CBI_TRY(saved->status);
+        table->count = original.count;
+        table->pages = cbi_pages_share(original.pages);
+        return CB_OK;
+    }
     if (saved) {
-        cbi_archive_size(saved, &table->capacity, MOST_CAPACITY, "count of weights");
-        cbi_archive_holds(saved, table->capacity, cbi_weight_stride(table), "count of weights");
+        cbi_archive_size(saved, &pages, MOST_PAGES, "count of pages");
+        cbi_archive_check(saved, pages > 0, "count of pages");
+        cbi_archive_holds(saved, pages, page_size(table), "count of pages");
         CBI_TRY(saved->status);
     }
-    table->slots = cbi_allocate(bytes_for(table, table->capacity), 1);
-    if (!table->slots) {
+    table->pages = cbi_pages_create(pages, page_size(table));
+    if (!table->pages) {
         return CB_ERROR_MEMORY;
     }
     if (saved) {
@@ -68,7 +82,11 @@ cb_status cbi_weights_init(cbi_weight_table *table, size_t lanes, size_t most_by
 }
 
 void cbi_weights_save(const cbi_weight_table *table, cbi_archive *archive) {
-    cbi_archive_size(archive, &(size_t){table->capacity}, MOST_CAPACITY, "count of weights");
+    if (archive->shares) {
+        cbi_archive_bytes(archive, (void *)table, sizeof *table);
+        return;
+    }
+    cbi_archive_size(archive, &(size_t){table->pages->count}, MOST_PAGES, "count of pages");
     transfer_slots(archive, table);
     if (cbi_archive_checking(archive)) {
         inspect(archive, table);
@@ -76,32 +94,37 @@ void cbi_weights_save(const cbi_weight_table *table, cbi_archive *archive) {
 }
 
 void cbi_weights_release(cbi_weight_table *table) {
-    free(table->slots);
-    free(table->larger);
+    cbi_pages_release(table->pages);
+    cbi_pages_release(table->larger);
 }
 
 size_t cbi_weights_memory(const cbi_weight_table *table) {
-    return bytes_for(table, table->capacity) +
-           (table->larger ? bytes_for(table, table->larger_capacity) : 0);
+    return cbi_pages_memory(table->pages->count + (table->larger ? table->larger->count : 0),
+                            page_size(table));
 }
 
 /* It stays half empty while it may. The sizes are the cap's halves, so that the old table and the
  * new together never pass one and a half caps. */
 cb_status cbi_weights_reserve(cbi_weight_table *table, size_t count) {
-    size_t needed = 2 * (table->count + count), capacity = table->capacity;
-    if (needed > capacity) {
-        size_t most = table->most_bytes / cbi_weight_stride(table);
-        capacity = cbi_min(most - cbi_min(most, CBI_WEIGHT_WINDOW), MOST_CAPACITY);
-        while (capacity / 2 >= needed) {
-            capacity /= 2;
+    size_t needed = 2 * (table->count + count) / CBI_PAGE_SLOTS + 1, pages = table->pages->count;
+    if (needed > pages) {
+        pages = cbi_min(table->most_bytes / cbi_pages_memory(1, page_size(table)), MOST_PAGES);
+        while (pages / 2 >= needed) {
+            pages /= 2;
         }
     }
-    free(table->larger);
+    cbi_pages_release(table->larger);
     table->larger = NULL;
-    if (capacity > table->capacity) {
-        table->larger = cbi_allocate(bytes_for(table, capacity), 1);
-        table->larger_capacity = capacity;
+    if (pages > table->pages->count) {
+        table->larger = cbi_pages_create(pages, page_size(table));
         return table->larger ? CB_OK : CB_ERROR_MEMORY;
+    }
+    return cbi_pages_own_list(&table->pages);
+}
+
+cb_status cbi_weights_own_all(cbi_weight_table *table) {
+    for (size_t i = 0; !table->larger && table->pages->borrowed > 0 && i < table->pages->count; i++) {
+        CBI_TRY(cbi_pages_own(table->pages, i));
     }
     return CB_OK;
 }
@@ -111,24 +134,23 @@ void cbi_weights_grow(cbi_weight_table *table) {
         return;
     }
     cbi_weight_table old = *table;
-    *table =
-        (cbi_weight_table){old.lanes, old.most_bytes, old.larger, .capacity = old.larger_capacity};
-    for (size_t i = 0; i < old.capacity + CBI_WEIGHT_WINDOW; i++) {
+    *table = (cbi_weight_table){old.lanes, old.most_bytes, .pages = old.larger};
+    for (size_t i = 0; i < slot_count(&old); i++) {
         const cbi_weight_entry *entry = entry_at(&old, i);
         if (entry->key) {
             memcpy(cbi_weights_claim(table, entry->key), entry->values,
                    2 * old.lanes * sizeof(float));
         }
     }
-    free(old.slots);
+    cbi_pages_release(old.pages);
 }
 
 /* Those that stay fade a little, so that ids which are gone give way in the end. */
-static cbi_weight_entry *make_way(const cbi_weight_table *table, unsigned char *slot) {
-    cbi_weight_entry *weakest = (void *)slot;
+static cbi_weight_entry *make_way(const cbi_weight_table *table, uint64_t key) {
+    cbi_weight_entry *weakest = cbi_weight_slot(table, key, 0);
     float least = INFINITY;
-    for (size_t i = 0; i < CBI_WEIGHT_WINDOW; i++, slot += cbi_weight_stride(table)) {
-        cbi_weight_entry *entry = (void *)slot;
+    for (size_t i = 0; i < CBI_WEIGHT_WINDOW; i++) {
+        cbi_weight_entry *entry = cbi_weight_slot(table, key, i);
         float precision = 0;
         for (size_t lane = 0; lane < table->lanes; lane++) {
             entry->values[lane] *= CBI_CROWDING_FADE;
@@ -142,24 +164,23 @@ static cbi_weight_entry *make_way(const cbi_weight_table *table, unsigned char *
 }
 
 float *cbi_weights_claim(cbi_weight_table *table, uint64_t key) {
-    unsigned char *home = cbi_weight_home(table, key);
     cbi_weight_entry *entry = NULL;
     for (size_t i = 0; i < CBI_WEIGHT_WINDOW && !entry; i++) {
-        cbi_weight_entry *slot = (void *)(home + i * cbi_weight_stride(table));
+        cbi_weight_entry *slot = cbi_weight_slot(table, key, i);
         if (slot->key == (key | 1)) {
             return slot->values;
         }
         entry = slot->key == 0 ? slot : NULL;
     }
     table->count += entry != NULL;
-    entry = entry ? entry : make_way(table, home);
+    entry = entry ? entry : make_way(table, key);
     entry->key = key | 1;
     memset(entry->values, 0, 2 * table->lanes * sizeof(float));
     return entry->values;
 }
 
 void cbi_weights_scale(cbi_weight_table *table, double of_sums, double of_precisions) {
-    for (size_t i = 0; i < table->capacity + CBI_WEIGHT_WINDOW; i++) {
+    for (size_t i = 0; i < slot_count(table); i++) {
         float *values = entry_at(table, i)->values;
         for (size_t lane = 0; lane < table->lanes; lane++) {
             values[lane] = (float)(values[lane] * of_sums);

@@ -37,6 +37,8 @@ unit_tests = [
   'pruning',
   'random',
   'record',
+  'records_learning',
+  'records_threads',
   'redraw',
   'saving',
   'scaler',
@@ -70,7 +72,7 @@ foreach name : unit_tests
 endforeach
 
 # These count the library's allocations, and make them fail.
-foreach name : ['allocation_failures', 'memory']
+foreach name : ['allocation_failures', 'memory', 'records_upkeep']
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],

@@ -4,6 +4,7 @@
 
 #include "core/log.h"
 #include "core/record.h"
+#include "features/sparse_features.h"
 #include "support/check.h"
 
 static cb_record *text_record(const char *text) {
@@ -54,13 +55,23 @@ static void text_is_folded_and_split_into_words(void **state) {
     assert_false(same_text("ab", "a b"));
 }
 
-/* The first is xxHash's published value for no bytes. */
+/* Saved models hold these values. The first is xxHash's published one for no bytes, the next two
+ * are from its shared library, and the rest follow from the formula of cbi_value_key. */
 static void hashes_never_change(void **state) {
     (void)state;
     assert_true(cbi_hash("", 0) == UINT64_C(0x2d06800538d394c2));
     cb_record *record = text_record("ÉA");
-    assert_true(record->words[1] == cbi_hash("query", 5));
+    assert_true(record->words[1] == UINT64_C(0xd30ff090d9292bc1));
+    assert_true(record->words[4] == UINT64_C(0x5d37adc4f1083146));
     assert_true(record->words[4] == cbi_hash("e\xcc\x81\x61", 4));
+
+    cbi_feature features[2];
+    cbi_group groups[2];
+    cbi_feature_list list = {features, groups, .count = 0};
+    assert_ok(cbi_list_features(&(cbi_schema){0}, &(cbi_source){.record = record->words}, &list));
+    assert_true(features[0].key == UINT64_C(0xe393516c56564d5));
+    assert_true(groups[1].key == UINT64_C(0x776fd696c4ffd646));
+    assert_true(features[1].key == UINT64_C(0x5fe9aa2aa11c3c99));
     cb_record_destroy(record);
 }
 

@@ -23,10 +23,29 @@
 #define CBI_HISTORY_DIVISOR 8
 
 /* beta is this times the log of the candidates' count, within the bounds: near the highest of so
- * many normal draws, which is what a candidate must be able to beat. */
-#define CBI_BETA_PER_LOG 0.6
+ * many normal draws, which is what a candidate must be able to beat. Arms get more, since they
+ * share nothing and stay for good. */
+#define CBI_ARM_BETA_PER_LOG 0.72
+#define CBI_BETA_PER_LOG 0.5
 #define CBI_LEAST_SPARSE_BETA 0.7
-#define CBI_MOST_SPARSE_BETA 2.5
+#define CBI_MOST_SPARSE_BETA 3.0
+
+/* A bonus counts at least in this many deviations of the rewards, times their variance over the
+ * noise's: too few to matter where noise is all. Arms stop at 1. With that, a candidate that fails
+ * in three contexts is often never tried in the fourth. */
+#define CBI_SPREADS 0.6
+#define CBI_MOST_SPREADS 2.0
+
+/* The dense model is asked about so many of the sparse model's best, and about its own. A choice
+ * among many then costs little more than the sparse model's alone. */
+#define CBI_SHORTLIST 8
+
+/* A discount by e to minus this leaves nothing, and is far from underflow. */
+#define CBI_OLDEST_AGE 30.0
+
+/* The dense model's own choice leads its other bounds by so many deviations of the noise, times the
+ * trust. In full trust it then decides, unless an id or a word has something to say. */
+#define CBI_DENSE_LEAD 0.3
 
 /* Relevance is sampled in one round of so many, since it costs an estimate. */
 #define CBI_RELEVANCE_PERIOD 8

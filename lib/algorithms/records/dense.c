@@ -1,6 +1,8 @@
 /* The dense model of a policy over records, reached only through its table of operations. */
+#include <math.h>
 #include <stdlib.h>
 
+#include "algorithms/records/constants.h"
 #include "algorithms/records/records.h"
 #include "features/columns.h"
 
@@ -114,10 +116,22 @@ typedef struct rebuild {
     cbi_dense_part *dense;
     const cbi_schema *schema;
     double *row;
+    double time;
 } rebuild;
 
-static cb_status relearn(void *argument, const cbi_feedback *kept, const double *verdicts) {
-    const rebuild *self = argument;
+static cb_status catch_up(rebuild *self, double time) {
+    cbi_learner *learner = &self->dense->learner;
+    double age = fmin(time - self->time, CBI_OLDEST_AGE);
+    self->time = time;
+    return age > 0 && learner->predictor.algorithm->age
+               ? learner->predictor.algorithm->age(learner, age)
+               : CB_OK;
+}
+
+static cb_status relearn(void *argument, const cbi_feedback *kept, const double *verdicts,
+                         double time) {
+    rebuild *self = argument;
+    CBI_TRY(catch_up(self, time));
     cbi_feedback feedback =
         cbi_dense_feedback(self->dense, self->schema, kept, verdicts, self->row);
     return cbi_dense_learn(self->dense, &feedback);
@@ -127,9 +141,9 @@ cb_status cbi_dense_rebuild(const cbi_learner *outer, const cbi_schema *schema, 
                             cbi_dense_part **out) {
     const cbi_records_trainer *trainer = outer->trainer;
     CBI_TRY(cbi_dense_create(&outer->predictor, width, NULL, out));
-    rebuild self = {*out, schema, cbi_allocate(cbi_dense_row_length(*out), sizeof(double))};
+    rebuild self = {*out, schema, cbi_allocate(cbi_dense_row_length(*out), sizeof(double)), 0};
     cb_status status =
         self.row ? cbi_round_history_replay(&trainer->history, relearn, &self) : CB_ERROR_MEMORY;
     free(self.row);
-    return status;
+    return status == CB_OK ? catch_up(&self, trainer->history.time) : status;
 }

@@ -21,7 +21,7 @@ cb_status cbi_view_list_candidate(cbi_records_view *view, size_t arm, const cbi_
         cbi_list_arm(arm, self->sparse.weights.lanes, &view->candidate);
         return CB_OK;
     }
-    return cbi_list_features(view->schema, source, false, &view->candidate);
+    return cbi_list_features(view->schema, source, &view->candidate);
 }
 
 /* The weights of the ids and words alone, and with the score of each side of the action. */
@@ -58,7 +58,7 @@ cb_status cbi_view_open(cbi_records_view *view, const cbi_source *context, size_
     view->context = cbi_feature_list_take(&view->arena, bound);
     view->candidate = cbi_feature_list_take(&view->arena, candidate_bound);
     view->row = cbi_arena_take(&view->arena, length);
-    CBI_TRY(cbi_list_features(view->schema, context, view->dense && !is_range, &view->context));
+    CBI_TRY(cbi_list_features(view->schema, context, &view->context));
     CBI_TRY(is_range && view->context.has_sparse ? find_verdicts(view) : CB_OK);
     if (view->dense) {
         cbi_dense_encode(view->dense, view->schema, context->record, 0, view->verdicts, view->row);

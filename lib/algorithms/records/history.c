@@ -8,7 +8,7 @@ typedef struct kept_round {
     size_t length; /* in bytes, with this field */
     cbi_round round;
     double *values;
-    double reward, verdicts[CBI_MOST_VERDICTS];
+    double reward, time, verdicts[CBI_MOST_VERDICTS];
 } kept_round;
 
 static void transfer_round(cbi_archive *archive, const cbi_round_history *history,
@@ -18,6 +18,7 @@ static void transfer_round(cbi_archive *archive, const cbi_round_history *histor
         archive->end = cbi_max(kept->length, archive->position);
     }
     cbi_archive_real(archive, &kept->reward, -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE, "reward");
+    cbi_archive_real(archive, &kept->time, 0, CB_MAX_MAGNITUDE, "time");
     cbi_archive_reals(archive, kept->verdicts, history->verdict_count);
     cbi_archive_check_given(archive, kept->verdicts, history->verdict_count, "value of a round");
     cbi_round_transfer(archive, &history->shape, &kept->round, kept->values);
@@ -77,7 +78,7 @@ static cb_status keep_only_played(cbi_round_history *history, cbi_round *round) 
 cb_status cbi_round_history_stage(cbi_round_history *history, const cbi_feedback *feedback,
                                   const double *verdicts) {
     kept_round kept = {0, *feedback->round, (double *)feedback->context,
-                       .reward = feedback->reward};
+                       .reward = feedback->reward, .time = history->time};
     cbi_copy(kept.verdicts, verdicts, history->verdict_count);
     CBI_TRY(keep_only_played(history, &kept.round));
     cbi_archive measure = {0};
@@ -115,7 +116,7 @@ cb_status cbi_round_history_replay(const cbi_round_history *history, cbi_round_v
         status = archive.status != CB_OK
                      ? archive.status
                      : visit(argument, &(cbi_feedback){&kept.round, values, .reward = kept.reward},
-                             kept.verdicts);
+                             kept.verdicts, kept.time);
         cbi_round_release(&kept.round);
         at += kept.length;
     }
@@ -131,7 +132,8 @@ cbi_round_history cbi_round_history_tail(const cbi_round_history *history, size_
     return tail;
 }
 
-static cb_status count_round(void *count, const cbi_feedback *feedback, const double *verdicts) {
+static cb_status count_round(void *count, const cbi_feedback *feedback, const double *verdicts, double time) {
+    (void)time;
     (void)feedback;
     (void)verdicts;
     ++*(size_t *)count;

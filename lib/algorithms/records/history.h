@@ -13,6 +13,7 @@ typedef struct cbi_round_history {
     unsigned char *bytes; /* from `start` to `end`, each round as its length and then itself */
     size_t start, end, capacity;
     size_t count;
+    double time;          /* what the host's clock has aged the past by, in all */
     size_t staged;        /* bytes of the round that waits after `end`; 0 if it is too large */
     cbi_snapshot *played; /* scratch */
 } cbi_round_history;
@@ -25,7 +26,7 @@ void cbi_round_history_commit(cbi_round_history *history);
 /* Calls `visit` for each round, oldest first, until one fails. The rounds have lost the algorithm's
  * trace, which belonged to another state. */
 typedef cb_status (*cbi_round_visitor)(void *argument, const cbi_feedback *feedback,
-                                       const double *verdicts);
+                                       const double *verdicts, double time);
 cb_status cbi_round_history_replay(const cbi_round_history *history, cbi_round_visitor visit,
                                    void *argument);
 

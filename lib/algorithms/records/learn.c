@@ -144,12 +144,17 @@ static void commit(step *self) {
 static void teach_sparse(const step *self, const cbi_sparse_round *round) {
     cbi_records *model = self->learner->predictor.state;
     const double *action = self->candidate.row, *payoff = action + 1;
-    double reward = self->feedback->reward;
+    double reward = self->feedback->reward, weight = cbi_round_weight(self->feedback->round);
     if (self->learner->predictor.space->shape.kind != CB_SPACE_PRICE) {
-        cbi_sparse_learn(&model->sparse, round, reward, 1);
+        cbi_sparse_learn(&model->sparse, round, reward, weight);
     } else if (payoff[CBI_PAYOFF_OFFSET] + payoff[CBI_PAYOFF_SLOPE] * *action != 0) {
-        cbi_sparse_learn(&model->sparse, round, reward != 0 ? 1 : 0, 1);
+        cbi_sparse_learn(&model->sparse, round, reward != 0 ? 1 : 0, weight);
     }
+}
+
+static double age_of_round(const cb_options *options) {
+    double forget = cbi_option_real(options, CBI_OPT_FORGET);
+    return forget < 1 && cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_ROUNDS ? -log(forget) : 0;
 }
 
 static cb_status teach(step *self) {
@@ -170,12 +175,12 @@ static cb_status teach(step *self) {
 
     bool is_dense = cbi_view_is_dense(&view);
     cbi_sparse_round round;
-    double width = 0;
+    double width = 0, age = age_of_round(predictor->options);
     if (!is_dense) {
         CBI_TRY(cbi_view_round(&view, arm, &self->candidate, &trainer->scratch, &round, &width));
-        CBI_TRY(cbi_sparse_reserve(&model->sparse, &round));
         round.position = feedback->round->position;
     }
+    CBI_TRY(cbi_sparse_reserve(&model->sparse, is_dense ? NULL : &round, age));
     if (self->dense) {
         cbi_feedback encoded =
             cbi_dense_feedback(self->dense, view.schema, feedback, view.verdicts, view.row);
@@ -195,7 +200,7 @@ static cb_status teach(step *self) {
         cbi_view_round(&view, drawn_arm, &drawn, &trainer->scratch, &round, &width) == CB_OK) {
         cbi_records_note_parts(model, &view, round);
     }
-    cbi_sparse_age(&model->sparse);
+    cbi_sparse_age(&model->sparse, age);
     observe(&model->schema, &self->context);
     observe(&model->schema, &drawn);
     model->schema.rounds++;

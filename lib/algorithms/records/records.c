@@ -47,8 +47,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     self->schema.position_column = CBI_NOWHERE;
     CBI_TRY(cbi_sparse_init(&self->sparse,
                             space->shape.kind == CB_SPACE_ARMS ? space->arm_count : 0,
-                            share_of_memory(predictor->options, CBI_WEIGHTS_DIVISOR),
-                            cbi_option_real(predictor->options, CBI_OPT_FORGET), saved));
+                            share_of_memory(predictor->options, CBI_WEIGHTS_DIVISOR), saved));
     if (saved) {
         return read_predictor(predictor, saved);
     }
@@ -108,6 +107,7 @@ static cb_status create_trainer(cbi_learner *learner, cbi_archive *saved) {
     if (!saved) {
         return CB_OK;
     }
+    cbi_archive_real(saved, &self->history.time, 0, CB_MAX_MAGNITUDE, "time");
     cbi_round_history_transfer(saved, &self->history);
     cbi_learner *dense = dense_of(learner);
     return dense && saved->status == CB_OK
@@ -117,7 +117,9 @@ static cb_status create_trainer(cbi_learner *learner, cbi_archive *saved) {
 
 static void save_trainer(const cbi_learner *learner, cbi_archive *archive) {
     const cbi_learner *dense = dense_of(learner);
-    cbi_round_history_transfer(archive, &((cbi_records_trainer *)learner->trainer)->history);
+    cbi_round_history *history = &((cbi_records_trainer *)learner->trainer)->history;
+    cbi_archive_real(archive, &history->time, 0, CB_MAX_MAGNITUDE, "time");
+    cbi_round_history_transfer(archive, history);
     if (dense) {
         dense->predictor.algorithm->trainer->save(dense, archive);
     }
@@ -146,6 +148,16 @@ static cb_status refit(cbi_learner *learner) {
     cbi_learner *dense = dense_of(learner);
     return dense && dense->predictor.algorithm->refit ? dense->predictor.algorithm->refit(dense)
                                                       : CB_OK;
+}
+
+static cb_status age(cbi_learner *learner, double elapsed) {
+    cbi_records *self = learner->predictor.state;
+    cbi_learner *dense = dense_of(learner);
+    CBI_TRY(cbi_sparse_reserve(&self->sparse, NULL, elapsed));
+    CBI_TRY(dense ? dense->predictor.algorithm->age(dense, elapsed) : CB_OK);
+    cbi_sparse_age(&self->sparse, elapsed);
+    ((cbi_records_trainer *)learner->trainer)->history.time += elapsed;
+    return CB_OK;
 }
 
 static cb_status add_arm(cbi_learner *learner, const double *action) {
@@ -197,7 +209,8 @@ const cbi_algorithm cbi_records_algorithm = {
     .uses_start = true,
     .options = CBI_TAKES(SEED) | CBI_TAKES(REFIT) | CBI_TAKES(HISTORY) | CBI_TAKES(FORGET) |
                CBI_TAKES(EXPLORE) | CBI_TAKES(BETA) | CBI_TAKES(SQUARECB_SCALE) | CBI_TAKES(DRAWS) |
-               CBI_TAKES(MAX_MEMORY),
+               CBI_TAKES(CLOCK) | CBI_TAKES(MAX_MEMORY),
+    .weighs_rounds = true,
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .trainer = &(const cbi_part_ops){create_trainer, save_trainer, destroy_trainer, trainer_memory},
     .choose = cbi_records_choose,
@@ -205,6 +218,7 @@ const cbi_algorithm cbi_records_algorithm = {
     .predict = cbi_records_predict,
     .refit_due = refit_due,
     .refit = refit,
+    .age = age,
     .add_arm = add_arm,
     .option_in_use = option_in_use,
     .unused_options = unused_options,

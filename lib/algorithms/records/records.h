@@ -4,7 +4,7 @@
  * the same space with dense contexts. Ids, words and candidates' fields go to a sparse model.
  *
  * Among arms and points, the dense policy plays alone in a round that has nothing sparse. In any
- * other the sparse model corrects its estimates, and their bonuses add up. In a box or a price it
+ * other the sparse model sees every field, and blends in the dense estimates as far as it trusts them. In a box or a price it
  * always plays, and the sparse model's verdict on the ids and words is a few more of its columns.
  * Candidates that are records have the sparse model alone. */
 #ifndef CBI_ALGORITHMS_RECORDS_H
@@ -115,10 +115,25 @@ cb_status cbi_records_check_round(const cbi_predictor *predictor, const cbi_roun
 cb_status cbi_records_predict(const cbi_predictor *predictor, const cbi_feedback *feedback,
                               cbi_scratch *scratch, double *mean, double *width);
 
-/* ---- choose.c, learn.c, relevance.c and update.c ---- */
+/* ---- score.c ---- */
+
+/* It stands first in the scratch's second, for the later places of a slate. */
+typedef struct cbi_scores {
+    double *means, *bonuses; /* by arm, in the reward's units and up to a constant */
+    double *rows[3];         /* room for those on offer, and for a rule's work */
+} cbi_scores;
+
+cbi_source cbi_offered_source(const cbi_shape *shape, const cbi_offer *offer, size_t arm);
 
 /* Widths that the sparse model adds to a mean, among so many candidates. */
 double cbi_records_beta(const cbi_predictor *predictor, size_t count);
+
+/* The view's arena has room for the scores, and for a scan of so many features. Where the dense
+ * model explores, `pick` receives the round that it would play. */
+cb_status cbi_records_score(cbi_records_view *view, const cbi_request *request, size_t features,
+                            cbi_scores *out, cbi_round *pick);
+
+/* ---- choose.c, learn.c, relevance.c and update.c ---- */
 cb_status cbi_records_choose(const cbi_predictor *predictor, cbi_request *requests, size_t count);
 
 cb_status cbi_records_learn(cbi_learner *learner, const cbi_feedback *feedback);
