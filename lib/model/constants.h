@@ -103,8 +103,10 @@
 #define CBI_LARGEST_DENSE_SIZE ((size_t)4096)
 
 /* The kernel between a whole history and the atoms is kept up to 64 MB, for the oldest samples.
- * Reading it waits on memory unless a row is asked for this many rows ahead. */
+ * Smaller dictionaries than this spend too little on growing to repay the memory. Reading waits on
+ * memory unless a row is asked for this many rows ahead. */
 #define CBI_MOST_KEPT_VALUES ((size_t)1 << 23)
-#define CBI_KEPT_ROWS_AHEAD ((size_t)2)
+#define CBI_FEWEST_KEPT_ATOMS ((size_t)128)
+#define CBI_KEPT_ROWS_AHEAD ((size_t)4)
 
 #endif

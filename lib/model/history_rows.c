@@ -10,7 +10,7 @@
 static bool is_worth_keeping(const cbi_model *model) {
     const cbi_model_settings *settings = model->settings;
     return settings->samples_atoms && settings->history == CBI_NO_CAP && settings->action_dim > 0 &&
-           model->size < settings->max_atoms;
+           model->size >= CBI_FEWEST_KEPT_ATOMS && model->size < settings->max_atoms;
 }
 
 static void free_blocks(cbi_history_rows *self) {

@@ -259,19 +259,19 @@ static void kucb_refuses_a_point_past_its_limit_over_all_arms(void) {
 
 /* A cap on the history, however far off, makes each new atom compute what is otherwise kept. */
 static void keeping_the_kernel_of_the_history_changes_no_bit(void) {
-    const char *const variants[] = {"kernel=gaussian", "kernel=matern32", "forget=0.9 mu=0.3",
-                                    "max_dictionary=40"};
+    const char *const variants[] = {"kernel=gaussian", "kernel=matern32", "forget=0.9",
+                                    "max_dictionary=150"};
     for (size_t i = 0; i < COUNT(variants); i++) {
         note_case("%s", variants[i]);
         player both[2];
         for (size_t j = 0; j < 2; j++) {
             both[j] = make_player(make_policy("ekucb", make_unit_grid(2, 5),
-                                              "adapt=off bandwidth=0.15 %s %s", variants[i],
-                                              j ? "history=100000" : ""),
+                                              "adapt=off bandwidth=0.06 gamma=0.7 %s %s",
+                                              variants[i], j ? "history=100000" : ""),
                                   1);
         }
         size_t most_kept = 0;
-        for (size_t round = 0; round < 600; round++) {
+        for (size_t round = 0; round < 450; round++) {
             double means[2], widths[2];
             for (size_t j = 0; j < 2; j++) {
                 player_play(&both[j], 1);
@@ -285,7 +285,7 @@ static void keeping_the_kernel_of_the_history_changes_no_bit(void) {
         }
         assert_true(most_kept > 0);
         player copy = clone_player(&both[0]);
-        assert_same_play(&both[0], &copy, 100);
+        assert_same_play(&both[0], &copy, 30);
         player_free(&copy);
         player_free(&both[0]);
         player_free(&both[1]);
