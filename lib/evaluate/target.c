@@ -41,9 +41,10 @@ cb_status cb_evaluate_policy(const cb_log *log, const cb_policy *policy, cb_targ
         return cbi_judge_run(&self, out);
     case CB_TARGET_LEARNING:
         if (is_continuous) {
-            return CBI_FAIL(CB_ERROR_UNSUPPORTED,
-                            "replay is unsupported for continuous actions, where no logged action "
-                            "is the policy's own; train on a part of the log and judge on the rest");
+            return CBI_FAIL(
+                CB_ERROR_UNSUPPORTED,
+                "replay is unsupported for continuous actions, where no logged action "
+                "is the policy's own; train on a part of the log and judge on the rest");
         }
         return cbi_judge_run(&self, out);
     }
