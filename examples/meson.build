@@ -57,4 +57,5 @@ cbandit_tool = executable(
 )
 subdir('continuous')
 subdir('papers')
+subdir('records')
 subdir('service')

@@ -164,6 +164,39 @@ class Options : public detail::Handle<cb_options, cb_options_destroy> {
     }
 };
 
+class Record : public detail::Handle<cb_record, cb_record_destroy> {
+  public:
+    using Handle::Handle;
+
+    Record() : Handle(make(cb_record_create)) {
+    }
+    Record &clear() {
+        check(cb_record_clear(get()));
+        return *this;
+    }
+    Record &set_number(const std::string &name, double value) {
+        check(cb_record_set_number(get(), name.c_str(), value));
+        return *this;
+    }
+    Record &set_vector(const std::string &name, Values values) {
+        check(cb_record_set_vector(get(), name.c_str(), values.data, values.size));
+        return *this;
+    }
+    Record &add_category(const std::string &name, const std::string &value) {
+        check(cb_record_add_category(get(), name.c_str(), value.c_str()));
+        return *this;
+    }
+    Record &add_text(const std::string &name, const std::string &utf8) {
+        check(cb_record_add_text(get(), name.c_str(), utf8.c_str()));
+        return *this;
+    }
+};
+
+/* The context to pass once Decision::offer_context has given a record. */
+inline Values offered_context() {
+    return Values(static_cast<const double *>(nullptr), CB_RECORD);
+}
+
 class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
   public:
     using Handle::Handle;
@@ -179,6 +212,12 @@ class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
     void set_probability(double probability, cb_probability_kind kind = CB_PROBABILITY_EXACT) {
         check(cb_decision_set_probability(get(), probability, kind));
     }
+    void set_position(size_t position) {
+        check(cb_decision_set_position(get(), position));
+    }
+    void set_weight(double weight) {
+        check(cb_decision_set_weight(get(), weight));
+    }
     void offer_arms(View<size_t> arms) {
         check(cb_decision_offer_arms(get(), arms.data, arms.size));
     }
@@ -193,11 +232,27 @@ class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
     void offer_payoff(double offset, double slope) {
         check(cb_decision_offer_payoff(get(), offset, slope));
     }
+    void offer_context(const Record &context) {
+        check(cb_decision_offer_context(get(), context.get()));
+    }
+    void offer_records(View<const cb_record *> candidates) {
+        check(cb_decision_offer_records(get(), candidates.data, candidates.size));
+    }
+    void offer_records(const Record *first, size_t count) {
+        std::vector<const cb_record *> candidates;
+        for (size_t i = 0; i < count; i++) {
+            candidates.push_back(first[i].get());
+        }
+        offer_records(candidates);
+    }
     void offer_all() {
         check(cb_decision_offer_all(get()));
     }
     size_t arm() const noexcept {
         return cb_decision_arm(get());
+    }
+    size_t position() const noexcept {
+        return cb_decision_position(get());
     }
     const double *action() const noexcept {
         return cb_decision_action(get());
@@ -237,6 +292,12 @@ struct Prediction {
     double mean, width;
 };
 
+struct Field {
+    std::string name;
+    bool of_candidates;
+    double relevance;
+};
+
 class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
   public:
     using Handle::Handle;
@@ -262,6 +323,18 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     void choose(Values context, Decision &decision) {
         check(cb_policy_choose(get(), context.data, context.size, decision.get()));
     }
+    void choose_record(const Record &context, Decision &decision) {
+        check(cb_policy_choose_record(get(), context.get(), decision.get()));
+    }
+    void choose_top(Values context, std::vector<Decision> &slate) {
+        std::vector<cb_decision *> decisions;
+        decisions.reserve(slate.size());
+        for (Decision &decision : slate) {
+            decisions.push_back(decision.get());
+        }
+        check(cb_policy_choose_top(get(), context.data, context.size, decisions.data(),
+                                   decisions.size()));
+    }
     void exploit(Values context, Decision &decision) const {
         check(cb_policy_exploit(get(), context.data, context.size, decision.get()));
     }
@@ -279,6 +352,9 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     void merge(const Policy &other, const Policy *base = nullptr) {
         check(cb_policy_merge(get(), other.get(), base ? base->get() : nullptr));
     }
+    void advance_clock(double elapsed) {
+        check(cb_policy_advance_clock(get(), elapsed));
+    }
     void reseed(uint64_t seed) {
         check(cb_policy_reseed(get(), seed));
     }
@@ -295,6 +371,17 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     }
     uint64_t rounds() const noexcept {
         return cb_policy_rounds(get());
+    }
+    std::vector<Field> fields() const {
+        std::vector<Field> all;
+        for (size_t i = 0; i < cb_policy_field_count(get()); i++) {
+            const char *name = nullptr;
+            int of_candidates = 0;
+            double relevance = 0;
+            check(cb_policy_field(get(), i, &name, &of_candidates, &relevance));
+            all.push_back({name, of_candidates != 0, relevance});
+        }
+        return all;
     }
     size_t dictionary_size() const noexcept {
         return cb_policy_dictionary_size(get());

@@ -1,4 +1,4 @@
-/* What the four programs beside this file share. A real host has its own of each. */
+/* What the programs here and in ../records share. A real host has its own of each. */
 #ifndef CONTINUOUS_SIMULATION_H
 #define CONTINUOUS_SIMULATION_H
 

@@ -25,6 +25,13 @@ quality = executable(
 
 executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
 executable('continuous', 'continuous.c', dependencies: bench_deps)
+executable(
+  'records',
+  'records.c',
+  'records_jobs.c',
+  c_args: '-DPEER_DRIVER="@0@"'.format(meson.current_source_dir() / 'vowpal_wabbit.py'),
+  dependencies: bench_deps,
+)
 if sqlite_dep.found()
   executable('service', 'service.c', 'quality_stream.c', dependencies: bench_deps)
 endif

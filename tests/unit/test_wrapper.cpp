@@ -156,6 +156,38 @@ static void a_service_learns_by_id_and_returns_routine_refusals(void **) {
     assert_float_equal(service.counter("mean_reward"), 0.5, 1e-6);
 }
 
+static void records_rank_a_slate_and_name_their_fields(void **) {
+    Policy policy("auto", Space::points(CB_RECORD, CB_RECORD), "forget=0.9 clock=host");
+    std::vector<Record> items(3);
+    for (size_t i = 0; i < items.size(); i++) {
+        items[i].add_category("item", std::to_string(i));
+    }
+    Record visitor;
+    visitor.set_number("age", 30).set_vector("place", {1, 2}).add_text("query", "red shoes");
+    std::vector<Decision> slate;
+    slate.emplace_back(policy.space());
+    slate.emplace_back(policy.space());
+    slate[0].offer_records(items.data(), items.size());
+    slate[0].offer_context(visitor);
+    for (int round = 0; round < 60; round++) {
+        policy.choose_top(offered_context(), slate);
+        for (Decision &place : slate) {
+            place.set_weight(2);
+            policy.learn(place, place.arm() == 2 ? 1 : 0);
+        }
+    }
+    policy.advance_clock(1);
+    assert_int_equal(slate[0].arm(), 2);
+    assert_int_equal(slate[1].position(), 1);
+    slate[1].offer_records({items[0].get(), items[2].get()});
+    policy.choose_record(visitor.clear(), slate[1]);
+    slate[1].set_position(4);
+    assert_int_equal(slate[1].arm(), 1);
+    assert_int_equal(slate[1].position(), 4);
+    const Field last = policy.fields().at(3);
+    assert_true(last.name == "item" && last.of_candidates && last.relevance > 0.25);
+}
+
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(failures_throw_the_status_and_the_message),
@@ -164,6 +196,7 @@ int main() {
         cmocka_unit_test(offers_and_changes_of_arms_reach_the_policy),
         cmocka_unit_test(a_payoff_a_range_and_a_start_reach_the_policy),
         cmocka_unit_test(a_log_trains_and_judges_a_policy),
+        cmocka_unit_test(records_rank_a_slate_and_name_their_fields),
         cmocka_unit_test(a_service_learns_by_id_and_returns_routine_refusals),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
