@@ -3,7 +3,7 @@
 #include "model/sparse.h"
 
 /* Scores and priors are kept in caches, whose sizes change no result. */
-enum { MOST_SCORES = 4096, ROWS = 32 };
+enum { MOST_SCORES = 4096, ROWS = 32, MOST_PREFETCHED = 16 };
 
 typedef struct cbi_known_score {
     uint64_t key;
@@ -94,7 +94,8 @@ static prior_pair *row_for(cbi_sparse_scan *scan, const cbi_group *group) {
     prior_pair *row = scan->rows + place * context->group_count;
     scan->row_keys[place] = group->key;
     for (size_t c = 0; c < context->group_count; c++) {
-        float prior = cbi_sparse_prior(scan->model, cbi_pair_key(&context->groups[c], group), context, &context->groups[c]);
+        float prior = cbi_sparse_prior(scan->model, cbi_pair_key(&context->groups[c], group),
+                                       context, &context->groups[c]);
         row[c] = (prior_pair){.prior = prior * (float)scan->model->inflation};
     }
     return row;
@@ -143,8 +144,22 @@ static void add_agreements(const cbi_sparse_scan *scan, const cbi_feature_list *
     }
 }
 
+/* Waiting for memory is most of a scan, so all of a candidate's weights are asked for at once. */
+static void prefetch(const cbi_sparse_scan *scan, uint64_t key) {
+    for (size_t i = 0; i < cbi_min(scan->context->count, MOST_PREFETCHED); i++) {
+        __builtin_prefetch(cbi_weight_slot(&scan->model->weights,
+                                           cbi_value_key(scan->context->features[i].key, key), 0));
+    }
+}
+
 cbi_moments cbi_sparse_scan_candidate(cbi_sparse_scan *scan, const cbi_feature_list *candidate) {
     cbi_moments total = {0};
+    for (size_t i = 1; i < cbi_min(candidate->count, MOST_PREFETCHED); i++) {
+        uint64_t key = candidate->features[i].key;
+        if (scan->scores[key & scan->score_mask].key != key) {
+            prefetch(scan, key);
+        }
+    }
     for (size_t a = 1; a < candidate->group_count; a++) {
         const cbi_group *group = &candidate->groups[a];
         prior_pair *row = row_for(scan, group);

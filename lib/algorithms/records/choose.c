@@ -4,7 +4,8 @@
 #include "algorithms/records/records.h"
 #include "select/rules.h"
 
-static cb_status answer(const cbi_predictor *predictor, const cbi_scores *all, cbi_request *request) {
+static cb_status answer(const cbi_predictor *predictor, const cbi_scores *all,
+                        cbi_request *request) {
     const cbi_records *self = predictor->state;
     const cb_options *options = predictor->options;
     double *means = all->rows[0], *bonuses = all->rows[1], *work = all->rows[2];
@@ -55,7 +56,7 @@ static cb_status choose(const cbi_predictor *predictor, cbi_request *request) {
         cbi_source source = cbi_offered_source(shape, offer, cbi_offer_arm(offer, i));
         bound = cbi_max(bound, cbi_source_bound(&source));
     }
-    size_t features = shape->kind == CB_SPACE_ARMS ? 0 : bound * offer->count / 8;
+    size_t features = shape->kind == CB_SPACE_ARMS ? 0 : bound * offer->count / 4;
     size_t more = of_top ? 0
                          : 2 * cbi_padded(offer->arm_count) + 3 * cbi_padded(offer->count) +
                                cbi_sparse_scan_workspace(cbi_source_bound(&context), features);
