@@ -83,7 +83,7 @@ static const cbi_option_entry table[CBI_OPT_COUNT] = {
         "Most atoms in one model's dictionary. A full one replaces its least useful atom."},
     [CBI_OPT_MAX_MEMORY] = {"max_memory", INTEGER(1048576, 1000000000000),
         .fallback.integer = 134217728, "134217728",
-        "Bytes that a policy over records stays within, however many ids and words it meets."},
+        "Bytes that a policy over records gives to ids, words and its history, however many it meets."},
     [CBI_OPT_OVERSAMPLING] = {"oversampling", REAL(1e-12, 1e18), .fallback.real = 10, "10",
         "A redraw keeps a point with probability q times its squared width; this is q."},
     [CBI_OPT_BATCH_THRESHOLD] = {"batch_threshold", REAL(1, 1e12), .fallback.real = 3, "3",

@@ -35,7 +35,8 @@ void cbi_columns_encode(const cbi_schema *schema, const uint64_t *record, size_t
         if (!known || !cbi_field_is_present(&field)) {
             continue;
         }
-        if (known->column != CBI_NOWHERE) {
+        if (known->column != CBI_NOWHERE && known->type == field.type &&
+            known->length == field.count) {
             encode_numbers(schema, &field, known, row);
         }
         for (size_t i = 0; known->values > 0 && i < field.count; i++) {

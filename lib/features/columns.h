@@ -5,8 +5,7 @@
 
 #include "features/schema.h"
 
-/* Writes `width` columns, no fewer than the schema has given out. The record's types are checked.
- */
+/* Writes `width` columns, no fewer than the schema has given out. */
 void cbi_columns_encode(const cbi_schema *schema, const uint64_t *record, size_t position,
                         double *row, size_t width);
 

@@ -198,7 +198,9 @@ static void transfer_field(cbi_archive *archive, const cbi_schema *schema, cbi_k
     cbi_archive_size(archive, &field->name, schema->name_size - 1, "name");
     cbi_archive_size(archive, &field->length, schema->scale_count, "length of a field");
     cbi_archive_size(archive, &field->scales, schema->scale_count - field->length, "field");
-    cbi_archive_check(archive, cbi_is_numeric((cbi_field_type)type) == (field->length > 0),
+    cbi_archive_check(archive,
+                      cbi_is_numeric((cbi_field_type)type) == (field->length > 0) &&
+                          (type != CBI_FIELD_NUMBER || field->length == 1),
                       "field");
     transfer_column(archive, &field->column, field->length, schema);
     transfer_column(archive, &field->flag, 1, schema);

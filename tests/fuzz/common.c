@@ -28,11 +28,48 @@ unsigned char *sealed_copy(const uint8_t *data, size_t size) {
 cb_space *small_space(size_t kind) {
     const double points[] = {0, 0.5, 1}, lower[] = {-1, 0}, upper[] = {1, INFINITY};
     cb_space *space = NULL;
-    cb_status status = kind == 0   ? cb_space_create_arms(CONTEXT_DIM, 3, &space)
-                       : kind == 1 ? cb_space_create_points(CONTEXT_DIM, 1, points, 3, &space)
-                                   : cb_space_create_box(CONTEXT_DIM, 2, lower, upper, &space);
+    size_t dim = kind < ACTION_KINDS ? CONTEXT_DIM : CB_RECORD;
+    kind %= ACTION_KINDS;
+    cb_status status = kind == 0   ? cb_space_create_arms(dim, 3, &space)
+                       : kind == 1 ? cb_space_create_points(dim, 1, points, 3, &space)
+                       : kind == 2 ? cb_space_create_box(dim, 2, lower, upper, &space)
+                       : kind == 3 ? cb_space_create_price(dim, 0.1, 1, &space)
+                                   : cb_space_create_points(dim, CB_RECORD, NULL, 0, &space);
     expect(status == CB_OK, "a space");
     return space;
+}
+
+enum { CANDIDATES = 2 };
+
+/* Every type of field, and a gap now and then. */
+static cb_record *draw_record(cbi_random *random) {
+    static const char *const texts[] = {"", "a b", "b c"};
+    cb_record *record = NULL;
+    double values[] = {cbi_random_uniform(random), cbi_random_uniform(random), 0, 1, NAN};
+    char id[] = {(char)('0' + cbi_random_below(random, 70)), 0};
+    expect(cb_record_create(&record) == CB_OK &&
+               cb_record_set_number(record, "n", values[0] < 0.2 ? NAN : values[0]) == CB_OK &&
+               cb_record_set_vector(record, "v", values, 5) == CB_OK &&
+               cb_record_add_category(record, "c", id) == CB_OK &&
+               cb_record_add_text(record, "t", texts[cbi_random_below(random, 3)]) == CB_OK,
+           "a record");
+    return record;
+}
+
+static void offer_records(const cb_space *space, cb_decision *decision, cbi_random *random) {
+    if (cb_space_context_dim(space) == CB_RECORD) {
+        cb_record *context = draw_record(random);
+        expect(cb_decision_offer_context(decision, context) == CB_OK, "a context on offer");
+        cb_record_destroy(context);
+    }
+    if (cb_space_action_dim(space) == CB_RECORD) {
+        cb_record *first = draw_record(random), *second = draw_record(random);
+        expect(cb_decision_offer_records(decision, (const cb_record *[]){first, second},
+                                         CANDIDATES) == CB_OK,
+               "candidates on offer");
+        cb_record_destroy(first);
+        cb_record_destroy(second);
+    }
 }
 
 static void expect_playable(const cb_space *space, const cb_decision *decision) {
@@ -43,6 +80,8 @@ static void expect_playable(const cb_space *space, const cb_decision *decision) 
                        action <= cb_space_upper(space)[i],
                    "an action in the box");
         }
+    } else if (cb_space_action_dim(space) == CB_RECORD) {
+        expect(cb_decision_arm(decision) < CANDIDATES, "a candidate on offer");
     } else {
         size_t arm = cb_decision_arm(decision);
         expect(arm < cb_space_arm_count(space) && !cb_space_is_retired(space, arm), "a live arm");
@@ -54,13 +93,16 @@ static void expect_playable(const cb_space *space, const cb_decision *decision) 
 
 void play_rounds(cb_policy *policy, cb_decision *decision, size_t count) {
     size_t dim = cb_space_context_dim(cb_policy_space(policy));
-    double *context = calloc(dim + 1, sizeof *context);
-    expect(context, "memory");
+    size_t columns = dim == CB_RECORD ? 0 : dim;
+    double *row = calloc(columns + 1, sizeof *row);
+    const double *context = dim == CB_RECORD ? NULL : row;
+    expect(row, "memory");
     cbi_random random = cbi_random_open(0, CBI_STREAM_ENV_CONTEXT, cb_policy_rounds(policy));
     for (size_t round = 0; round < count; round++) {
-        for (size_t i = 0; i < dim; i++) {
-            context[i] = cbi_random_uniform(&random);
+        for (size_t i = 0; i < columns; i++) {
+            row[i] = cbi_random_uniform(&random);
         }
+        offer_records(cb_policy_space(policy), decision, &random);
         if (cb_policy_exploit(policy, context, dim, decision) == CB_OK) {
             expect_playable(cb_policy_space(policy), decision);
         }
@@ -72,9 +114,14 @@ void play_rounds(cb_policy *policy, cb_decision *decision, size_t count) {
         if (cb_policy_predict(policy, decision, &mean, NULL) == CB_OK) {
             expect(isfinite(mean), "a finite mean");
         }
-        cb_policy_learn(policy, decision, context[0] + 0.1 * cbi_random_uniform(&random));
+        double reward = row[0] + 0.1 * cbi_random_uniform(&random);
+        if (cb_space_kind_of(cb_policy_space(policy)) == CB_SPACE_PRICE) {
+            reward = round % 2 ? cb_decision_action(decision)[0] : 0;
+        }
+        cb_decision_set_position(decision, dim == CB_RECORD ? round % 3 : 0);
+        cb_policy_learn(policy, decision, reward);
     }
-    free(context);
+    free(row);
 }
 
 void *saved_policy(const cb_policy *policy, size_t *size) {

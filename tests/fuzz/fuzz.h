@@ -22,8 +22,9 @@ static inline void expect(bool promise, const char *what) {
  * The caller frees it. */
 unsigned char *sealed_copy(const uint8_t *data, size_t size);
 
-/* One small space of each kind, the same for seeds and targets. */
-enum { SPACE_KINDS = 3, CONTEXT_DIM = 2 };
+/* Small spaces, the same for seeds and targets: arms, points, a box, a price, and candidates that
+ * are records; then all of them again with records as contexts. */
+enum { ACTION_KINDS = 5, SPACE_KINDS = 2 * ACTION_KINDS, CONTEXT_DIM = 2 };
 cb_space *small_space(size_t kind);
 
 /* Chooses, predicts and learns. Calls may be refused, but one that succeeds must make sense. */

@@ -20,6 +20,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     double dimension;
     cb_policy_effective_dimension(policy, &dimension);
     cb_policy_dictionary_atom(policy, cb_policy_dictionary_size(policy) - 1, decision);
+    for (size_t i = 0; i < cb_policy_field_count(policy) && i < 8; i++) {
+        double relevance = 0;
+        cb_policy_field(policy, i, NULL, NULL, &relevance);
+        expect(relevance >= 0 && relevance <= 1, "a share");
+    }
+    cb_policy_advance_clock(policy, 1);
     cb_policy_refit(policy);
     play_rounds(policy, decision, 1);
     expect_round_trip(policy);

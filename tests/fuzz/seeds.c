@@ -14,6 +14,7 @@ static const char *const settings[] = {
     "explore=thompson forget=0.9",
     "explore=squarecb sharing=off refit=manual",
     "max_dictionary=3 history=8",
+    "history=3 forget=0.5 clock=host",
     "adapt=off max_dictionary=3 history=8",
     "adapt=off schedule=theory directions=2 repeats=1 feature_count=4",
 };
@@ -34,12 +35,12 @@ static void write_seeds(size_t algorithm, size_t kind, const char *setting, size
                cb_decision_create(space, &decision) == CB_OK,
            setting);
     if (cb_policy_create(cb_algorithm_name(algorithm), space, options, &policy) == CB_OK) {
-        char bytes[1024] = {(char)algorithm, (char)kind};
+        char bytes[2048] = {(char)algorithm, (char)kind};
         size_t size = 2 + (size_t)snprintf(bytes + 2, sizeof bytes - 2, "%s", setting);
         write_seed("options", number, bytes, size);
 
         /* Some models are saved before their first refit, and some after. */
-        play_rounds(policy, decision, number % 2 ? 5 : 40);
+        play_rounds(policy, decision, (number + number / SPACE_KINDS) % 2 ? 5 : 40);
         void *model = saved_policy(policy, &size);
         expect(model, "a real model to save");
         write_seed("model", number, model, size);

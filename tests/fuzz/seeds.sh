@@ -8,6 +8,11 @@ for source in tests/fuzz/fuzz_*.c; do
     mkdir -p "$seeds/${name%.c}"
 done
 (cd "$seeds" && OPENBLAS_NUM_THREADS=1 ../tests/fuzz/seeds)
+for kind in model decision; do
+    for saved in tests/data/format-1/long/*."$kind"; do
+        cp "$saved" "$seeds/$kind/"
+    done
+done
 for table in examples/data/*.csv; do
     head -n 12 "$table" >"$seeds/table/${table##*/}"
     head -n 12 "$table" | tr ',.' ';,' >"$seeds/table/semicolons-${table##*/}"
