@@ -14,19 +14,21 @@ CB_BEGIN_DECLS
 typedef struct cb_service cb_service;
 
 /* Serves a copy of `policy`. With a `folder`, which is created if need be, it keeps a journal
- * there; if one is there already it resumes from that instead, and `policy` may be NULL. A folder
- * that another service has open is CB_ERROR_IO. Takes the options timeout, default_reward,
- * max_waiting, max_journal and thread; `options` may be NULL. */
+ * there. If one is there already it resumes from that instead: `policy` then only has to fit it, or
+ * is NULL. A folder that another service has open is CB_ERROR_IO. `options`, which may be NULL and
+ * are not kept in the journal, are timeout, default_reward, max_waiting, max_journal and thread. */
 CB_API cb_status cb_service_open(const cb_policy *policy, const char *folder,
                                  const cb_options *options, cb_service **out);
 
-/* Stops the thread, and syncs the journal if it can. Rounds that wait stay in it. */
+/* Stops the thread, and if it can syncs the journal, with a checkpoint. Rounds that wait stay in
+ * it. */
 CB_API void cb_service_destroy(cb_service *service);
 
 /* As cb_policy_choose, and the round then waits for its reward under `id`; the decision is free for
  * the next. It never waits for learning or for the disk. `now` is the host's clock, in the units of
- * option timeout. An id that the service still knows is CB_ERROR_REPEATED_ID. A round that does not
- * fit in max_waiting is served and not kept, so its id stays unknown. */
+ * option timeout; the service has no other. An id that the service still knows is
+ * CB_ERROR_REPEATED_ID. A round that does not fit in max_waiting is served and not kept, so its id
+ * stays unknown. */
 CB_API cb_status cb_service_choose(cb_service *service, const char *id, double now,
                                    const double *context, size_t context_dim,
                                    cb_decision *decision);

@@ -43,6 +43,9 @@
 #define CBI_PUBLISH_SECONDS 0.5
 #define CBI_PUBLISH_SHARE 0.1
 
+/* About what a journal's row takes beside its id and its round. */
+#define CBI_ROW_OVERHEAD ((size_t)48)
+
 /* A checkpoint follows once the rounds learned since the last take as many bytes as it did, and at
  * least these. Writing them then at most doubles the journal's work, and bounds a restart's. */
 #define CBI_LEAST_CHECKPOINT_GAP ((size_t)1 << 20)

@@ -20,11 +20,11 @@ static const char schema[] =
     "CREATE TABLE rounds (number INTEGER PRIMARY KEY, id TEXT NOT NULL, time REAL NOT NULL,"
     "  outcome INTEGER NOT NULL, reward REAL NOT NULL, offer INTEGER NOT NULL,"
     "  sum INTEGER NOT NULL, round BLOB NOT NULL);"
-    "CREATE TABLE late (number INTEGER PRIMARY KEY, outcome INTEGER NOT NULL, reward REAL NOT "
-    "NULL);"
+    "CREATE TABLE late (number INTEGER PRIMARY KEY, outcome INTEGER NOT NULL,"
+    "  reward REAL NOT NULL);"
     "CREATE TABLE offers (number INTEGER PRIMARY KEY, sum INTEGER NOT NULL, offer BLOB NOT NULL);"
-    "CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, learned INTEGER NOT NULL, model BLOB NOT "
-    "NULL);"
+    "CREATE TABLE checkpoint (one INTEGER PRIMARY KEY, first_arms INTEGER NOT NULL,"
+    "  learned INTEGER NOT NULL, model BLOB NOT NULL);"
     "CREATE TABLE counts (openings INTEGER NOT NULL, syncs INTEGER NOT NULL);"
     "INSERT INTO counts VALUES (0, 0);"
     "PRAGMA application_id = 0x63626a6c; PRAGMA user_version = 1";
@@ -44,8 +44,8 @@ static cb_status ask(const cbi_journal *journal, const char *query, uint64_t *va
 }
 
 /* Unlike a lock of fcntl's, this also keeps out a second service in the same process. */
-static cb_status lock_folder(cbi_journal *journal, const char *folder) {
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
+static cb_status lock_folder(cbi_journal *journal, const char *folder, bool creates) {
+    if (creates && mkdir(folder, 0777) != 0 && errno != EEXIST) {
         return cbi_fail_with_errno("create", folder);
     }
     journal->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -55,7 +55,7 @@ static cb_status lock_folder(cbi_journal *journal, const char *folder) {
     if (errno == EWOULDBLOCK) {
         return CBI_FAIL(CB_ERROR_IO, "%s is in use by another service", folder);
     }
-    return cbi_fail_with_errno("lock", folder);
+    return cbi_fail_with_errno(journal->lock < 0 ? "open" : "lock", folder);
 }
 
 static cb_status check_version(const cbi_journal *journal, bool may_create) {
@@ -79,12 +79,13 @@ static cb_status check_version(const cbi_journal *journal, bool may_create) {
 static cb_status read_checkpoint(const cbi_journal *journal, cbi_checkpoint *checkpoint) {
     CBI_TRY(ask(journal, "SELECT openings FROM counts", &checkpoint->openings));
     sqlite3_stmt *query = NULL;
-    CBI_TRY(cbi_sql_prepare(journal, "SELECT learned, model FROM checkpoint", &query));
+    CBI_TRY(cbi_sql_prepare(journal, "SELECT learned, model, first_arms FROM checkpoint", &query));
     int code = sqlite3_step(query);
     cb_status status = cbi_sql_check(journal, code);
     if (code == SQLITE_ROW) {
         const void *model = sqlite3_column_blob(query, 1);
         checkpoint->learned = (uint64_t)sqlite3_column_int64(query, 0);
+        checkpoint->first_arms = (uint64_t)sqlite3_column_int64(query, 2);
         checkpoint->size = (size_t)sqlite3_column_bytes(query, 1);
         status = cb_policy_load(model ? model : "", checkpoint->size, &checkpoint->policy);
         if (status != CB_OK) {
@@ -106,7 +107,7 @@ static cb_status start_writing(cbi_journal *journal) {
     return cbi_journal_prepare_rows(journal);
 }
 
-cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
+cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out,
                            cbi_checkpoint *checkpoint) {
     cbi_journal *journal = *out = cbi_allocate(1, sizeof *journal);
     if (!journal) {
@@ -117,10 +118,12 @@ cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
     /* SQLite would take a path that begins with "file:" for a URI. */
     (void)snprintf(journal->path, sizeof journal->path, "%s%s/journal.db",
                    strncmp(folder, "file:", 5) ? "" : "./", folder);
-    CBI_TRY(writes ? lock_folder(journal, folder) : CB_OK);
-    int mode = writes ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    bool writes = mode != CBI_JOURNAL_READ, creates = mode == CBI_JOURNAL_CREATE;
+    CBI_TRY(writes ? lock_folder(journal, folder, creates) : CB_OK);
+    int flags = (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY) |
+                (creates ? SQLITE_OPEN_CREATE : 0);
     CBI_TRY(cbi_sql_check(journal, sqlite3_open_v2(journal->path, &journal->database,
-                                                   mode | SQLITE_OPEN_NOMUTEX, NULL)));
+                                                   flags | SQLITE_OPEN_NOMUTEX, NULL)));
     sqlite3_busy_timeout(journal->database, BUSY_MILLISECONDS);
     CBI_TRY(writes ? start_writing(journal) : run(journal, "BEGIN"));
     CBI_TRY(check_version(journal, false));
@@ -189,10 +192,14 @@ static cb_status drop_oldest(const cbi_journal *journal, uint64_t learned, uint6
     return CB_OK;
 }
 
-cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, const void *model,
-                                 size_t size, uint64_t most) {
+cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, size_t arm_count,
+                                 const void *model, size_t size, uint64_t most) {
     sqlite3_stmt *write = NULL;
-    CBI_TRY(cbi_sql_prepare(journal, "REPLACE INTO checkpoint VALUES (1, ?, ?)", &write));
+    CBI_TRY(cbi_sql_prepare(journal,
+                            "REPLACE INTO checkpoint VALUES"
+                            "  (1, coalesce((SELECT first_arms FROM checkpoint), ?3), ?1, ?2)",
+                            &write));
+    sqlite3_bind_int64(write, 3, (sqlite3_int64)arm_count);
     sqlite3_bind_int64(write, 1, (sqlite3_int64)learned);
     cb_status status =
         cbi_sql_check(journal, sqlite3_bind_blob64(write, 2, model, size, SQLITE_STATIC));

@@ -20,15 +20,22 @@ typedef struct cbi_journal_row {
 } cbi_journal_row;
 
 typedef struct cbi_checkpoint {
-    uint64_t learned;  /* every round with a lower number is in the model, and no other */
-    uint64_t openings; /* of the journal, this one included */
+    uint64_t learned;    /* every round with a lower number is in the model, and no other */
+    uint64_t openings;   /* of the journal, this one included */
+    uint64_t first_arms; /* that the first checkpoint had */
     size_t size;
     cb_policy *policy; /* NULL for a journal that has none yet; the caller's to destroy */
 } cbi_checkpoint;
 
-/* A writer creates the journal if need be, and holds the folder's lock. A reader sees the journal
- * as it was when opened. Close it even after a failure. */
-cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
+typedef enum cbi_journal_mode {
+    CBI_JOURNAL_READ,
+    CBI_JOURNAL_RESUME,
+    CBI_JOURNAL_CREATE
+} cbi_journal_mode;
+
+/* The last mode creates the journal if need be. A writer holds the folder's lock. A reader sees the
+ * journal as it was when opened. Close it even after a failure. */
+cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out,
                            cbi_checkpoint *checkpoint);
 void cbi_journal_close(cbi_journal *journal);
 
@@ -48,7 +55,7 @@ cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size
 cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row);
 
 /* Also drops the oldest learned rounds, while the journal holds more than `most` bytes. */
-cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, const void *model,
-                                 size_t size, uint64_t most);
+cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, size_t arm_count,
+                                 const void *model, size_t size, uint64_t most);
 
 #endif

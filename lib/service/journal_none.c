@@ -9,7 +9,7 @@ static cb_status refuse(void) {
 /* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-cb_status cbi_journal_open(const char *folder, bool writes, cbi_journal **out,
+cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out,
                            cbi_checkpoint *checkpoint) {
     return refuse();
 }
@@ -38,8 +38,8 @@ cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row) {
     return refuse();
 }
 
-cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, const void *model,
-                                 size_t size, uint64_t most) {
+cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, size_t arm_count,
+                                 const void *model, size_t size, uint64_t most) {
     return refuse();
 }
 /* NOLINTEND(misc-unused-parameters) */

@@ -3,28 +3,23 @@
  * It takes rounds in the order that they were chosen, and stops at the first that waits. A click
  * therefore never reaches the model before the silences of the rounds around it, however much
  * sooner it came, and one number says which rounds a checkpoint holds. */
-#include <stdlib.h>
-
-#include "format/model.h"
 #include "service/service.h"
 
-/* With clock=host, a round is as old as its choice, however late it is learned. Threads tell the
- * time a little out of order, so only a step back by a whole timeout is taken for a new clock. */
+/* With clock=host, a round is as old as its choice, however late it is learned. */
 static cb_status follow_clock(cb_service *service, double time) {
     double elapsed = time - service->policy_time;
     if (elapsed > 0 &&
         cbi_option_integer(&service->policy->options, CBI_OPT_CLOCK) == CBI_CLOCK_HOST) {
         CBI_TRY(cb_policy_advance_clock(service->policy, fmin(elapsed, CB_MAX_MAGNITUDE)));
     }
-    if (!(elapsed <= 0 && elapsed > -service->timeout)) {
-        service->policy_time = time;
-    }
+    service->policy_time = time;
     return CB_OK;
 }
 
 /* A round that the policy refuses would be refused for ever, so it is counted and passed over. */
 static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *refused) {
-    cb_status status = cbi_unpack(cbi_slot_round(&service->rounds, slot), service->decision);
+    cb_status status =
+        cbi_unpack(cbi_slot_round(&service->rounds, slot), service->decision, &(size_t){0});
     status = status == CB_OK ? follow_clock(service, slot->time) : status;
     status = status == CB_OK ? cb_policy_learn(service->policy, service->decision, slot->reward)
                              : status;
@@ -40,7 +35,7 @@ static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *re
     }
     service->unpublished++;
     size_t offer = slot->offer && slot->offer_age == 0 ? slot->offer->size * sizeof(uint64_t) : 0;
-    service->bytes_since += slot->id_length + slot->size + offer;
+    service->bytes_since += slot->id_length + slot->size + offer + CBI_ROW_OVERHEAD;
     return CB_OK;
 }
 
@@ -49,7 +44,10 @@ static cb_status learn_round(cb_service *service, const cbi_slot *slot, bool *re
 static size_t pass_learned(cb_service *service, size_t learned, size_t refused, size_t most) {
     size_t ready = 0;
     pthread_mutex_lock(&service->serving);
-    service->learned += learned;
+    for (size_t i = 0; i < learned; i++) {
+        service->tallies.reward_sum += cbi_rounds_at(&service->rounds, service->learned++)->reward;
+    }
+    service->tallies.learned += (double)learned;
     service->tallies.refused += (double)refused;
     while (ready < cbi_min(most, CBI_ROUNDS_A_LOOK) &&
            service->learned + ready < service->rounds.next &&
@@ -79,64 +77,10 @@ cb_status cbi_service_learn(cb_service *service, size_t most) {
                : status;
 }
 
-/* Each predictor takes a seed from the policy's, which then moves on, so no draw comes twice. */
-cb_status cbi_service_make_predictor(cb_service *service, cb_policy *policy, cbi_published **out) {
-    cbi_published *fresh = *out = cbi_allocate(1, sizeof *fresh);
-    cb_status status = fresh ? cbi_policy_copy_predictor(policy, &fresh->policy) : CB_ERROR_MEMORY;
-    if (status != CB_OK) {
-        free(fresh);
-        *out = NULL;
-        return status;
-    }
-    cbi_random seeds = {policy->draw_seed};
-    fresh->policy->draw_seed = cbi_random_bits(&seeds);
-    policy->draw_seed = cbi_random_bits(&seeds);
-    if (!cbi_option_is_set(&policy->options, CBI_OPT_FLOOR) &&
-        !cbi_is_continuous(&policy->space->shape)) {
-        cbi_option_put(
-            &fresh->policy->options, CBI_OPT_FLOOR,
-            (cbi_option_value){cbi_floor_share(&service->floor, (double)cb_policy_rounds(policy))});
-    }
-    return CB_OK;
-}
-
-cbi_published *cbi_published_sweep(cbi_published *list) {
-    for (cbi_published **link = &list; *link;) {
-        cbi_published *item = *link;
-        if (atomic_load_explicit(&item->readers, memory_order_acquire) > 0) {
-            link = &item->older;
-        } else {
-            *link = item->older;
-            cb_policy_destroy(item->policy);
-            free(item);
-        }
-    }
-    return list;
-}
-
-void cbi_service_serve(cb_service *service, cbi_published *fresh) {
-    size_t memory = cb_policy_memory(service->policy) + cb_policy_memory(fresh->policy);
-    pthread_mutex_lock(&service->serving);
-    cbi_published *old = service->published;
-    service->published = fresh;
-    service->published_at = service->now;
-    service->model_memory = memory;
-    pthread_mutex_unlock(&service->serving);
-    fresh->older = cbi_published_sweep(old);
-    service->unpublished = 0;
-}
-
-cb_status cbi_service_publish(cb_service *service) {
-    cbi_published *fresh;
-    CBI_TRY(cbi_service_make_predictor(service, service->policy, &fresh));
-    cbi_service_serve(service, fresh);
-    return CB_OK;
-}
-
-cb_status cbi_service_record(cb_service *service) {
+cb_status cbi_service_record(cb_service *service, cb_status status) {
     bool due = service->bytes_since >= cbi_max(service->checkpoint_size, CBI_LEAST_CHECKPOINT_GAP);
-    /* A checkpoint that cannot be written must not hold the rounds up. */
-    cb_status status = cbi_service_write(service, false, NULL);
+    /* Neither a failure to learn nor a checkpoint that cannot be written may hold the rounds up. */
+    CBI_TRY(cbi_service_write(service, false, NULL));
     return status == CB_OK && due ? cbi_service_write(service, false, service->policy) : status;
 }
 
@@ -161,7 +105,7 @@ cb_status cb_service_step(cb_service *service, double now) {
     if (status == CB_OK && service->unpublished > 0) {
         status = cbi_service_publish(service);
     }
-    status = status == CB_OK ? cbi_service_record(service) : status;
+    status = cbi_service_record(service, status);
     pthread_mutex_unlock(&service->learning);
     return cbi_service_note(service, status);
 }

@@ -1,7 +1,10 @@
 library_sources += files(
   sqlite_dep.found() ? ['journal.c', 'journal_rows.c'] : 'journal_none.c',
+  'counters.c',
   'learn.c',
   'packing.c',
+  'publish.c',
+  'read_log.c',
   'recover.c',
   'rounds.c',
   'serve.c',

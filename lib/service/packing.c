@@ -13,16 +13,18 @@ cbi_packed cbi_pack(const cb_decision *decision, unsigned char *target) {
     round.offer = apart ? NULL : round.offer;
     cbi_archive archive = {0};
     archive.target = target;
+    cbi_archive_size(&archive, &(size_t){decision->arm_count}, CB_MAX_ARMS, "count of arms");
     cbi_round_transfer(&archive, &decision->shape, &round, decision->values);
     cbi_round_transfer_sections(&archive, &decision->shape, &round);
     return (cbi_packed){target, archive.position, apart};
 }
 
-cb_status cbi_unpack(cbi_packed packed, cb_decision *decision) {
+cb_status cbi_unpack(cbi_packed packed, cb_decision *decision, size_t *arm_count) {
     const cbi_shape *shape = &decision->shape;
     cbi_archive archive = {packed.bytes, .end = packed.size, .reading = true};
     cbi_round round = {0};
     cbi_snapshot_hold(&round.offer, packed.offer);
+    cbi_archive_size(&archive, arm_count, CB_MAX_ARMS, "count of arms");
     cbi_round_transfer(&archive, shape, &round, decision->staged);
     cbi_round_transfer_sections(&archive, shape, &round);
     if (cbi_archive_check(&archive, archive.position == packed.size, "bytes after the end")) {

@@ -17,6 +17,7 @@ cbi_snapshot *cbi_offer_apart(const cb_decision *decision);
 /* With a NULL target it only measures. */
 cbi_packed cbi_pack(const cb_decision *decision, unsigned char *target);
 
-cb_status cbi_unpack(cbi_packed packed, cb_decision *decision);
+/* *arm_count receives the number of arms that the space had then. */
+cb_status cbi_unpack(cbi_packed packed, cb_decision *decision, size_t *arm_count);
 
 #endif

@@ -110,55 +110,82 @@ bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t 
     return false;
 }
 
-/* Gives the next round's slot the offer, or an equal one that is held already. */
-static bool share_offer(cbi_rounds *rounds, cbi_slot *slot, cbi_snapshot *offer,
-                        cbi_digest digest) {
-    cbi_known_offer *known = &rounds->offers[digest.low % CBI_KNOWN_OFFERS];
-    bool is_known = cbi_digest_equals(known->digest, digest);
-    if (is_known && known->last >= rounds->leaving) {
-        cbi_slot *holder = cbi_rounds_at(rounds, known->last);
-        holder->pays_for_offer = false;
-        offer = holder->offer;
-    } else if (rounds->offer_bytes + bytes_of(offer) <= rounds->most_offer_bytes) {
-        rounds->offer_bytes += bytes_of(offer);
-    } else {
-        return false;
-    }
-    bool in_reach = is_known && rounds->next - known->first < CBI_OFFER_REACH;
-    *known = (cbi_known_offer){digest, in_reach ? known->first : rounds->next, rounds->next};
-    cbi_snapshot_hold(&slot->offer, offer);
-    slot->offer_age = (uint16_t)(rounds->next - known->first);
-    slot->pays_for_offer = true;
-    return true;
+/* The slot that pays for an offer with this digest, or NULL. */
+static cbi_slot *holder_of(const cbi_rounds *rounds, cbi_digest digest) {
+    const cbi_known_offer *known = &rounds->offers[digest.low % CBI_KNOWN_OFFERS];
+    bool is_held = cbi_digest_equals(known->digest, digest) && known->last >= rounds->leaving;
+    return is_held ? cbi_rounds_at(rounds, known->last) : NULL;
 }
 
-bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi_packed round,
-                    cbi_digest offer) {
-    size_t length = event->length + round.size, place = rounds->next_offset % rounds->byte_capacity;
-    uint64_t offset = rounds->next_offset;
-    if (place + length > rounds->byte_capacity) {
-        offset += rounds->byte_capacity - place;
-        place = 0;
+/* Gives the next round's slot the offer, or an equal one that is held already. */
+static void share_offer(cbi_rounds *rounds, cbi_slot *slot, cbi_snapshot *offer,
+                        cbi_digest digest) {
+    cbi_slot *holder = holder_of(rounds, digest);
+    if (holder) {
+        holder->pays_for_offer = false;
+    } else {
+        rounds->offer_bytes += bytes_of(offer);
     }
+    cbi_known_offer *known = &rounds->offers[digest.low % CBI_KNOWN_OFFERS];
+    bool in_reach =
+        cbi_digest_equals(known->digest, digest) && rounds->next - known->first < CBI_OFFER_REACH;
+    *known = (cbi_known_offer){digest, in_reach ? known->first : rounds->next, rounds->next};
+    cbi_snapshot_hold(&slot->offer, holder ? holder->offer : offer);
+    slot->offer_age = (uint16_t)(rounds->next - known->first);
+    slot->pays_for_offer = true;
+}
+
+/* Where so many bytes would lie in one piece. An empty ring starts a new lap, so whatever has once
+ * fitted fits again after a restart. */
+static uint64_t offset_for(const cbi_rounds *rounds, size_t length) {
+    size_t place = rounds->next_offset % rounds->byte_capacity;
+    bool wraps =
+        place > 0 && (rounds->released == rounds->next || place + length > rounds->byte_capacity);
+    return rounds->next_offset + (wraps ? rounds->byte_capacity - place : 0);
+}
+
+static void append(cbi_rounds *rounds, const cbi_arrival *arrival, double time, cbi_digest offer) {
+    const cbi_event *event = &arrival->event;
+    cbi_bucket *bucket = bucket_of(rounds, event);
+    cbi_slot slot = {event->digest,
+                     chain_of(rounds, bucket),
+                     rounds->next_offset,
+                     time,
+                     .size = (uint32_t)arrival->round.size,
+                     .id_length = (unsigned char)event->length};
+    if (arrival->round.offer) {
+        share_offer(rounds, &slot, arrival->round.offer, offer);
+    }
+    unsigned char *bytes = rounds->bytes + slot.offset % rounds->byte_capacity;
+    memcpy(bytes, event->id, event->length);
+    memcpy(bytes + event->length, arrival->round.bytes, slot.size);
+    rounds->next_offset += event->length + slot.size;
+    *cbi_rounds_at(rounds, rounds->next) = slot;
+    *bucket =
+        (cbi_bucket){(uint32_t)++rounds->next, marks_of(event) | (slot.older ? bucket->marks : 0)};
+    __builtin_prefetch(cbi_rounds_at(rounds, rounds->next + 1), 1);
+}
+
+bool cbi_rounds_add(cbi_rounds *rounds, const cbi_arrival *arrivals, size_t count, double time,
+                    cbi_digest offer) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        length += arrivals[i].event.length + arrivals[i].round.size;
+    }
+    uint64_t offset = offset_for(rounds, length);
     uint64_t oldest =
         rounds->released < rounds->next ? cbi_rounds_at(rounds, rounds->released)->offset : offset;
-    cbi_bucket *bucket = bucket_of(rounds, event);
-    cbi_slot slot = {event->digest, chain_of(rounds, bucket),
-                     offset,
-                     time,
-                     .size = (uint32_t)round.size,
-                     .id_length = (unsigned char)event->length};
-    if (rounds->next - rounds->released == rounds->capacity || round.size > INT32_MAX ||
+    const cbi_snapshot *fresh =
+        arrivals->round.offer && !holder_of(rounds, offer) ? arrivals->round.offer : NULL;
+    if (rounds->next - rounds->released + count > rounds->capacity || length > INT32_MAX ||
         offset + length - oldest > rounds->byte_capacity ||
-        (round.offer && !share_offer(rounds, &slot, round.offer, offer))) {
+        (fresh && rounds->offer_bytes + bytes_of(fresh) > rounds->most_offer_bytes)) {
         return false;
     }
-    memcpy(rounds->bytes + place, event->id, event->length);
-    memcpy(rounds->bytes + place + event->length, round.bytes, round.size);
-    *cbi_rounds_at(rounds, rounds->next) = slot;
-    *bucket = (cbi_bucket){(uint32_t)++rounds->next, marks_of(event) | (slot.older ? bucket->marks : 0)};
-    __builtin_prefetch(cbi_rounds_at(rounds, rounds->next + 1), 1);
-    rounds->next_offset = offset + length;
+    rounds->next_offset = offset;
+    for (size_t i = 0; i < count; i++) {
+        append(rounds, &arrivals[i], time, offer);
+    }
     return true;
 }
 

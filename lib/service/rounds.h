@@ -33,6 +33,11 @@ typedef struct cbi_event {
     cbi_digest digest;
 } cbi_event;
 
+typedef struct cbi_arrival {
+    cbi_event event;
+    cbi_packed round;
+} cbi_arrival;
+
 typedef struct cbi_slot {
     cbi_digest digest;
     uint64_t older;  /* 1 + the number of the round before it in its bucket, or 0 */
@@ -105,8 +110,8 @@ static inline cbi_packed cbi_slot_round(const cbi_rounds *rounds, const cbi_slot
 /* Whether the id is known, and then its round's number. */
 bool cbi_rounds_find(const cbi_rounds *rounds, const cbi_event *event, uint64_t *number);
 
-/* Adds a round that waits, unless there is no room. */
-bool cbi_rounds_add(cbi_rounds *rounds, const cbi_event *event, double time, cbi_packed round,
+/* Adds rounds of one offer, which wait; or none, if there is no room for all. */
+bool cbi_rounds_add(cbi_rounds *rounds, const cbi_arrival *arrivals, size_t count, double time,
                     cbi_digest offer);
 
 void cbi_rounds_settle(cbi_rounds *rounds, uint64_t number, cbi_outcome outcome, double reward);

@@ -20,16 +20,30 @@ static void release(cb_service *service) {
     free(service);
 }
 
+/* The host may know of the arms that the service has added since, or not. */
+static cb_status check_resumes(const cbi_checkpoint *checkpoint, const cb_space *given) {
+    const cb_space *kept = checkpoint->policy->space;
+    CBI_TRY(cbi_shape_check(&kept->shape, "journal", &given->shape, "policy"));
+    if (given->arm_count < checkpoint->first_arms || given->arm_count > kept->arm_count) {
+        return CBI_FAIL(
+            CB_ERROR_ARGUMENT,
+            "the journal has %zu arms, but the policy has %zu; another policy needs another folder",
+            kept->arm_count, given->arm_count);
+    }
+    return CB_OK;
+}
+
 static cb_status start(cb_service *service, const cb_policy *policy, const char *folder) {
-    cbi_checkpoint checkpoint = {0};
-    CBI_TRY(folder ? cbi_journal_open(folder, true, &service->journal, &checkpoint) : CB_OK);
+    cbi_checkpoint checkpoint = {.openings = 1};
+    cbi_journal_mode mode = policy ? CBI_JOURNAL_CREATE : CBI_JOURNAL_RESUME;
+    CBI_TRY(folder ? cbi_journal_open(folder, mode, &service->journal, &checkpoint) : CB_OK);
+    service->openings = checkpoint.openings;
     service->policy = checkpoint.policy;
     service->checkpoint_size = checkpoint.size;
     if (!checkpoint.policy) {
         CBI_TRY(cb_policy_clone(policy, &service->policy));
     } else if (policy) {
-        CBI_TRY(cbi_shape_check(&checkpoint.policy->space->shape, "journal", &policy->space->shape,
-                                "policy"));
+        CBI_TRY(check_resumes(&checkpoint, policy->space));
     }
     /* A checkpoint's seed has served since it was written, so each opening takes another way. */
     service->policy->draw_seed =
@@ -56,7 +70,7 @@ cb_status cb_service_open(const cb_policy *policy, const char *folder, const cb_
         return CB_ERROR_MEMORY;
     }
     *service = (cb_service){.options = options ? *options : (cb_options){0},
-                            .timeout = cbi_option_real(options, CBI_OPT_TIMEOUT),
+                            .clock.timeout = cbi_option_real(options, CBI_OPT_TIMEOUT),
                             .policy_time = INFINITY,
                             .serving = PTHREAD_MUTEX_INITIALIZER,
                             .writing = PTHREAD_MUTEX_INITIALIZER,
@@ -74,7 +88,9 @@ cb_status cb_service_open(const cb_policy *policy, const char *folder, const cb_
 void cb_service_destroy(cb_service *service) {
     if (service) {
         cbi_service_stop_thread(service);
-        (void)cbi_service_write(service, true, NULL);
+        if (cbi_service_write(service, true, NULL) == CB_OK && service->bytes_since > 0) {
+            (void)cbi_service_write(service, true, service->policy);
+        }
         release(service);
     }
 }

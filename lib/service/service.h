@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 #include "policy/policy.h"
+#include "service/clock.h"
 #include "service/floor.h"
 #include "service/journal.h"
 
@@ -22,13 +23,14 @@ typedef struct cbi_published {
 
 /* Since the service was opened. */
 typedef struct cbi_tallies {
-    double rounds, rewarded, expired, dropped, refused, failures, reward_sum;
+    double rounds, rewarded, expired, dropped, refused, failures;
+    double learned, reward_sum; /* in the order of choice, so that early clicks do not flatter it */
 } cbi_tallies;
 
 struct cb_service {
     cb_options options;
-    double timeout;
     size_t action_dim;
+    uint64_t openings; /* of the journal */
 
     pthread_mutex_t serving;
     cbi_rounds rounds;
@@ -36,8 +38,7 @@ struct cb_service {
     double published_at;      /* on the host's clock */
     size_t model_memory;
     uint64_t learned; /* the number of the next round to learn */
-    double now;       /* the host's clock, as last told */
-    bool knows_time;
+    cbi_clock clock;
     uint64_t waiting;
     cbi_tallies tallies;
 
@@ -85,6 +86,14 @@ cb_status cbi_service_write(cb_service *service, bool durable, const cb_policy *
 /* Learns up to `most` rounds, in order, and stops at one that waits. */
 cb_status cbi_service_learn(cb_service *service, size_t most);
 
+/* Writes the journal, with a checkpoint if one is due. Returns `status`, unless that is CB_OK. */
+cb_status cbi_service_record(cb_service *service, cb_status status);
+
+/* Counts a failure of the learner's, and returns it. It needs no lock. */
+cb_status cbi_service_note(cb_service *service, cb_status status);
+
+/* ---- publish.c, under `learning` ---- */
+
 /* Making a predictor can fail, and serving it cannot. Making one moves the policy's seed on. */
 cb_status cbi_service_make_predictor(cb_service *service, cb_policy *policy, cbi_published **out);
 void cbi_service_serve(cb_service *service, cbi_published *fresh);
@@ -92,12 +101,6 @@ cb_status cbi_service_publish(cb_service *service);
 
 /* Frees the predictors from this one on that nobody reads, and returns the rest. */
 cbi_published *cbi_published_sweep(cbi_published *list);
-
-/* Writes the journal, with a checkpoint if one is due. */
-cb_status cbi_service_record(cb_service *service);
-
-/* Counts a failure of the learner's, and returns it. It needs no lock. */
-cb_status cbi_service_note(cb_service *service, cb_status status);
 
 /* ---- thread.c ---- */
 

@@ -36,7 +36,7 @@ static void *run(void *argument) {
         uint64_t before = service->learned;
         cb_status status = cbi_service_learn(service, CBI_ROUNDS_A_TURN);
         status = status == CB_OK ? publish_if_due(service, &last) : status;
-        status = status == CB_OK ? cbi_service_record(service) : status;
+        status = cbi_service_record(service, status);
         uint64_t done = service->learned - before;
         pthread_mutex_unlock(&service->learning);
 

@@ -40,16 +40,17 @@ static cb_status write_rounds(cb_service *service, progress to) {
     return CB_OK;
 }
 
-static cb_status commit(cb_service *service, progress to, bool durable, const void *model,
-                        size_t size) {
+static cb_status commit(cb_service *service, progress to, bool durable, const cb_policy *checkpoint,
+                        const void *model, size_t size) {
     if (!model && to.added == service->added && to.settled == service->settled &&
         (service->is_durable || !durable)) {
         return CB_OK;
     }
     cb_status status = cbi_journal_begin(service->journal, durable);
     status = status == CB_OK ? write_rounds(service, to) : status;
-    if (status == CB_OK && model) {
-        status = cbi_journal_checkpoint(service->journal, to.learned, model, size,
+    if (status == CB_OK && checkpoint) {
+        status = cbi_journal_checkpoint(service->journal, to.learned, checkpoint->space->arm_count,
+                                        model, size,
                                         cbi_option_integer(&service->options, CBI_OPT_MAX_JOURNAL));
     }
     CBI_TRY(cbi_journal_end(service->journal, status));
@@ -68,8 +69,9 @@ cb_status cbi_service_write(cb_service *service, bool durable, const cb_policy *
     pthread_mutex_lock(&service->serving);
     progress to = {service->rounds.next, service->rounds.settled_count, service->learned};
     pthread_mutex_unlock(&service->serving);
-    status =
-        status == CB_OK && service->journal ? commit(service, to, durable, model, size) : status;
+    status = status == CB_OK && service->journal
+                 ? commit(service, to, durable, checkpoint, model, size)
+                 : status;
     if (status == CB_OK) {
         cbi_rounds_release(&service->rounds, to.learned, &service->serving);
     }

@@ -228,6 +228,31 @@ static void a_services_journal_is_trained_on_and_judged(void **state) {
     assert_tool_refuses("train journal --records --save x.cb", "do not apply to a journal");
 }
 
+static void a_model_that_numbers_its_arms_otherwise_is_not_judged_on_a_journal(void **state) {
+    (void)state;
+    if (!HAVE_JOURNAL) {
+        skip();
+    }
+    assert_true(g_file_set_contents("ac.csv", "x,action,reward\n1,a,1\n2,c,0\n", -1, NULL));
+    assert_true(g_file_set_contents("abc.csv", "x,action,reward\n1,a,1\n2,c,0\n3,b,1\n", -1, NULL));
+    tool_json("train ac.csv --save ac.cb");
+    tool_json("train abc.csv --from ac.cb --save acb.cb");
+    tool_json("train abc.csv --save abc.cb");
+    cb_policy *policy = NULL;
+    cb_service *service = NULL;
+    assert_ok(cb_policy_load_file("abc.cb", &policy));
+    assert_ok(cb_service_open(policy, "labelled", NULL, &service));
+    cb_decision *decision = make_decision(policy);
+    assert_ok(cb_service_choose(service, "only", 0, &(double){1}, 1, decision));
+    assert_ok(cb_service_reward(service, "only", 1));
+    cb_service_destroy(service);
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+    assert_tool_refuses("evaluate acb.cb labelled", "numbers its arms otherwise");
+    assert_tool_refuses("train labelled --from acb.cb --save x.cb", "numbers its arms otherwise");
+    assert_close(number_at(tool_json("train labelled --from abc.cb --save x.cb"), "rows"), 1, 0);
+}
+
 static void an_option_with_no_effect_is_named(void **state) {
     (void)state;
     assert_holds(
@@ -249,6 +274,7 @@ int main(void) {
         cmocka_unit_test(an_environments_log_of_densities_is_judged_at_its_true_value),
         cmocka_unit_test(a_log_of_sales_teaches_the_price_for_each_cost),
         cmocka_unit_test(a_services_journal_is_trained_on_and_judged),
+        cmocka_unit_test(a_model_that_numbers_its_arms_otherwise_is_not_judged_on_a_journal),
         cmocka_unit_test(an_option_with_no_effect_is_named),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

@@ -68,6 +68,10 @@ static void a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait(void) {
     cb_log_destroy(log);
     cb_service_destroy(service);
 
+    cb_policy *last = NULL;
+    assert_ok(cb_service_read_journal(FOLDER, &last, NULL));
+    assert_int_equal(cb_policy_rounds(last), 1);
+    cb_policy_destroy(last);
     service = make_service(NULL, FOLDER, "timeout=10 default_reward=8");
     assert_close(counter(service, "waiting"), 2, 0);
     assert_refused(cb_service_reward(service, "0", 1), CB_ERROR_REPEATED_ID, "already");
@@ -254,6 +258,65 @@ static void the_journal_stays_within_its_bound_and_keeps_the_latest_rounds(void)
     player_free(&self);
 }
 
+/* Rounds of these sizes leave different gaps at the end of the ring. */
+static void a_service_at_its_cap_reopens_with_the_same_options(void) {
+    for (size_t columns = 30; columns < 64; columns += 3) {
+        remove_journal();
+        const double context[64] = {1};
+        player self = {.policy = make_policy("linucb", make_arms(columns, 2), "adapt=off")};
+        self.decision = make_decision(self.policy);
+        cb_service *service = make_service(self.policy, FOLDER, "max_waiting=10000");
+        for (size_t round = 0; round < 60; round++) {
+            assert_ok(
+                cb_service_choose(service, id_of(round).text, 0, context, columns, self.decision));
+            assert_ok(round >= columns / 3 ? CB_OK
+                                           : cb_service_reward(service, id_of(round).text, 1));
+            assert_ok(round % 5 ? CB_OK : cb_service_step(service, 0));
+        }
+        double waiting = counter(service, "waiting");
+        assert_true(counter(service, "dropped") > 0);
+        cb_service_destroy(service);
+        service = make_service(NULL, FOLDER, "max_waiting=10000");
+        assert_true(counter(service, "waiting") == waiting && counter(service, "openings") == 2);
+        cb_service_destroy(service);
+        player_free(&self);
+    }
+}
+
+static void its_log_has_whole_slates_among_the_arms_that_there_were(void) {
+    enum { SLOTS = 3, SLATES = 8000 };
+    remove_journal();
+    player self = make_player(make_policy("linucb", make_arms(1, 4), "adapt=off"), 1);
+    cb_decision *slots[SLOTS] = {self.decision, make_decision(self.policy),
+                                 make_decision(self.policy)};
+    cb_service *service =
+        make_service(self.policy, FOLDER, "max_journal=1100000 max_waiting=20000 timeout=1");
+    for (size_t slate = 0; slate < SLATES; slate++) {
+        event_id ids[SLOTS] = {id_of(3 * slate), id_of(3 * slate + 1), id_of(3 * slate + 2)};
+        assert_ok(cb_service_choose_top(service,
+                                        (const char *[]){ids[0].text, ids[1].text, ids[2].text},
+                                        (double)slate, &(double){1}, 1, slots, SLOTS));
+        assert_ok(slate % 25 == 24 ? cb_service_step(service, (double)slate + 1) : CB_OK);
+    }
+    double kept = counter(service, "rounds") - counter(service, "dropped");
+    assert_ok(cb_service_add_arm(service, NULL, 0, NULL));
+    cb_service_destroy(service);
+    cb_policy *last = NULL;
+    cb_log *log = NULL;
+    assert_ok(cb_service_read_journal(FOLDER, &last, &log));
+    assert_true(kept < SLOTS * SLATES && (double)log->size < kept && log->size > 1000);
+    assert_close((double)cb_policy_rounds(last), kept, 0);
+    for (size_t i = 0; i < log->size; i++) {
+        assert_true(log->entries[i].round.position == i % SLOTS &&
+                    log->entries[i].round.offer->count == 4);
+    }
+    cb_log_destroy(log);
+    cb_policy_destroy(last);
+    cb_decision_destroy(slots[1]);
+    cb_decision_destroy(slots[2]);
+    player_free(&self);
+}
+
 enum { ITEMS = 200 };
 
 /* The items of catalogue n are n + i / ITEMS. */
@@ -339,6 +402,8 @@ static void a_folder_with_another_journal_or_none_is_refused_with_the_cause(void
     assert_refused(cb_service_read_journal(FOLDER, NULL, NULL), CB_ERROR_IO, "journal.db");
     assert_refused(try_service(self.policy, "no/such/folder", "", &service), CB_ERROR_IO,
                    "no/such/folder");
+    assert_refused(try_service(NULL, FOLDER, "", &service), CB_ERROR_IO, "cannot open journal");
+    assert_int_not_equal(access(FOLDER, F_OK), 0);
     service = make_service(self.policy, FOLDER, "");
     for (size_t round = 0; round < 200; round++) {
         assert_ok(choose(service, &self, round));
@@ -348,6 +413,9 @@ static void a_folder_with_another_journal_or_none_is_refused_with_the_cause(void
                    "the journal is for");
     assert_refused(try_service(NULL, FOLDER, "max_waiting=20000", &service), CB_ERROR_LIMIT,
                    "raise max_waiting");
+    cb_policy *wider = make_policy("linucb", make_arms(1, 2), "seed=1");
+    assert_refused(try_service(wider, FOLDER, "", &service), CB_ERROR_ARGUMENT, "policy has 2");
+    cb_policy_destroy(wider);
     FILE *file = fopen(files[0], "w");
     assert_true(file && fputs("arm,reward\n1,0\n", file) >= 0 && fclose(file) == 0);
     assert_refused(try_service(self.policy, FOLDER, "", &service), CB_ERROR_FORMAT,
@@ -368,6 +436,8 @@ int main(void) {
         case_test(a_torn_last_write_loses_only_what_was_not_synced),
         case_test(on_a_full_disk_it_serves_on_says_so_and_catches_up_later),
         case_test(the_journal_stays_within_its_bound_and_keeps_the_latest_rounds),
+        case_test(a_service_at_its_cap_reopens_with_the_same_options),
+        case_test(its_log_has_whole_slates_among_the_arms_that_there_were),
         case_test(rounds_share_a_catalogue_in_memory_in_the_journal_and_in_its_log),
         case_test(catalogues_that_never_repeat_leave_the_journal_with_their_rounds),
         case_test(a_flipped_bit_in_a_round_is_reported_and_never_learned),

@@ -70,10 +70,28 @@ static void repeated_unknown_and_expired_ids_each_have_a_status_and_teach_nothin
     for (size_t i = 0; i < COUNT(names); i++) {
         assert_close(counter(service, names[i]), expected[i], 0);
     }
-    assert_ok(cb_service_step(service, 0)); /* a clock that has jumped back */
+    assert_ok(cb_service_step(service, 114));
+    assert_close(counter(service, "predictor_age"), 4, 0);
+    cb_service_destroy(service);
+    player_free(&self);
+}
+
+static void a_stray_time_ends_no_wait_and_a_clock_that_stays_behind_is_believed(void) {
+    player self = make_arms_player(3, "");
+    cb_service *service = make_service(self.policy, NULL, "timeout=10");
+    serve(service, &self, 0, 1000);
+    serve(service, &self, 1, 0);
+    assert_refused(cb_service_choose(service, "x", 5000, NULL, 0, self.decision), CB_ERROR_ARGUMENT,
+                   "context_dim");
+    assert_ok(cb_service_step(service, 1001));
+    assert_ok(cb_service_step(service, 50));
+    assert_ok(cb_service_step(service, 59));
+    assert_close(counter(service, "waiting"), 2, 0);
+    serve(service, &self, 2, 60);
+    assert_ok(cb_service_step(service, 69));
+    assert_int_equal(rounds_learned(service), 2);
+    assert_ok(cb_service_step(service, 70));
     assert_int_equal(rounds_learned(service), 3);
-    assert_ok(cb_service_step(service, 7));
-    assert_close(counter(service, "predictor_age"), 7, 0);
     cb_service_destroy(service);
     player_free(&self);
 }
@@ -95,6 +113,7 @@ static void early_clicks_wait_for_the_silences_around_them(void) {
     assert_ok(cb_policy_predict(learned, self.decision, &mean, NULL));
     assert_close(mean, 0.1, 0.002);
     assert_close(counter(service, "lag"), 50, 0);
+    assert_close(counter(service, "mean_reward"), 0.1, 1e-12);
     cb_policy_destroy(learned);
     cb_service_destroy(service);
     player_free(&self);
@@ -304,6 +323,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(rewards_in_any_order_teach_what_the_policy_learns_in_the_order_of_choice),
         case_test(repeated_unknown_and_expired_ids_each_have_a_status_and_teach_nothing),
+        case_test(a_stray_time_ends_no_wait_and_a_clock_that_stays_behind_is_believed),
         case_test(early_clicks_wait_for_the_silences_around_them),
         case_test(with_the_hosts_clock_a_round_is_as_old_as_its_choice),
         case_test(at_the_cap_rounds_are_served_and_not_kept_until_there_is_room),

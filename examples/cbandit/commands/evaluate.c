@@ -212,6 +212,7 @@ static cb_evaluation *judge_on_file(const request *asked, model *judged, report 
 static cb_evaluation *judge_on_journal(const request *asked, model *judged, report *result) {
     journal source = journal_read(asked->operands[1], &asked->rules, result);
     if (judged->policy) {
+        journal_check_fits(&source, judged->policy);
         report_note(result, "a model that learned from these rounds looks better than it is; "
                             "`evaluate auto FOLDER --replay' judges a new policy fairly");
     }

@@ -114,6 +114,7 @@ static void train_on_journal(const request *asked, model *learner, report *resul
     } else if (is_journal(asked->from)) {
         report_note(result, "warning: rounds that the checkpoint has learned count twice");
     }
+    journal_check_fits(&source, learner->policy);
     must(cb_policy_learn_batch(learner->policy, source.rounds));
     finish_learning(learner->policy);
     must(cb_policy_save_file(learner->policy, asked->save));

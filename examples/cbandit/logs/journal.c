@@ -21,6 +21,49 @@ journal journal_read(const char *folder, const log_rules *rules, report *result)
     return self;
 }
 
+static const cJSON *member(const cJSON *object, const char *name) {
+    return cJSON_GetObjectItemCaseSensitive(object, name);
+}
+
+static bool are_equal(const cJSON *left, const cJSON *right) {
+    return (!left && !right) || cJSON_Compare(left, right, true);
+}
+
+static bool are_same_column(const cJSON *left, const cJSON *right) {
+    return are_equal(member(left, "name"), member(right, "name")) &&
+           are_equal(member(left, "categories"), member(right, "categories")) &&
+           are_equal(member(left, "marks_missing"), member(right, "marks_missing"));
+}
+
+/* As far as both lists go, since arms may have been added. */
+static bool start_alike(const cJSON *left, const cJSON *right,
+                        bool (*alike)(const cJSON *, const cJSON *)) {
+    left = left ? left->child : NULL;
+    right = right ? right->child : NULL;
+    while (left && right && alike(left, right)) {
+        left = left->next;
+        right = right->next;
+    }
+    return !left || !right;
+}
+
+void journal_check_fits(const journal *self, const cb_policy *policy) {
+    cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint));
+    cJSON *other = cJSON_Parse(cb_policy_note(policy));
+    if (member(own, "cbandit_tool") && member(other, "cbandit_tool")) {
+        bool by_name = cb_space_context_dim(cb_policy_space(policy)) == CB_RECORD;
+        if (!start_alike(member(own, "labels"), member(other, "labels"), are_equal)) {
+            die("the model numbers its arms otherwise than the journal does; `inspect' lists both");
+        }
+        if (!by_name &&
+            !start_alike(member(own, "columns"), member(other, "columns"), are_same_column)) {
+            die("the model's columns or categories are not the journal's; `inspect' lists both");
+        }
+    }
+    cJSON_Delete(own);
+    cJSON_Delete(other);
+}
+
 void journal_free(journal *self) {
     cb_policy_destroy(self->checkpoint);
     cb_log_destroy(self->rounds);

@@ -11,6 +11,9 @@ typedef struct journal {
 
 /* Says how it was read. Dies on failure, and on any flag that is about a file. */
 journal journal_read(const char *folder, const log_rules *rules, report *result);
+/* Dies if the tool made both models, and they number their arms or their columns differently. */
+void journal_check_fits(const journal *self, const cb_policy *policy);
+
 void journal_free(journal *self);
 
 #endif
