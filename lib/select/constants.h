@@ -33,7 +33,7 @@
  * experience; for Bernoulli rewards, times this power of the leader's chance to fail. */
 #define CBI_LEAST_BETA 0.05
 #define CBI_NOISY_BETA 0.38
-#define CBI_NEW_ARM_BETA 1.2
+#define CBI_NEW_ARM_BETA 1.0
 #define CBI_NEW_ARM_EXPERIENCE 2.0
 #define CBI_FAILURE_POWER 0.3
 

@@ -162,10 +162,10 @@
  * by this power of the trust. Below the least trust, or for more columns than this, it is diagonal
  * and needs no eigenvectors. */
 #define CBI_METRIC_POWER 0.5
-#define CBI_COLUMN_POWER 0.3
+#define CBI_COLUMN_POWER 0.2
 #define CBI_ROUNDS_PER_COLUMN 5.0
-#define CBI_ROTATION_CAUTION 0.3
-#define CBI_LEAST_ROTATED_TRUST 0.3
+#define CBI_ROTATION_CAUTION 0.5
+#define CBI_LEAST_ROTATED_TRUST 0.5
 #define CBI_MOST_ROTATED ((size_t)128)
 #define CBI_METRIC_SAMPLES ((size_t)512)
 #define CBI_SLOPE_DISCOUNT 0.9
@@ -189,7 +189,7 @@
 
 /* Drawing atoms: the share of draws that ignore the errors; the draws for each atom wanted; and the
  * share of the usual squared distance to the nearest atom below which a draw adds little. */
-#define CBI_EVEN_ATOM_SHARE 0.05
+#define CBI_EVEN_ATOM_SHARE 0.02
 #define CBI_ATOM_DRAWS ((size_t)4)
 #define CBI_CROWDED_SHARE 0.5
 
