@@ -96,7 +96,7 @@
 
 /* A hierarchy passes over a round whose error and variance together are below this: most rounds,
  * where rewards are sure. The next refit reads it. */
-#define CBI_NO_NEWS 1e-2
+#define CBI_NO_NEWS 3e-2
 
 /* Fitting in blocks takes dense squares of eight times a model's memory, and a refit's evidence
  * half as much again. Larger models do without, so that one that fits in memory can also learn. */

@@ -19,11 +19,12 @@
 /* Exact models, whose rebuild is cubic, have this part as many older rows as latest ones. */
 #define CBI_EXACT_SPARE_PART 4
 
-/* Pooling: the members that choose a split, and the pairs that set a pass's threshold; the share of
+/* Pooling: the members that choose a split, those that need none, and the pairs that set a pass's threshold; the share of
  * pairs under it; a squared distance that equal points are taken to have, so that the light ones go
  * first; and the share of the mean information that even a sure round counts for. Chances are held
  * this far from 0 and 1, which bounds the rescaling of a round. */
 #define CBI_SPLIT_SAMPLE ((size_t)8)
+#define CBI_LEAF_ROUNDS ((size_t)4)
 #define CBI_COST_SAMPLE ((size_t)256)
 #define CBI_POOLED_AT_ONCE 0.3
 #define CBI_POOL_NEARNESS 1e-4
@@ -70,6 +71,9 @@
 #define CBI_SHARED_AS_ARMS ((size_t)8)
 #define CBI_MOST_STEPS 8.0
 
+/* The longest wait of a hierarchy or a linear model for a refit, in lengths of the history. */
+#define CBI_LONGEST_WAIT 8.0
+
 /* Fewer samples only set the scales; and fewer than the second number not even those, so that the
  * arms are judged by their means alone. */
 #define CBI_FEWEST_SAMPLES ((size_t)16)
@@ -103,9 +107,10 @@
 #define CBI_ABRUPT_ROUNDS ((size_t)40)
 
 /* The box of the rounds since a change has this margin, as a share of its sides. A side counts if
- * more than this share of the older rounds lie outside it. */
+ * more than this share of the older rounds lie outside it, and chance does as much this seldom. */
 #define CBI_BOX_MARGIN 0.25
 #define CBI_TELLING_SHARE 0.2
+#define CBI_TELLING_CHANCE 0.02
 
 /* Columns are scaled on at most so many rows, of which this share come from after a change. A refit
  * waits one round for so many of its rows, which bounds the cost of a stream of alarms. */
@@ -151,9 +156,9 @@
 
 /* ---- The hierarchy ---- */
 
-/* Refits: the growth of the rounds between two, and the longest wait in lengths of the history. */
-#define CBI_HIERARCHY_GROWTH 1.5
-#define CBI_LONGEST_WAIT 8.0
+/* Its metric improves only at refits, so they stay frequent until the arms have so many rounds each.
+ */
+#define CBI_MANY_HIERARCHY_ROUNDS 500.0
 
 /* The metric is this power of the gradients' outer product; at 1 the strongest direction crowds out
  * the rest. First each of its rows and columns is scaled by the second power of its diagonal, so
@@ -165,9 +170,9 @@
 #define CBI_COLUMN_POWER 0.2
 #define CBI_ROUNDS_PER_COLUMN 5.0
 #define CBI_ROTATION_CAUTION 0.5
-#define CBI_LEAST_ROTATED_TRUST 0.5
+#define CBI_LEAST_ROTATED_TRUST 0.6
 #define CBI_MOST_ROTATED ((size_t)128)
-#define CBI_METRIC_SAMPLES ((size_t)512)
+#define CBI_METRIC_SAMPLES ((size_t)256)
 #define CBI_SLOPE_DISCOUNT 0.9
 
 /* The kernels' lengths, in typical norms of a point, whose squared coordinates are taken to average
@@ -195,7 +200,7 @@
 
 /* Thinning keeps at least this share of an arm's sure samples, and at least so many. */
 #define CBI_LEAST_KEPT_SHARE 0.05
-#define CBI_UNTHINNED_SAMPLES 64.0
+#define CBI_UNTHINNED_SAMPLES 32.0
 
 /* Added to the diagonal of the atoms' kernel, and as a share to that of a Gram matrix. Both are far
  * above rounding. */

@@ -34,6 +34,9 @@ cb_status cbi_hyperparameters_init(cbi_hyperparameters *prior, const cbi_model_s
                                    const cb_options *options);
 void cbi_hyperparameters_release(cbi_hyperparameters *prior);
 
+/* Back to the values and weights of the start. */
+void cbi_hyperparameters_restart(cbi_hyperparameters *prior, size_t context_dim);
+
 /* Sets the kernels, with a variance of 1, and lambda. Rewards are then to be counted in the
  * deviation of the noise. `varying` counts context columns. */
 void cbi_hyperparameters_describe(const cbi_hyperparameters *prior, size_t varying,

@@ -13,16 +13,11 @@ typedef struct pooling {
     cbi_window *window;
     const cbi_pool_guide *guide;
     double *means, least_slope;
+    double *information; /* of each row, in weight times the likelihood's slope */
 } pooling;
 
 size_t cbi_pool_workspace(size_t count) {
-    return cbi_values_for(count, sizeof(member)) + 3 * cbi_padded(count);
-}
-
-static int by_model(const void *first, const void *second) {
-    const member *a = first, *b = second;
-    return a->model != b->model ? (a->model > b->model) - (a->model < b->model)
-                                : (a->row > b->row) - (a->row < b->row);
+    return cbi_values_for(count, sizeof(member)) + 4 * cbi_padded(count);
 }
 
 static int by_value(const void *first, const void *second) {
@@ -59,7 +54,7 @@ static void arrange(cbi_matrix places, member *members, size_t total) {
     members->key = (double)total;
     for (const member *end = members + total; places.columns > 0 && members < end;) {
         size_t count = (size_t)members->key, below = 0;
-        if (count <= 2) {
+        if (count <= CBI_LEAF_ROUNDS) {
             members += count;
             continue;
         }
@@ -81,9 +76,9 @@ static double *row_of(const pooling *pool, size_t row) {
     return cbi_history_row(&pool->window->rounds, row);
 }
 
-static double information(const pooling *pool, size_t row) {
+static void find_information(const pooling *pool, size_t row) {
     double slope = cbi_likelihood_slope(&pool->guide->likelihood, pool->means[row]);
-    return cbi_window_weight(pool->window, row_of(pool, row)) * (slope + pool->least_slope);
+    pool->information[row] = cbi_window_weight(pool->window, row_of(pool, row)) * (slope + pool->least_slope);
 }
 
 /* Ward's criterion (1963), with information for mass. */
@@ -97,7 +92,8 @@ static double cost_of(const pooling *pool, const member *a, const member *b) {
         double gap = cbi_matrix_row(places, a->row)[j] - cbi_matrix_row(places, b->row)[j];
         square += gap * gap;
     }
-    return square / (1 / information(pool, a->row) + 1 / information(pool, b->row));
+    double first = pool->information[a->row], second = pool->information[b->row];
+    return square * first * second / (first + second);
 }
 
 /* A Gaussian reward keeps its residual. Successes and failures are each rescaled, which keeps the
@@ -121,6 +117,7 @@ static void join(const pooling *pool, size_t kept, size_t lost) {
     row[CBI_KEPT_WEIGHT] = fmin((own + weight) * exp(pool->window->time - time), 1e30);
     row[CBI_KEPT_TIME] = time;
     cbi_window_drop(other);
+    find_information(pool, kept);
 }
 
 /* Joins the cheapest of the pairs that are next to each other, and returns the count left. */
@@ -141,7 +138,7 @@ static size_t join_cheapest(const pooling *pool, member *members, size_t count, 
         member kept = members[i];
         if (i + 1 < count && costs[i] <= most) {
             member next = members[++i];
-            bool stays = information(pool, kept.row) >= information(pool, next.row);
+            bool stays = pool->information[kept.row] >= pool->information[next.row];
             join(pool, stays ? kept.row : next.row, stays ? next.row : kept.row);
             kept = stays ? kept : next;
         }
@@ -164,26 +161,40 @@ static void close_up(cbi_window *window, size_t older, size_t most) {
     window->pooled = older - first;
 }
 
-void cbi_pool(cbi_window *window, const cbi_reward_range *range, const cbi_pool_guide *guide,
-              cbi_arena arena) {
-    size_t older = cbi_pool_due(window), count = 0, wanted = window->spare / 2;
-    member *members = cbi_arena_take_items(&arena, older, sizeof *members);
-    pooling pool = {window, guide, cbi_arena_take(&arena, older), 0};
-    bool bernoulli = guide->likelihood.kind == CBI_BERNOULLI;
-    for (size_t i = 0; i < older; i++) {
-        double *row = row_of(&pool, i);
-        if (cbi_window_counts(window, row) && row[CBI_KEPT_MODEL] >= 0) {
-            double mean = cbi_likelihood_mean(&guide->likelihood, guide->scores[i]);
-            pool.means[i] = bernoulli ? cbi_clamp(mean, CBI_POOL_DOUBT, 1 - CBI_POOL_DOUBT) : mean;
-            pool.least_slope += cbi_likelihood_slope(&guide->likelihood, pool.means[i]);
+/* The older rows that count, model by model, with their rewards clipped. Returns their count. */
+static size_t enrol(pooling *pool, const cbi_reward_range *range, size_t older, member *members) {
+    const cbi_window *window = pool->window;
+    const cbi_likelihood *likelihood = &pool->guide->likelihood;
+    size_t count = 0;
+    for (size_t model = 0; model < window->model_count; model++) {
+        const size_t *list = cbi_window_list(window, model);
+        for (size_t k = 0, share = cbi_window_share(window, model); k < share && list[k] < older; k++) {
+            size_t i = list[k];
+            double mean = cbi_likelihood_mean(likelihood, pool->guide->scores[i]);
+            pool->means[i] = likelihood->kind == CBI_BERNOULLI ? cbi_clamp(mean, CBI_POOL_DOUBT, 1 - CBI_POOL_DOUBT) : mean;
+            pool->least_slope += cbi_likelihood_slope(likelihood, pool->means[i]);
             if (i >= window->pooled) {
-                row[CBI_KEPT_REWARD] = cbi_reward_clip(range, row[CBI_KEPT_REWARD]);
+                double *reward = row_of(pool, i) + CBI_KEPT_REWARD;
+                *reward = cbi_reward_clip(range, *reward);
             }
-            members[count++] = (member){i, (size_t)row[CBI_KEPT_MODEL], 0};
+            members[count++] = (member){i, model, 0};
         }
     }
-    pool.least_slope *= CBI_POOL_SLOPE_SHARE / (double)cbi_max(count, 1);
-    qsort(members, count, sizeof *members, by_model);
+    pool->least_slope *= CBI_POOL_SLOPE_SHARE / (double)cbi_max(count, 1);
+    for (size_t i = 0; i < count; i++) {
+        find_information(pool, members[i].row);
+    }
+    return count;
+}
+
+void cbi_pool(cbi_window *window, size_t model_count, const cbi_reward_range *range, const cbi_pool_guide *guide,
+              cbi_arena arena) {
+    size_t older = cbi_pool_due(window), wanted = window->spare / 2;
+    member *members = cbi_arena_take_items(&arena, older, sizeof *members);
+    pooling pool = {window, guide, .means = cbi_arena_take(&arena, older)};
+    pool.information = cbi_arena_take(&arena, older);
+    cbi_window_sort(window, model_count);
+    size_t count = enrol(&pool, range, older, members);
     for (size_t first = 0, end = 0; count > wanted && first < count; first = end) {
         while (end < count && members[end].model == members[first].model) {
             end++;

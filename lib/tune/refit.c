@@ -204,6 +204,10 @@ void cbi_refit(cbi_refitter *refitter, size_t steps) {
     cbi_window_sort(window, set->model_count);
     free_retired_arms(refitter->trainer, window);
     scale_columns(refitter);
+    if (tracker->restarts) {
+        cbi_hyperparameters_restart(&refitter->prior, set->settings.context_dim);
+        refitter->knows_unit = false;
+    }
     bool knew_unit = refitter->knows_unit;
     double fresh_error = revise(refitter, steps, &range);
     set_beta(refitter, (double)tracker->rounds);

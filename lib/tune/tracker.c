@@ -31,7 +31,6 @@ cb_status cbi_tracker_init(cbi_tracker *tracker, const cb_options *options, size
                            size_t model_count) {
     *tracker = (cbi_tracker){.window.rounds.width = CBI_KEPT_POINT + point_dim,
                              .round_time = round_time_of(options),
-
                              .next_refit = 1,
                              .next_trial = CBI_FIRST_TRIAL};
     uint64_t history = cbi_option_integer(options, CBI_OPT_HISTORY);
@@ -101,9 +100,9 @@ void cbi_tracker_transfer_rounds(cbi_archive *archive, cbi_tracker *tracker, siz
     }
     cbi_archive_real(archive, &tracker->refit_time, 0, window->time, "the time of the last refit");
     cbi_reward_range_transfer(archive, &tracker->range);
-
     cbi_archive_u64(archive, &tracker->onset);
     cbi_archive_check(archive, tracker->onset <= tracker->rounds, "the round of the last change");
+    cbi_archive_flag(archive, &tracker->restarts);
     cbi_archive_u64(archive, &tracker->far.onset);
     cbi_cusum_transfer(archive, &tracker->odd);
     cbi_errors_transfer(archive, &tracker->sizes);
@@ -193,7 +192,8 @@ void cbi_tracker_fit_scaler(const cbi_tracker *tracker, cbi_scaler *scaler, cbi_
 void cbi_tracker_schedule(cbi_tracker *tracker, double growth, double longest_wait) {
     double live = (double)count_live(&tracker->window, 0, tracker->window.rounds.count);
     double wait = (growth - 1) * (double)(tracker->rounds - tracker->onset);
-    wait = fmin(fmax(wait, live / CBI_ROWS_PER_WAIT), longest_wait);
+    wait = fmin(fmax(wait, live / CBI_ROWS_PER_WAIT), longest_wait * (double)tracker->window.limit);
+    tracker->restarts = false;
     tracker->last_refit = tracker->rounds;
     tracker->next_refit = tracker->rounds + (uint64_t)ceil(fmax(wait, 2));
     tracker->refit_time = tracker->window.time;

@@ -18,11 +18,13 @@ typedef struct cbi_tracker {
     cbi_window window;
     cbi_reward_range range; /* at the last refit */
     double round_time;      /* by which each round ages the window */
+    bool is_linear; /* its owner's models are, in the columns */
     bool lacks_rounds;      /* just loaded from release 1.0, whose models knew more than it kept */
 
     uint64_t rounds, last_refit, next_refit;
     double refit_time;
     uint64_t onset; /* of the last change, or 0 */
+    bool restarts;  /* since the last refit, a change has dropped most of what that one knew */
 
     cbi_cusum far, odd; /* of values, in the sense of change.h; and of rewards */
     cbi_errors sizes;   /* of all models' errors */
@@ -94,7 +96,7 @@ size_t cbi_tracker_scaling_workspace(const cbi_tracker *tracker, size_t dim);
 void cbi_tracker_fit_scaler(const cbi_tracker *tracker, cbi_scaler *scaler, cbi_arena arena);
 
 /* After a refit: the next is due when the rounds since the last change have grown by a factor, or
- * after the longest wait. */
+ * after the longest wait, in lengths of the history. */
 void cbi_tracker_schedule(cbi_tracker *tracker, double growth, double longest_wait);
 
 #endif

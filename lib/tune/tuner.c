@@ -32,7 +32,6 @@ cb_status cbi_tuner_reserve_arm(cbi_tuner *tuner) {
 static void follow_limit(cbi_refitter *refitter) {
     const cbi_model_settings *settings = &refitter->trainer->set->settings;
     cbi_window *window = &refitter->tracker.window;
-
     window->spare =
         cbi_max(window->limit / (settings->ops->has_ridge ? 1 : CBI_EXACT_SPARE_PART), 1);
 }
@@ -78,6 +77,7 @@ cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploratio
     *refitter = (cbi_refitter){trainer, exploration, .options = options};
     CBI_TRY(cbi_tracker_init(&refitter->tracker, options, cbi_point_dim(&set->settings),
                              set->model_count));
+    refitter->tracker.is_linear = cbi_has_raw_features(&set->settings);
     cbi_tuner_follow_set(tuner);
     CBI_TRY(cbi_refit_init(refitter));
     if (saved) {
@@ -124,8 +124,7 @@ static size_t count_steps(const cbi_tuner *tuner) {
 static void refit(cbi_tuner *tuner) {
     cbi_tracker *tracker = &tuner->refitter.tracker;
     cbi_refit(&tuner->refitter, count_steps(tuner));
-    cbi_tracker_schedule(tracker, growth_of(tuner),
-                         (growth_of(tuner) - 1) * (double)tracker->window.limit);
+    cbi_tracker_schedule(tracker, growth_of(tuner), tracker->is_linear ? CBI_LONGEST_WAIT : 1);
 }
 
 static size_t pool_workspace(const cbi_tuner *tuner, size_t count) {
@@ -158,7 +157,7 @@ static void pool(cbi_tuner *tuner, size_t count) {
             guide.scores[i] = cbi_model_mean_at(&set->models[model], place, arena);
         }
     }
-    cbi_pool(&tracker->window, &tracker->range, &guide, arena);
+    cbi_pool(&tracker->window, set->model_count, &tracker->range, &guide, arena);
 }
 
 static bool refits_itself(const cbi_tuner *tuner) {
@@ -170,7 +169,8 @@ cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation
     CBI_TRY(cbi_history_reserve(&tracker->window.rounds, 1));
     size_t older = cbi_pool_due(&tracker->window);
     if (older > 0) {
-        CBI_TRY(cbi_scratch_reserve(&tuner->refitter.scratch, pool_workspace(tuner, older)));
+        CBI_TRY(cbi_window_reserve_sort(&tracker->window, tuner->refitter.trainer->set->model_count));
+CBI_TRY(cbi_scratch_reserve(&tuner->refitter.scratch, pool_workspace(tuner, older)));
     }
     bool due = cbi_tracker_will_be_due(tracker, observation->reward);
     return due && refits_itself(tuner) ? cbi_refit_reserve(&tuner->refitter) : CB_OK;

@@ -3,11 +3,14 @@
 #include "tune/tracker.h"
 
 /* The box of the rounds from `first` on, with a margin. A coordinate's bounds stand only if they
- * tell those rounds from many of the older ones. */
+ * tell those rounds from many of the older ones, and more than chance would among so many
+ * coordinates: n draws span a share q of their kind with probability below n q^(n - 1). */
 static void find_box(cbi_tracker *tracker, size_t first) {
+    size_t moved = 0, stayed = 0; /* of the coordinates that vary */
     const cbi_window *window = &tracker->window;
     cbi_matrix rounds = cbi_history_from(&window->rounds, 0);
     size_t step = 1 + first / CBI_SCALING_ROWS;
+    double newer = (double)(rounds.rows - first);
     for (size_t j = CBI_KEPT_POINT; j < rounds.columns; j++) {
         double low = INFINITY, high = -INFINITY, outside = 0, older = 0;
         for (size_t i = first; i < rounds.rows; i++) {
@@ -22,9 +25,19 @@ static void find_box(cbi_tracker *tracker, size_t first) {
             older += cbi_window_counts(window, row);
             outside += cbi_window_counts(window, row) && (row[j] < low || row[j] > high);
         }
-        bool tells = outside > CBI_TELLING_SHARE * older;
+        double chance = newer * pow(1 - outside / fmax(older, 1), newer - 1);
+        bool tells = outside > CBI_TELLING_SHARE * older &&
+                     chance * (double)(rounds.columns - CBI_KEPT_POINT) < CBI_TELLING_CHANCE;
         tracker->box.data[2 * (j - CBI_KEPT_POINT)] = tells ? low : -INFINITY;
         tracker->box.data[2 * (j - CBI_KEPT_POINT) + 1] = tells ? high : INFINITY;
+        moved += low < high && tells;
+        stayed += low < high && !tells;
+    }
+    /* As when the columns change units. A linear model cannot be right in both places. */
+    bool is_everywhere = tracker->is_linear && moved > 0 && stayed == 0;
+    for (size_t j = 0; is_everywhere && j < rounds.columns - CBI_KEPT_POINT; j++) {
+        tracker->box.data[2 * j] = -INFINITY;
+        tracker->box.data[2 * j + 1] = INFINITY;
     }
 }
 
@@ -55,7 +68,7 @@ static size_t drop_contradicted(cbi_tracker *tracker, uint64_t onset, size_t mod
         }
         left += cbi_window_counts(window, row);
     }
-
+    tracker->restarts = tracker->restarts || left <= 2 * (count - first);
     return left;
 }
 

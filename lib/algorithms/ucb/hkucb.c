@@ -32,9 +32,9 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         transfer(saved, self);
         return saved->status;
     }
-    self->model.likelihood.kind = CBI_BERNOULLI;
+    /* Until the first refit, which the host may put off, rewards could be anything. */
     return cbi_hierarchy_fit(&self->model, &self->model, (cbi_samples){&(cbi_sample){0}, 0},
-                             (cbi_fit_plan){.binary = true, .restarts = true});
+                             (cbi_fit_plan){.restarts = true});
 }
 
 static void save(const cbi_learner *learner, cbi_archive *archive) {

@@ -89,9 +89,7 @@ static cb_status fit_once(const cbi_learner *learner, const cbi_tracker *tracker
     }
     uint64_t fresh = tracker->rounds - tracker->onset;
     bool learns_metric = cbi_option_integer(options, CBI_OPT_RELEVANCE) == CBI_ON;
-    /* The last model knows mostly what a change has since dropped. */
-    bool restarts = last == model_of(learner) && tracker->onset >= tracker->last_refit &&
-                    samples.count <= 2 * fresh;
+    bool restarts = last == model_of(learner) && tracker->restarts;
     cbi_fit_plan plan = {
         cbi_hkucb_most_atoms(options), space->live_count,
         learns_metric && !restarts ? fmin((double)fresh, 1 / fmax(tracker->round_time, 1e-18)) : 0,
@@ -126,8 +124,9 @@ static cb_status refit(cbi_learner *learner, cbi_tracker tracker) {
     cbi_hierarchy_release(status == CB_OK ? model_of(learner) : &model);
     if (status == CB_OK) {
         *model_of(learner) = model;
-        cbi_tracker_schedule(&tracker, CBI_HIERARCHY_GROWTH,
-                             CBI_LONGEST_WAIT * (double)tracker.window.limit);
+        bool is_early = (double)(tracker.rounds - tracker.onset) <
+                        CBI_MANY_HIERARCHY_ROUNDS * (double)learner->predictor.space->live_count;
+        cbi_tracker_schedule(&tracker, is_early ? CBI_EARLY_GROWTH : CBI_LATE_GROWTH, CBI_LONGEST_WAIT);
         ((trainer *)learner->trainer)->tracker = tracker;
     }
     return status;
@@ -148,6 +147,8 @@ static cb_status pool(cbi_learner *learner, size_t count) {
     cbi_tracker *tracker = &((trainer *)learner->trainer)->tracker;
     const cbi_hierarchy *model = model_of(learner);
     size_t dim = model->terms[CBI_DIFFERENCES].basis.atoms.dim;
+    size_t arm_count = learner->predictor.space->arm_count;
+    CBI_TRY(cbi_window_reserve_sort(&tracker->window, arm_count));
     cbi_scratch scratch = {0};
     cbi_arena arena;
     CBI_TRY(cbi_arena_open(&scratch,
@@ -169,7 +170,7 @@ static cb_status pool(cbi_learner *learner, size_t count) {
         }
     }
     if (status == CB_OK) {
-        cbi_pool(&tracker->window, &tracker->range, &guide, arena);
+        cbi_pool(&tracker->window, arm_count, &tracker->range, &guide, arena);
     }
     cbi_scratch_release(&scratch);
     return status;
