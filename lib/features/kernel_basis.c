@@ -67,9 +67,14 @@ void cbi_kernel_basis_gather(const cbi_kernel_basis *basis, const double *scaled
 void cbi_kernel_basis_end_row(const cbi_kernel_basis *basis, const double *point,
                               double *features) {
     size_t count = basis->atoms.count, size = cbi_kernel_basis_size(basis);
-    cbi_zero(features + size, cbi_padded(size) - size);
-    cbi_copy(features + count, point, basis->trend);
-    features[size - 1] = 1;
+    size_t whole = basis->trend / CBI_GROUP * CBI_GROUP;
+    for (size_t j = 0; j < whole; j += CBI_GROUP) {
+        memcpy(features + count + j, point + j, CBI_GROUP * sizeof *point);
+    }
+    /* One short loop, where calls to copy and to clear would cost more than the kernel. */
+    for (size_t j = count + whole; j < cbi_padded(size); j++) {
+        features[j] = j + 1 < size ? point[j - count] : j + 1 == size;
+    }
 }
 
 size_t cbi_kernel_basis_row_workspace(const cbi_kernel_basis *basis) {

@@ -124,13 +124,20 @@ static double fit_warp(double *column, double *sizes, size_t count, size_t visit
     return typical;
 }
 
-static void standardise(double *column, walk rows, size_t visited, double typical) {
+/* The deviations are spent. They are warped in a pass of their own, which the compiler can
+ * vectorise. */
+static void standardise(double *column, double *restrict deviations, size_t visited,
+                        double typical) {
+    const double gap = column[CBI_GAP], inverse_knee = column[CBI_INVERSE_KNEE],
+                 ceiling = column[CBI_CEILING];
+    for (size_t i = 0; i < visited; i++) {
+        deviations[i] = cbi_warp(deviations[i], gap, inverse_knee, ceiling);
+    }
     double sum = 0;
     double squares = 0;
     for (size_t i = 0; i < visited; i++) {
-        double warped = warp(column, next_value(&rows) - column[CBI_CENTRE]);
-        sum += warped;
-        squares += warped * warped;
+        sum += deviations[i];
+        squares += deviations[i] * deviations[i];
     }
     double mean = sum / (double)visited;
     double deviation = sqrt(fmax(squares / (double)visited - mean * mean, 0));
@@ -159,8 +166,12 @@ static bool fit_column(double *column, walk start, bool coordinate, double *work
         differing += workspace[differing] > SMALLEST_DEVIATION;
     }
     if (differing > 0) {
-        standardise(column, start, visited,
-                    fit_warp(column, workspace, differing, visited, coordinate));
+        double typical = fit_warp(column, workspace, differing, visited, coordinate);
+        rows = start;
+        for (size_t i = 0; i < visited; i++) {
+            workspace[i] = next_value(&rows) - column[CBI_CENTRE];
+        }
+        standardise(column, workspace, visited, typical);
     }
     return differing > 0;
 }

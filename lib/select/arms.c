@@ -125,7 +125,7 @@ static cb_status choose_by_bound(choice *self, cbi_arena arena) {
     }
     if (forces) {
         double failure = bernoulli ? cbi_bernoulli_chance(-self->scores[self->leader]) : 1;
-        self->new_arm_beta = CBI_NEW_ARM_BETA * pow(failure, CBI_FAILURE_POWER);
+        self->new_arm_beta = CBI_NEW_ARM_BETA * sqrt(sqrt(failure));
     }
     raise_to_bounds(self, prior, arena);
     return answer_with_best(self, forces ? self->rule.counts : NULL);

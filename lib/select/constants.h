@@ -30,12 +30,11 @@
 
 /* A hierarchy's beta: for sure rewards, and the factor of sqrt(log t) where noise dwarfs the arms'
  * differences. An arm gets the third number more at first, and half of that after so much
- * experience; for Bernoulli rewards, times this power of the leader's chance to fail. */
+ * experience; for Bernoulli rewards, times the fourth root of the leader's chance to fail. */
 #define CBI_LEAST_BETA 0.05
 #define CBI_NOISY_BETA 0.38
-#define CBI_NEW_ARM_BETA 1.0
+#define CBI_NEW_ARM_BETA 0.85
 #define CBI_NEW_ARM_EXPERIENCE 2.0
-#define CBI_FAILURE_POWER 0.3
 
 /* A Gaussian score gains this many of the prior's deviations times the share of the prior's
  * variance that is left, so that an arm is tried wherever it is unknown. A logit's variance stays

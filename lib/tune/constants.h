@@ -19,10 +19,10 @@
 /* Exact models, whose rebuild is cubic, have this part as many older rows as latest ones. */
 #define CBI_EXACT_SPARE_PART 4
 
-/* Pooling: the members that choose a split, those that need none, and the pairs that set a pass's threshold; the share of
- * pairs under it; a squared distance that equal points are taken to have, so that the light ones go
- * first; and the share of the mean information that even a sure round counts for. Chances are held
- * this far from 0 and 1, which bounds the rescaling of a round. */
+/* Pooling: the members that choose a split, those that need none, and the pairs that set a pass's
+ * threshold; the share of pairs under it; a squared distance that equal points are taken to have,
+ * so that the light ones go first; and the share of the mean information that even a sure round
+ * counts for. Chances are held this far from 0 and 1, which bounds the rescaling of a round. */
 #define CBI_SPLIT_SAMPLE ((size_t)8)
 #define CBI_LEAF_ROUNDS ((size_t)4)
 #define CBI_COST_SAMPLE ((size_t)256)
@@ -156,9 +156,10 @@
 
 /* ---- The hierarchy ---- */
 
-/* Its metric improves only at refits, so they stay frequent until the arms have so many rounds each.
- */
-#define CBI_MANY_HIERARCHY_ROUNDS 500.0
+/* Refits have the early growth only between so many rounds an arm. Before, there is no metric to
+ * learn; after, they are dear and change less. */
+#define CBI_FEW_HIERARCHY_ROUNDS 40.0
+#define CBI_MANY_HIERARCHY_ROUNDS 300.0
 
 /* The metric is this power of the gradients' outer product; at 1 the strongest direction crowds out
  * the rest. First each of its rows and columns is scaled by the second power of its diagonal, so

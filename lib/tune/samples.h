@@ -37,6 +37,11 @@ static inline cbi_matrix cbi_samples_project(cbi_samples samples, size_t first,
     cbi_matrix gathered = cbi_matrix_take(&rest, rows, dim);
     double *scaled = cbi_arena_take(&rest, scaler->dim);
     for (size_t i = 0; dim > 0 && i < rows; i++) {
+        /* An arm's rounds lie scattered among the rest. */
+        const double *ahead = samples.items[cbi_min(first + i + 4, samples.count - 1)].context;
+        for (size_t j = 0; j < scaler->dim; j += CBI_GROUP) {
+            __builtin_prefetch(ahead + j);
+        }
         cbi_scaler_apply(scaler, samples.items[first + i].context, scaled);
         cbi_kernel_basis_gather(batch->basis, scaled, cbi_matrix_row(gathered, i));
     }

@@ -124,9 +124,11 @@ static cb_status refit(cbi_learner *learner, cbi_tracker tracker) {
     cbi_hierarchy_release(status == CB_OK ? model_of(learner) : &model);
     if (status == CB_OK) {
         *model_of(learner) = model;
-        bool is_early = (double)(tracker.rounds - tracker.onset) <
-                        CBI_MANY_HIERARCHY_ROUNDS * (double)learner->predictor.space->live_count;
-        cbi_tracker_schedule(&tracker, is_early ? CBI_EARLY_GROWTH : CBI_LATE_GROWTH, CBI_LONGEST_WAIT);
+        double each =
+            (double)(tracker.rounds - tracker.onset) / (double)learner->predictor.space->live_count;
+        bool is_brisk = each >= CBI_FEW_HIERARCHY_ROUNDS && each < CBI_MANY_HIERARCHY_ROUNDS;
+        cbi_tracker_schedule(&tracker, is_brisk ? CBI_EARLY_GROWTH : CBI_LATE_GROWTH,
+                             CBI_LONGEST_WAIT);
         ((trainer *)learner->trainer)->tracker = tracker;
     }
     return status;
