@@ -19,12 +19,11 @@
 /* Exact models, whose rebuild is cubic, have this part as many older rows as latest ones. */
 #define CBI_EXACT_SPARE_PART 4
 
-/* Pooling: the members that choose a split, those that need none, and the pairs that set a pass's
+/* Pooling: the members that choose a split, and the pairs that set a pass's
  * threshold; the share of pairs under it; a squared distance that equal points are taken to have,
  * so that the light ones go first; and the share of the mean information that even a sure round
  * counts for. Chances are held this far from 0 and 1, which bounds the rescaling of a round. */
 #define CBI_SPLIT_SAMPLE ((size_t)8)
-#define CBI_LEAF_ROUNDS ((size_t)4)
 #define CBI_COST_SAMPLE ((size_t)256)
 #define CBI_POOLED_AT_ONCE 0.3
 #define CBI_POOL_NEARNESS 1e-4
@@ -107,10 +106,12 @@
 #define CBI_ABRUPT_ROUNDS ((size_t)40)
 
 /* The box of the rounds since a change has this margin, as a share of its sides. A side counts if
- * more than this share of the older rounds lie outside it, and chance does as much this seldom. */
+ * more than this share of the older rounds lie outside it, and chance does as much this seldom.
+ * It has also moved if it is so many times as long as theirs. */
 #define CBI_BOX_MARGIN 0.25
 #define CBI_TELLING_SHARE 0.2
 #define CBI_TELLING_CHANCE 0.02
+#define CBI_WIDER_SIDE 8.0
 
 /* Columns are scaled on at most so many rows, of which this share come from after a change. A refit
  * waits one round for so many of its rows, which bounds the cost of a stream of alarms. */
@@ -160,6 +161,9 @@
  * learn; after, they are dear and change less. */
 #define CBI_FEW_HIERARCHY_ROUNDS 40.0
 #define CBI_MANY_HIERARCHY_ROUNDS 300.0
+
+/* An arm with less experience learns every round at once, however long the stream. */
+#define CBI_SETTLED_EXPERIENCE 2000.0
 
 /* The metric is this power of the gradients' outer product; at 1 the strongest direction crowds out
  * the rest. First each of its rows and columns is scaled by the second power of its diagonal, so

@@ -25,7 +25,8 @@ static double noise_share(const double *values) {
 
 void cbi_hyperparameters_restart(cbi_hyperparameters *prior, size_t context_dim) {
     for (size_t i = 0; i < COUNT; i++) {
-        prior->values[i] = prior->frozen[i] && !is_length(i) ? 0 : START[i];
+        bool stays = is_length(i) || prior->frozen[i];
+        prior->values[i] = stays ? prior->values[i] : fmax(prior->values[i], START[i]);
     }
     for (size_t j = 0; j < context_dim; j++) {
         prior->weights.data[j] = 1;
@@ -36,11 +37,14 @@ cb_status cbi_hyperparameters_init(cbi_hyperparameters *prior, const cbi_model_s
                                    const cb_options *options) {
     *prior = (cbi_hyperparameters){.unit = 1};
     prior->weighs_columns = cbi_option_integer(options, CBI_OPT_RELEVANCE) == CBI_ON;
+    cbi_copy(prior->values, START, COUNT);
     bool fourier = settings->fourier.count > 0;
     bool linear =
         cbi_has_raw_features(settings) || settings->context_kernel.kind == CBI_KERNEL_LINEAR;
     if (linear || fourier) {
-        prior->frozen[linear ? CBI_AMPLITUDE : CBI_TREND] = true;
+        cbi_parameter absent = linear ? CBI_AMPLITUDE : CBI_TREND;
+        prior->values[absent] = 0;
+        prior->frozen[absent] = true;
     }
     prior->frozen[CBI_BANDWIDTH] = linear || cbi_option_is_set(options, CBI_OPT_BANDWIDTH);
     prior->frozen[CBI_ACTION_BANDWIDTH] =

@@ -34,7 +34,7 @@ cb_status cbi_hyperparameters_init(cbi_hyperparameters *prior, const cbi_model_s
                                    const cb_options *options);
 void cbi_hyperparameters_release(cbi_hyperparameters *prior);
 
-/* Back to the values and weights of the start. */
+/* After a change: the variances and columns that had faded get another chance. */
 void cbi_hyperparameters_restart(cbi_hyperparameters *prior, size_t context_dim);
 
 /* Sets the kernels, with a variance of 1, and lambda. Rewards are then to be counted in the

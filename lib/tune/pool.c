@@ -54,7 +54,7 @@ static void arrange(cbi_matrix places, member *members, size_t total) {
     members->key = (double)total;
     for (const member *end = members + total; places.columns > 0 && members < end;) {
         size_t count = (size_t)members->key, below = 0;
-        if (count <= CBI_LEAF_ROUNDS) {
+        if (count <= 2) {
             members += count;
             continue;
         }
@@ -78,7 +78,8 @@ static double *row_of(const pooling *pool, size_t row) {
 
 static void find_information(const pooling *pool, size_t row) {
     double slope = cbi_likelihood_slope(&pool->guide->likelihood, pool->means[row]);
-    pool->information[row] = cbi_window_weight(pool->window, row_of(pool, row)) * (slope + pool->least_slope);
+    pool->information[row] =
+        cbi_window_weight(pool->window, row_of(pool, row)) * (slope + pool->least_slope);
 }
 
 /* Ward's criterion (1963), with information for mass. */
@@ -168,10 +169,13 @@ static size_t enrol(pooling *pool, const cbi_reward_range *range, size_t older, 
     size_t count = 0;
     for (size_t model = 0; model < window->model_count; model++) {
         const size_t *list = cbi_window_list(window, model);
-        for (size_t k = 0, share = cbi_window_share(window, model); k < share && list[k] < older; k++) {
+        for (size_t k = 0, share = cbi_window_share(window, model); k < share && list[k] < older;
+             k++) {
             size_t i = list[k];
             double mean = cbi_likelihood_mean(likelihood, pool->guide->scores[i]);
-            pool->means[i] = likelihood->kind == CBI_BERNOULLI ? cbi_clamp(mean, CBI_POOL_DOUBT, 1 - CBI_POOL_DOUBT) : mean;
+            pool->means[i] = likelihood->kind == CBI_BERNOULLI
+                                 ? cbi_clamp(mean, CBI_POOL_DOUBT, 1 - CBI_POOL_DOUBT)
+                                 : mean;
             pool->least_slope += cbi_likelihood_slope(likelihood, pool->means[i]);
             if (i >= window->pooled) {
                 double *reward = row_of(pool, i) + CBI_KEPT_REWARD;
@@ -187,8 +191,8 @@ static size_t enrol(pooling *pool, const cbi_reward_range *range, size_t older, 
     return count;
 }
 
-void cbi_pool(cbi_window *window, size_t model_count, const cbi_reward_range *range, const cbi_pool_guide *guide,
-              cbi_arena arena) {
+void cbi_pool(cbi_window *window, size_t model_count, const cbi_reward_range *range,
+              const cbi_pool_guide *guide, cbi_arena arena) {
     size_t older = cbi_pool_due(window), wanted = window->spare / 2;
     member *members = cbi_arena_take_items(&arena, older, sizeof *members);
     pooling pool = {window, guide, .means = cbi_arena_take(&arena, older)};

@@ -40,17 +40,29 @@ static void scale_round(const double *round, double reward, const cbi_frame *fra
     cbi_copy(scaled + dim, point, width - CBI_SAMPLE_POINT - dim);
 }
 
-void cbi_rebuild_gather(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
-                        double weight, cbi_matrix samples) {
+static void gather(const cbi_tracker *tracker, size_t model, const cbi_frame *frame, double weight,
+                   cbi_matrix samples) {
     const cbi_window *window = &tracker->window;
-    const size_t *list =
-        cbi_window_list(window, model) + cbi_window_share(window, model) - samples.rows;
+    const size_t *list = cbi_window_list(window, model);
     for (size_t i = 0; i < samples.rows; i++) {
         const double *round = cbi_history_row(&window->rounds, list[i]);
         scale_round(round, cbi_tracker_reward(tracker, list[i]), frame,
                     weight * cbi_window_weight(window, round), samples.columns,
                     cbi_matrix_row(samples, i));
     }
+}
+
+double cbi_rebuild_gather_evidence(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
+                                   cbi_matrix samples) {
+    const size_t *list = cbi_window_list(&tracker->window, model);
+    double averaged = 0;
+    gather(tracker, model, frame, 1, samples);
+    for (size_t i = 0; i < samples.rows && list[i] < tracker->window.pooled; i++) {
+        double *weight = cbi_matrix_row(samples, i) + CBI_SAMPLE_WEIGHT;
+        averaged += 1 - 1 / fmax(*weight, 1);
+        *weight = fmin(*weight, 1);
+    }
+    return averaged;
 }
 
 cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
@@ -82,9 +94,9 @@ static double model_error(const cbi_model_set *set, const cbi_tracker *tracker, 
                           cbi_arena arena) {
     const cbi_model *model = &set->models[index];
     cbi_projection seen = cbi_projection_take(&arena, cbi_model_row_length(model));
-    cbi_matrix samples = take_samples(&arena, cbi_window_unpooled_share(&tracker->window, index),
+    cbi_matrix samples = take_samples(&arena, cbi_window_share(&tracker->window, index),
                                       sample_width(&set->settings));
-    cbi_rebuild_gather(tracker, index, &set->frame, 1, samples);
+    (void)cbi_rebuild_gather_evidence(tracker, index, &set->frame, samples);
     double sum = 0;
     for (size_t i = 0; i < samples.rows; i++) {
         const double *sample = cbi_matrix_row(samples, i);
@@ -137,7 +149,7 @@ void cbi_rebuild(cbi_set_trainer *trainer, const cbi_tracker *tracker, cbi_arena
         cbi_arena spare = arena;
         cbi_matrix samples = take_samples(&spare, cbi_window_share(&tracker->window, i),
                                           sample_width(&set->settings));
-        cbi_rebuild_gather(tracker, i, &set->frame, weight, samples);
+        gather(tracker, i, &set->frame, weight, samples);
         /* An owner that draws the atoms counts every sample once. */
         for (size_t j = 0; set->settings.history > 0 && j < samples.rows; j++) {
             cbi_matrix_row(samples, j)[CBI_SAMPLE_WEIGHT] = 1;

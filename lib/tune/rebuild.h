@@ -10,12 +10,13 @@
 cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
                               size_t *workspace);
 
-/* The latest of a model's sorted rounds as samples in a frame, oldest first, to fill the matrix.
- * The newest round of all weighs `weight`. */
-void cbi_rebuild_gather(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
-                        double weight, cbi_matrix samples);
+/* All a model's rows as samples in a frame, to judge a prior by. A pooled row weighs as one round,
+ * since its error is mostly the fit's own. Returns by how many rounds' noise such rows fall short.
+ */
+double cbi_rebuild_gather_evidence(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
+                                   cbi_matrix samples);
 
-/* The weighted squared error of the models as they stand on their unpooled rounds, in the host's
+/* The weighted squared error of the models as they stand on those samples, in the host's
  * units. */
 double cbi_rebuild_error(const cbi_model_set *set, const cbi_tracker *tracker, cbi_arena arena);
 

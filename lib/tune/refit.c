@@ -98,9 +98,12 @@ static double take_step(cbi_refitter *refitter, const cbi_reward_range *rewards)
     cbi_window_stats stats = {rewards->mass, 0, rewards->lowest, rewards->highest, &frame->context};
     for (size_t i = 0; i < set->model_count; i++) {
         cbi_arena spare = arena;
-        size_t share = cbi_window_unpooled_share(&refitter->tracker.window, i);
+        size_t share = cbi_window_share(&refitter->tracker.window, i);
         cbi_matrix samples = {cbi_arena_take(&spare, share * width), share, width, width};
-        cbi_rebuild_gather(&refitter->tracker, i, frame, 1, samples);
+        /* The noise that pooling has averaged away is taken to be as the prior has it. */
+        double averaged = cbi_rebuild_gather_evidence(&refitter->tracker, i, frame, samples);
+        evidence.slope[CBI_NOISE] += averaged;
+        evidence.information[CBI_NOISE][CBI_NOISE] += averaged;
         cbi_evidence_add(&evidence, &settings, samples, rank, spare);
         stats.models += samples.rows > 0;
     }
@@ -206,7 +209,6 @@ void cbi_refit(cbi_refitter *refitter, size_t steps) {
     scale_columns(refitter);
     if (tracker->restarts) {
         cbi_hyperparameters_restart(&refitter->prior, set->settings.context_dim);
-        refitter->knows_unit = false;
     }
     bool knew_unit = refitter->knows_unit;
     double fresh_error = revise(refitter, steps, &range);

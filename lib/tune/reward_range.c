@@ -33,7 +33,8 @@ static bool find_median(const cbi_window *window, double *median) {
     return count > 0;
 }
 
-static void find_fence(const cbi_window *window, cbi_reward_range *range) {
+/* With no earlier range to go by, the few rewards that differ cannot all be outliers. */
+static void find_fence(const cbi_window *window, bool has_earlier, cbi_reward_range *range) {
     double furthest[CBI_MOST_OUTLIERS + 1];
     size_t held = 0, differing = 0;
     range->nearest = 2 * CB_MAX_MAGNITUDE;
@@ -47,23 +48,21 @@ static void find_fence(const cbi_window *window, cbi_reward_range *range) {
         }
     }
     size_t aside = (size_t)(CBI_FEWEST_OUTLIERS + CBI_OUTLIERS_PER_ROOT * sqrt((double)differing));
-    aside = cbi_min(cbi_min(aside, differing / CBI_REWARDS_PER_OUTLIER), CBI_MOST_OUTLIERS);
-    range->fence = differing > 0 ? CBI_FENCE * furthest[aside] : 0;
+    aside = cbi_min(has_earlier ? aside : cbi_min(aside, differing / CBI_REWARDS_PER_OUTLIER),
+                    CBI_MOST_OUTLIERS);
+    range->fence = held > aside ? CBI_FENCE * furthest[aside] : 0;
 }
 
-static void find_extremes(const cbi_window *window, const cbi_reward_range *last,
+/* `earlier` may be NULL. */
+static void find_extremes(const cbi_window *window, const cbi_reward_range *earlier,
                           cbi_reward_range *range) {
     range->lowest = range->highest = range->median;
-    /* Pooled rewards are averages, so what is known of their rounds is in the last range. */
-    for (size_t i = 0; last->unit > 0 && i < window->pooled; i++) {
-        if (cbi_window_counts(window, cbi_history_row(&window->rounds, i))) {
-            range->lowest = fmin(range->lowest, last->lowest);
-            range->highest = fmax(range->highest, last->highest);
-            range->nearest = range->fence > 0 ? range->nearest : last->nearest;
-            range->fence = fmax(
-                range->fence, fmax(range->highest - range->median, range->median - range->lowest));
-            break;
-        }
+    if (earlier) {
+        range->lowest = fmin(range->lowest, earlier->lowest);
+        range->highest = fmax(range->highest, earlier->highest);
+        range->nearest = range->fence > 0 ? range->nearest : earlier->nearest;
+        range->fence =
+            fmax(range->fence, fmax(range->highest - range->median, range->median - range->lowest));
     }
     for (size_t i = window->pooled; i < window->rounds.count; i++) {
         const double *row = cbi_history_row(&window->rounds, i);
@@ -110,17 +109,25 @@ static void find_moments(const cbi_window *window, cbi_reward_range *range) {
 
 cbi_reward_range cbi_reward_range_fit(const cbi_window *window, const cbi_reward_range *last) {
     cbi_reward_range range = {.binary = true};
+    /* Pooled rewards are averages, so what is known of their rounds is in the last range. */
+    bool has_earlier = false;
+    for (size_t i = 0; last->unit > 0 && i < window->pooled && !has_earlier; i++) {
+        has_earlier = cbi_window_counts(window, cbi_history_row(&window->rounds, i));
+    }
     if (find_median(window, &range.median)) {
-        find_fence(window, &range);
-        find_extremes(window, last, &range);
+        find_fence(window, has_earlier, &range);
+        find_extremes(window, has_earlier ? last : NULL, &range);
         find_moments(window, &range);
     }
     return range;
 }
 
 cbi_likelihood cbi_reward_likelihood(const cbi_reward_range *range, cbi_likelihood_kind last) {
+    if (range->mass == 0) {
+        return (cbi_likelihood){CBI_GAUSSIAN, 0, 1, 1};
+    }
     if (range->unit == 0) {
-        double unit = range->mass > 0 ? CBI_UNKNOWN_UNIT * fmax(fabs(range->median), 1) : 1;
+        double unit = CBI_UNKNOWN_UNIT * fmax(fabs(range->median), 1);
         return (cbi_likelihood){CBI_BERNOULLI, range->median, unit, 1};
     }
     double needed = last == CBI_BERNOULLI ? CBI_EXTREME_SHARE_TO_STAY : CBI_EXTREME_SHARE;

@@ -124,7 +124,8 @@ static size_t count_steps(const cbi_tuner *tuner) {
 static void refit(cbi_tuner *tuner) {
     cbi_tracker *tracker = &tuner->refitter.tracker;
     cbi_refit(&tuner->refitter, count_steps(tuner));
-    cbi_tracker_schedule(tracker, growth_of(tuner), tracker->is_linear ? CBI_LONGEST_WAIT : 1);
+    cbi_tracker_schedule(tracker, growth_of(tuner),
+                         tracker->is_linear ? CBI_LONGEST_WAIT : growth_of(tuner) - 1);
 }
 
 static size_t pool_workspace(const cbi_tuner *tuner, size_t count) {
@@ -169,8 +170,9 @@ cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation
     CBI_TRY(cbi_history_reserve(&tracker->window.rounds, 1));
     size_t older = cbi_pool_due(&tracker->window);
     if (older > 0) {
-        CBI_TRY(cbi_window_reserve_sort(&tracker->window, tuner->refitter.trainer->set->model_count));
-CBI_TRY(cbi_scratch_reserve(&tuner->refitter.scratch, pool_workspace(tuner, older)));
+        CBI_TRY(
+            cbi_window_reserve_sort(&tracker->window, tuner->refitter.trainer->set->model_count));
+        CBI_TRY(cbi_scratch_reserve(&tuner->refitter.scratch, pool_workspace(tuner, older)));
     }
     bool due = cbi_tracker_will_be_due(tracker, observation->reward);
     return due && refits_itself(tuner) ? cbi_refit_reserve(&tuner->refitter) : CB_OK;

@@ -4,8 +4,9 @@
 
 /* The box of the rounds from `first` on, with a margin. A coordinate's bounds stand only if they
  * tell those rounds from many of the older ones, and more than chance would among so many
- * coordinates: n draws span a share q of their kind with probability below n q^(n - 1). */
-static void find_box(cbi_tracker *tracker, size_t first) {
+ * coordinates: n draws span a share q of their kind with probability below n q^(n - 1). Returns
+ * whether every coordinate that varies has moved. */
+static bool find_box(cbi_tracker *tracker, size_t first) {
     size_t moved = 0, stayed = 0; /* of the coordinates that vary */
     const cbi_window *window = &tracker->window;
     cbi_matrix rounds = cbi_history_from(&window->rounds, 0);
@@ -20,25 +21,26 @@ static void find_box(cbi_tracker *tracker, size_t first) {
         double margin = CBI_BOX_MARGIN * (high - low);
         low -= margin;
         high += margin;
+        double lowest = INFINITY, highest = -INFINITY; /* of the older rounds */
         for (size_t i = 0; i < first; i += step) {
             const double *row = cbi_matrix_row(rounds, i);
-            older += cbi_window_counts(window, row);
-            outside += cbi_window_counts(window, row) && (row[j] < low || row[j] > high);
+            if (cbi_window_counts(window, row)) {
+                older++;
+                outside += row[j] < low || row[j] > high;
+                lowest = fmin(lowest, row[j]);
+                highest = fmax(highest, row[j]);
+            }
         }
         double chance = newer * pow(1 - outside / fmax(older, 1), newer - 1);
         bool tells = outside > CBI_TELLING_SHARE * older &&
                      chance * (double)(rounds.columns - CBI_KEPT_POINT) < CBI_TELLING_CHANCE;
         tracker->box.data[2 * (j - CBI_KEPT_POINT)] = tells ? low : -INFINITY;
         tracker->box.data[2 * (j - CBI_KEPT_POINT) + 1] = tells ? high : INFINITY;
-        moved += low < high && tells;
-        stayed += low < high && !tells;
+        bool has_moved = tells || high - low > CBI_WIDER_SIDE * (highest - lowest);
+        moved += low < high && has_moved;
+        stayed += low < high && !has_moved;
     }
-    /* As when the columns change units. A linear model cannot be right in both places. */
-    bool is_everywhere = tracker->is_linear && moved > 0 && stayed == 0;
-    for (size_t j = 0; is_everywhere && j < rounds.columns - CBI_KEPT_POINT; j++) {
-        tracker->box.data[2 * j] = -INFINITY;
-        tracker->box.data[2 * j + 1] = INFINITY;
-    }
+    return moved > 0 && stayed == 0;
 }
 
 /* Of one model, or with SIZE_MAX of all that have learned lately. Their errors start over. Returns
@@ -48,7 +50,7 @@ static size_t drop_contradicted(cbi_tracker *tracker, uint64_t onset, size_t mod
     size_t count = window->rounds.count, dim = window->rounds.width - CBI_KEPT_POINT;
     size_t first = cbi_tracker_place_of(tracker, onset);
     size_t left = count - first;
-    find_box(tracker, first);
+    (void)find_box(tracker, first);
     for (size_t i = count - cbi_min(count, window->limit); i < count; i++) {
         double own = cbi_history_row(&window->rounds, i)[CBI_KEPT_MODEL];
         if (own >= 0 && (model == SIZE_MAX || own == (double)model)) {
@@ -72,8 +74,17 @@ static size_t drop_contradicted(cbi_tracker *tracker, uint64_t onset, size_t mod
     return left;
 }
 
-/* A refit of many rows must wait for some rounds, so that its cost a round is bounded. */
+/* A refit of many rows must wait for some rounds, so that its cost a round is bounded. Where every
+ * column has moved, as when their units change, a linear model cannot be right in both places. */
 static void declare(cbi_tracker *tracker, uint64_t onset, size_t rows) {
+    size_t first = cbi_tracker_place_of(tracker, onset);
+    if (tracker->is_linear && find_box(tracker, first)) {
+        for (size_t i = 0; i < first; i++) {
+            cbi_window_drop(cbi_history_row(&tracker->window.rounds, i));
+        }
+        rows = tracker->window.rounds.count - first;
+        tracker->restarts = true;
+    }
     uint64_t earliest = tracker->last_refit + (uint64_t)((double)rows / CBI_ROWS_PER_WAIT);
     tracker->next_refit = earliest < tracker->next_refit ? earliest : tracker->next_refit;
     tracker->onset = onset;

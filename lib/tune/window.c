@@ -64,15 +64,6 @@ const size_t *cbi_window_list(const cbi_window *window, size_t model) {
     return window->index + window->model_count + 1 + (model > 0 ? window->index[model - 1] : 0);
 }
 
-size_t cbi_window_unpooled_share(const cbi_window *window, size_t model) {
-    size_t left = cbi_window_share(window, model);
-    for (const size_t *place = cbi_window_list(window, model); left > 0 && *place < window->pooled;
-         place++) {
-        left--;
-    }
-    return left;
-}
-
 size_t cbi_window_memory(const cbi_window *window) {
     return cbi_array_memory(&window->rounds.rows) + window->index_capacity * sizeof *window->index;
 }

@@ -53,11 +53,9 @@ static inline void cbi_window_drop(double *row) {
 cb_status cbi_window_reserve_sort(cbi_window *window, size_t model_count);
 void cbi_window_sort(cbi_window *window, size_t model_count);
 
-/* The places of a model's rows, oldest first; their count; and that of the last ones, which have
- * not been pooled. */
+/* The places of a model's rows, oldest first; and their count. */
 const size_t *cbi_window_list(const cbi_window *window, size_t model);
 size_t cbi_window_share(const cbi_window *window, size_t model);
-size_t cbi_window_unpooled_share(const cbi_window *window, size_t model);
 
 size_t cbi_window_memory(const cbi_window *window);
 

@@ -50,24 +50,40 @@ static summary repeat_auto(const bench *self, const bandit_stream *table, stream
     return repeat(self, table, make, (player){"auto", self->options, 0});
 }
 
-static double longest_pause(const bench *self, const bandit_stream *table) {
-    double *rewards = g_new(double, table->rounds);
-    outcome result = stream_play(table, &(player){"auto", self->options, 0}, 1, rewards);
-    g_free(rewards);
-    return result.longest_call;
+/* Returns the mean time of a choice. */
+static double report_calls(const bench *self, const entry *table) {
+    size_t count = table->rows.rounds;
+    g_autofree double *choices = g_new(double, count);
+    g_autofree double *rounds = g_new(double, count);
+    stream_time(&table->rows, &(player){"auto", self->options, 0}, choices, rounds);
+    printf("%-16s %8.2f %8.2f %8.2f %8.2f %8.1f %8.0f\n", table->name,
+           1e6 * mean_of(choices, count), 1e6 * median_of(choices, count),
+           1e6 * quantile_of(choices, count, 0.999), 1e6 * median_of(rounds, count),
+           1e6 * quantile_of(rounds, count, 0.999), 1e6 * quantile_of(rounds, count, 1));
+    return mean_of(choices, count);
 }
 
 /* ---- The tables as they are ---- */
 
-enum { REGRET, AUTO_TIME, AUTO_WITH_READING, LINEAR_SPEED, LINEAR_WITH_READING, RATIO_COUNT };
+enum {
+    REGRET,
+    AUTO_TIME,
+    CHOICE_TIME,
+    AUTO_WITH_READING,
+    LINEAR_SPEED,
+    LINEAR_WITH_READING,
+    RATIO_COUNT
+};
 
 static void print_ratios(const char *name, const double *ratios) {
-    printf("%-16s %8.3f %8.2f %8.2f %8.2f %8.2f", name, ratios[REGRET], ratios[AUTO_TIME],
-           ratios[AUTO_WITH_READING], ratios[LINEAR_SPEED], ratios[LINEAR_WITH_READING]);
+    printf("%-16s %8.3f %8.2f %8.2f %8.2f %8.2f %8.2f", name, ratios[REGRET], ratios[AUTO_TIME],
+           ratios[CHOICE_TIME], ratios[AUTO_WITH_READING], ratios[LINEAR_SPEED],
+           ratios[LINEAR_WITH_READING]);
 }
 
-static void compare_with_peer(const bench *self, const summary *automatic, const summary *linear) {
-    double means[RATIO_COUNT] = {1, 1, 1, 1, 1};
+static void compare_with_peer(const bench *self, const summary *automatic, const summary *linear,
+                              const double *choosing) {
+    double means[RATIO_COUNT] = {1, 1, 1, 1, 1, 1};
     for (size_t i = 0; i < self->table_count; i++) {
         const entry *table = &self->tables[i];
         peer_result peer;
@@ -77,24 +93,27 @@ static void compare_with_peer(const bench *self, const summary *automatic, const
             return;
         }
         if (i == 0) {
-            printf("\nBeside Vowpal Wabbit, whose times include its parsing. Regret and time are "
-                   "auto's over\n"
-                   "tuned VW's, and speed is default VW's time over linucb's. +read adds reading "
-                   "the table.\n"
-                   "%-16s %8s %8s %8s %8s %8s %8s %8s %8s %8s\n",
-                   "table", "regret", "time", "+read", "speed", "+read", "default", "us", "tuned",
-                   "us");
+            printf(
+                "\nBeside Vowpal Wabbit, whose times include its parsing. Regret, time and choice\n"
+                "are auto's over tuned VW's round, and speed is default VW's time over linucb's.\n"
+                "+read adds reading the table. VW's own columns are its total regret and time.\n"
+                "%-16s %8s %8s %8s %8s %8s %8s %8s %8s %8s %8s\n",
+                "table", "regret", "time", "choice", "+read", "speed", "+read", "default", "us",
+                "tuned", "us");
         }
         const double ratios[RATIO_COUNT] = {
             [REGRET] = automatic[i].regret / peer.tuned.regret,
             [AUTO_TIME] = automatic[i].seconds / peer.tuned.seconds,
+            [CHOICE_TIME] = choosing[i] / peer.tuned.seconds,
             [AUTO_WITH_READING] = (automatic[i].seconds + table->reading) / peer.tuned.seconds,
             [LINEAR_SPEED] = peer.plain.seconds / linear[i].seconds,
             [LINEAR_WITH_READING] = peer.plain.seconds / (linear[i].seconds + table->reading),
         };
         print_ratios(table->name, ratios);
-        printf(" %8.4f %8.1f %8.4f %8.1f  %s\n", peer.plain.reward, 1e6 * peer.plain.seconds,
-               peer.tuned.reward, 1e6 * peer.tuned.seconds, peer.settings);
+        double rounds = (double)table->rows.rounds;
+        printf(" %8.0f %8.1f %8.0f %8.1f  %s\n", rounds * peer.plain.regret,
+               1e6 * peer.plain.seconds, rounds * peer.tuned.regret, 1e6 * peer.tuned.seconds,
+               peer.settings);
         for (size_t j = 0; j < RATIO_COUNT; j++) {
             means[j] *= pow(ratios[j], 1 / (double)self->table_count);
         }
@@ -106,20 +125,31 @@ static void compare_with_peer(const bench *self, const summary *automatic, const
 static void report_tables(const bench *self) {
     summary automatic[MOST_TABLES];
     summary linear[MOST_TABLES];
-    printf("\nMean reward, microseconds a round with refits, and auto's longest call.\n"
-           "%-16s %6s %7s %5s %8s %8s %8s %8s %8s %8s\n",
-           "table", "rows", "columns", "arms", "auto", "us", "pause ms", "linucb", "us", "read us");
+    double choosing[MOST_TABLES];
+    printf("\nTotal regret, and microseconds a round with refits.\n"
+           "%-16s %6s %7s %5s %8s %8s %8s %8s %8s %8s %8s\n",
+           "table", "rows", "columns", "arms", "auto", "us", "ekucb", "us", "linucb", "us",
+           "read us");
     for (size_t i = 0; i < self->table_count; i++) {
         const entry *table = &self->tables[i];
         const bandit_stream *rows = &table->rows;
         automatic[i] = repeat_auto(self, rows, stream_as_given);
         linear[i] = repeat(self, rows, stream_as_given, (player){"linucb", "", 0});
-        printf("%-16s %6zu %7zu %5zu %8.4f %8.1f %8.1f %8.4f %8.2f %8.2f\n", table->name,
-               rows->rounds, rows->dim, rows->arms, automatic[i].reward, 1e6 * automatic[i].seconds,
-               1e3 * longest_pause(self, rows), linear[i].reward, 1e6 * linear[i].seconds,
-               1e6 * table->reading);
+        const summary all[] = {
+            automatic[i], repeat(self, rows, stream_as_given, (player){"ekucb", "", 0}), linear[i]};
+        printf("%-16s %6zu %7zu %5zu", table->name, rows->rounds, rows->dim, rows->arms);
+        for (size_t j = 0; j < G_N_ELEMENTS(all); j++) {
+            printf(" %8.0f %8.2f", all[j].regret * (double)rows->rounds, 1e6 * all[j].seconds);
+        }
+        printf(" %8.2f\n", 1e6 * table->reading);
     }
-    compare_with_peer(self, automatic, linear);
+    printf("\nMicroseconds of auto's single calls: choices alone, and whole rounds.\n"
+           "%-16s %8s %8s %8s %8s %8s %8s\n",
+           "table", "choice", "median", "99.9%", "round", "99.9%", "longest");
+    for (size_t i = 0; i < self->table_count; i++) {
+        choosing[i] = report_calls(self, &self->tables[i]);
+    }
+    compare_with_peer(self, automatic, linear, choosing);
 }
 
 /* ---- The tables changed ---- */
@@ -211,57 +241,11 @@ static void report_streams(const bench *self) {
     report_stream(self, "useless context", &self->tables->rows, stream_with_useless_context);
 }
 
-/* ---- What each part is worth ---- */
-
-/* The geometric mean over the tables. */
-static double typical_regret(const bench *self, stream_maker make, const char *options,
-                             bool of_tables) {
-    size_t count = of_tables ? self->table_count : 1;
-    double product = 1;
-    for (size_t i = 0; i < count; i++) {
-        double regret =
-            repeat(self, &self->tables[i].rows, make, (player){"auto", options, 0}).regret;
-        product *= pow(regret, 1 / (double)count);
-    }
-    return product;
-}
-
-static void report_parts(const bench *self) {
-    static const char *const settings[] = {
-        "relevance=off", "bandwidth=5", "lambda=0.1",
-        "beta=1",        "gamma=1",     "adapt=off max_dictionary=128 history=0"};
-    static const struct {
-        stream_maker make;
-        bool of_tables;
-    } kinds[] = {{stream_as_given, true},
-                 {stream_with_noise_columns, true},
-                 {stream_of_linear_rewards, false},
-                 {stream_with_useless_context, false}};
-    double defaults[G_N_ELEMENTS(kinds)];
-    for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
-        defaults[k] = typical_regret(self, kinds[k].make, "", kinds[k].of_tables);
-    }
-    printf(
-        "\nRegret with one part fixed, over that of the defaults; for tables, the geometric mean.\n"
-        "%-40s %8s %8s %8s %8s\n",
-        "options", "tables", "+noise", "linear", "useless");
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        printf("%-40s", settings[i]);
-        for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
-            printf(" %8.2f", typical_regret(self, kinds[k].make, settings[i], kinds[k].of_tables) /
-                                 defaults[k]);
-        }
-        printf("\n");
-    }
-}
-
 static const struct section {
     const char *name;
     void (*report)(const bench *self);
-} SECTIONS[] = {{"tables", report_tables},
-                {"changes", report_changes},
-                {"streams", report_streams},
-                {"parts", report_parts}};
+} SECTIONS[] = {
+    {"tables", report_tables}, {"changes", report_changes}, {"streams", report_streams}};
 
 static void check_sections(const word_list *only) {
     for (size_t i = 0; i < only->count; i++) {
@@ -270,7 +254,7 @@ static void check_sections(const word_list *only) {
             known = known || strcmp(only->words[i], SECTIONS[j].name) == 0;
         }
         if (!known) {
-            die("--only %s: the sections are tables, changes, streams and parts", only->words[i]);
+            die("--only %s: the sections are tables, changes and streams", only->words[i]);
         }
     }
 }
@@ -293,8 +277,9 @@ int main(int argc, char **argv) {
     const char *paths[MOST_TABLES];
     const flag flags[] = {
         {"seeds", "N", "Runs to average", .count = &self.seeds},
-        {"only", "SECTION", "tables, changes, streams or parts; may be repeated", .list = &only},
-        {"set", "OPTIONS", "Options of auto, as in \"lambda=1 beta=2\"", .text = &self.options},
+        {"only", "SECTION", "tables, changes or streams; may be repeated", .list = &only},
+        {"set", "OPTIONS", "Options of auto, as in \"beta=1 relevance=off\"",
+         .text = &self.options},
         {"shuffle", NULL, "Play each seed's rows in its own order", .on = &self.shuffle},
         {"python", "PROGRAM", "A Python that has the vowpalwabbit package", .text = &self.python},
         {0},

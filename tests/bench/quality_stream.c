@@ -1,6 +1,7 @@
 #include "quality_stream.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "core/memory.h"
 #include "core/random.h"
@@ -241,9 +242,16 @@ static void play_thompson(const bandit_stream *self, cbi_random *random, double 
     g_free(plays);
 }
 
-/* `longest` is NULL, or follows the longest call to learn. */
+/* A clock for single calls, which the processor's own is too slow to read for. */
+static double wall_time(void) {
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* `choices` and `rounds` are both NULL, or receive times. */
 static void play_policy(const bandit_stream *self, const player *who, uint64_t seed,
-                        cbi_random *random, double *rewards, double *longest) {
+                        cbi_random *random, double *rewards, double *choices, double *rounds) {
     cb_space *space = NULL;
     must(cb_space_create_arms(self->dim, self->arms, &space));
     cb_policy *policy =
@@ -255,17 +263,20 @@ static void play_policy(const bandit_stream *self, const player *who, uint64_t s
     }
     for (size_t round = 0; round < self->rounds; round++) {
         cb_decision *decision = waiting[round % slots];
+        double start = rounds ? wall_time() : 0;
         must(cb_policy_choose(policy, context_of(self, round), self->dim, decision));
+        if (choices) {
+            choices[round] = wall_time() - start;
+        }
         rewards[round] = means_of(self, round)[cb_decision_arm(decision)];
         if (round >= who->delay) {
             size_t due = round - who->delay;
             double reward =
                 self->reward_unit * (self->reward_origin + draw_reward(self, rewards[due], random));
-            double start = longest ? cpu_seconds() : 0;
             must(cb_policy_learn(policy, waiting[due % slots], reward));
-            if (longest) {
-                *longest = fmax(*longest, cpu_seconds() - start);
-            }
+        }
+        if (rounds) {
+            rounds[round] = wall_time() - start;
         }
     }
     for (size_t i = 0; i < slots; i++) {
@@ -276,6 +287,12 @@ static void play_policy(const bandit_stream *self, const player *who, uint64_t s
     cb_space_destroy(space);
 }
 
+void stream_time(const bandit_stream *self, const player *who, double *choices, double *rounds) {
+    g_autofree double *rewards = g_new(double, self->rounds);
+    cbi_random random = cbi_random_open(1, CBI_STREAM_ENV_NOISE, 0);
+    play_policy(self, who, 1, &random, rewards, choices, rounds);
+}
+
 outcome stream_play(const bandit_stream *self, const player *who, uint64_t seed, double *rewards) {
     double *own = g_new0(double, self->rounds);
     double *earned = rewards ? rewards : own;
@@ -284,7 +301,7 @@ outcome stream_play(const bandit_stream *self, const player *who, uint64_t seed,
     outcome result = {0};
     double start = cpu_seconds();
     if (who->algorithm) {
-        play_policy(self, who, seed, &random, earned, rewards ? &result.longest_call : NULL);
+        play_policy(self, who, seed, &random, earned, NULL, NULL);
     } else {
         play_thompson(self, &random, earned);
     }

@@ -50,10 +50,12 @@ typedef struct player {
 /* Means a round, without noise. Time is the CPU's. */
 typedef struct outcome {
     double reward, regret, seconds;
-    double longest_call; /* of cb_policy_learn, if `rewards` was given */
 } outcome;
 
 /* `rewards` is NULL, or receives the mean reward of each round's choice. */
 outcome stream_play(const bandit_stream *self, const player *who, uint64_t seed, double *rewards);
+
+/* Plays a policy, and writes the seconds on the wall of each choice, and of each whole round. */
+void stream_time(const bandit_stream *self, const player *who, double *choices, double *rounds);
 
 #endif

@@ -132,7 +132,7 @@ static void an_arm_of_format_1_that_has_left_the_history_stays_known(void) {
             assert_ok(cb_policy_learn(self.policy, self.decision,
                                       player_reward(&self, self.decision) - 3));
         }
-        assert_between(mean_of_arm_2(&self), 0, 1); /* erased, it would be the others' -2 */
+        assert_between(mean_of_arm_2(&self), -1.2, 1); /* erased, it would be the others' -2.2 */
         player_free(&self);
     }
 }

@@ -93,7 +93,7 @@ static cb_status fit_once(const cbi_learner *learner, const cbi_tracker *tracker
     cbi_fit_plan plan = {
         cbi_hkucb_most_atoms(options), space->live_count,
         learns_metric && !restarts ? fmin((double)fresh, 1 / fmax(tracker->round_time, 1e-18)) : 0,
-        tracker->range.binary, restarts};
+        tracker->range.binary && model->likelihood.kind == CBI_BERNOULLI, restarts};
     return cbi_hierarchy_fit(model, last, samples, plan);
 }
 
@@ -182,6 +182,20 @@ static void inflate(cbi_hierarchy *model, const cbi_tracker *tracker) {
     model->inflation = exp(fmin(tracker->window.time - tracker->refit_time, CBI_FORGOTTEN_AGE));
 }
 
+/* Late in a steady stream, all the rounds until the next refit add only a small share to what the
+ * last one knew. Just that share of them is learned at once, which keeps a round's cost level as
+ * the model grows. */
+static bool can_wait(const cbi_hierarchy *model, const cbi_tracker *tracker, size_t arm) {
+    if (tracker->onset > tracker->last_refit || tracker->rounds >= tracker->next_refit ||
+        model->inflation > 1 ||
+        model->terms[CBI_DIFFERENCES].outputs[arm].experience < CBI_SETTLED_EXPERIENCE) {
+        return false;
+    }
+    uint64_t period =
+        (tracker->last_refit - tracker->onset) / (tracker->next_refit - tracker->last_refit);
+    return period > 1 && tracker->rounds % period != 0;
+}
+
 static cb_status learn_between_refits(cbi_learner *learner, cbi_observation *round,
                                       const cbi_view *seen) {
     trainer *self = learner->trainer;
@@ -202,8 +216,10 @@ static cb_status learn_between_refits(cbi_learner *learner, cbi_observation *rou
         likelihood->unit * sqrt(likelihood->dispersion * cbi_likelihood_slope(likelihood, mean));
     cbi_tracker_add(tracker, round);
     inflate(model, tracker);
-    cbi_hierarchy_learn(model, &view, round->model, cbi_reward_clip(&tracker->range, round->reward),
-                        round->weight, arena);
+    if (!can_wait(model, tracker, round->model)) {
+        cbi_hierarchy_learn(model, &view, round->model,
+                            cbi_reward_clip(&tracker->range, round->reward), round->weight, arena);
+    }
     cbi_tracker_watch(tracker, round, learner->predictor.space->arm_count);
     return CB_OK;
 }

@@ -1,0 +1,188 @@
+/* Rewards that are rare, heavy-tailed, weighted, or moved more by the context than by the arm. */
+#include <stdlib.h>
+
+#include "support/stream.h"
+
+static void small_differences_show_through_a_large_shared_effect(void) {
+    player self = start("auto", COLUMNS, ARMS, "max_dictionary=64");
+    double right = 0;
+    for (size_t round = 0; round < 4000; round++) {
+        player_draw_context(&self);
+        const double *x = self.context;
+        bool is_best = choose(&self) == (size_t)(ARMS * x[2]);
+        learn(&self,
+              100 * x[0] * x[1] + 20 * sin(6 * x[0]) + is_best + cbi_random_normal(&self.random));
+        right += round >= 3000 && is_best;
+    }
+    assert_between(right / 1000, 0.8, 1);
+
+    /* A new arm starts from what all have in common. */
+    size_t added;
+    assert_ok(cb_policy_add_arm(self.policy, NULL, 0, &added));
+    cb_decision_destroy(self.decision);
+    self.decision = make_decision(self.policy);
+    for (size_t i = 0; i < 20; i++) {
+        player_draw_context(&self);
+        assert_close(predict(&self, added), predict(&self, 0), 2);
+    }
+    player_free(&self);
+}
+
+static double click_rate(const double *context) {
+    return 0.005 + 0.1 * context[0] * context[0];
+}
+
+/* By fifths of the first column, after most rounds have been pooled. With a weight, only one in so
+ * many failures is learned. */
+static void click_rates_are_calibrated(void) {
+    const double weights[] = {1, 10};
+    for (size_t i = 0; i < COUNT(weights); i++) {
+        player self = start("auto", 2, ARMS, "history=1000");
+        for (size_t round = 0; round < 40000; round++) {
+            player_draw_context(&self);
+            bool clicked = happens(&self, click_rate(self.context));
+            assert_ok(cb_decision_set_arm(self.decision, self.context, 2, round % ARMS));
+            if (clicked || happens(&self, 1 / weights[i])) {
+                assert_ok(cb_decision_set_weight(self.decision, clicked ? 1 : weights[i]));
+                learn(&self, clicked);
+            }
+        }
+        assert_ok(cb_policy_refit(self.policy));
+        for (size_t fifth = 0; fifth < 5; fifth++) {
+            double predicted = 0, truth = 0;
+            for (size_t k = 0; k < 60; k++) {
+                player_draw_context(&self);
+                self.context[0] = ((double)fifth + self.context[0]) / 5;
+                predicted += predict(&self, k % ARMS) / 60;
+                truth += click_rate(self.context) / 60;
+            }
+            assert_close(predicted, truth, 3 * sqrt(truth / 8000));
+        }
+        self.context[0] = -1e9;
+        assert_between(predict(&self, 0), 0, 1);
+        player_free(&self);
+    }
+}
+
+/* The second arm sells half as often, for four times as much. */
+static void a_heavy_tail_keeps_its_mean(void) {
+    player self = start("auto", 1, 2, "");
+    for (size_t round = 0; round < 12000; round++) {
+        size_t arm = round % 2;
+        player_draw_context(&self);
+        assert_ok(cb_decision_set_arm(self.decision, self.context, 1, arm));
+        double price = (arm ? 40 : 10) * exp(cbi_random_normal(&self.random) - 0.5);
+        learn(&self, happens(&self, arm ? 0.05 : 0.1) * price);
+    }
+    self.context[0] = 0.5;
+    assert_close(predict(&self, 0), 1, 0.3);
+    assert_close(predict(&self, 1), 2, 0.6);
+    player_free(&self);
+}
+
+/* With no context and a ridge of 1, the mean is the weighted sum over 1 plus the weights. */
+static void weights_and_the_hosts_clock_follow_the_ridge_formula(void) {
+    player self = start("ekucb", 0, 1, "adapt=off forget=0.5 clock=host");
+    choose(&self);
+    assert_ok(cb_decision_set_weight(self.decision, 4));
+    saved_bytes waiting = save_decision(self.decision);
+    choose(&self);
+    assert_ok(cb_decision_load(self.decision, waiting.at, waiting.size));
+    learn(&self, 5);
+    assert_close(predict(&self, 0), 20 / 5.0, 1e-12);
+    assert_ok(cb_policy_advance_clock(self.policy, 0.1));
+    player copy = clone_player(&self);
+    choose(&copy);
+    learn(&copy, 2);
+    assert_ok(cb_policy_advance_clock(copy.policy, 1.9));
+    double older = 4 * pow(0.5, 2), newer = pow(0.5, 1.9);
+    assert_close(predict(&copy, 0), (5 * older + 2 * newer) / (1 + older + newer), 1e-12);
+    assert_refused(cb_policy_advance_clock(self.policy, -1), CB_ERROR_ARGUMENT, "elapsed");
+    assert_refused(cb_decision_set_weight(self.decision, 0), CB_ERROR_ARGUMENT, "weight");
+    player_free(&copy);
+    player_free(&self);
+    free(waiting.at);
+
+    self = start("kucb", 0, 1, "");
+    choose(&self);
+    assert_ok(cb_decision_set_weight(self.decision, 2));
+    assert_refused(cb_policy_learn(self.policy, self.decision, 1), CB_ERROR_UNSUPPORTED, "weight");
+    assert_refused(cb_policy_advance_clock(self.policy, 1), CB_ERROR_UNSUPPORTED, "clock=host");
+    player_free(&self);
+}
+
+/* The shift is too small for an alarm. */
+static void the_hosts_clock_forgets_only_as_it_advances(void) {
+    const char *const algorithms[] = {"auto", "ekucb", "linucb"};
+    for (size_t i = 0; i < 2 * COUNT(algorithms); i++) {
+        player self = start(algorithms[i / 2], 0, 1, "forget=0.5 clock=host");
+        for (size_t round = 0; round < 4000; round++) {
+            assert_ok(cb_policy_advance_clock(self.policy, round == 2000 && i % 2 ? 10 : 0));
+            choose(&self);
+            learn(&self, round % 20 < (round < 2000 ? 10 : 9));
+        }
+        assert_ok(cb_policy_refit(self.policy));
+        assert_close(predict(&self, 0), i % 2 ? 0.45 : 0.475, 0.005);
+        player_free(&self);
+    }
+}
+
+/* Most first rounds fail, which must not be taken for noise. */
+static void no_arm_among_many_is_shut_out(void) {
+    enum { SIDE = 4, MANY = SIDE * SIDE };
+    for (uint64_t run = 0; run < 3; run++) {
+        player self = start("auto", COLUMNS, MANY, "");
+        self.random = make_random(run);
+        size_t wins[MANY] = {0};
+        for (size_t round = 0; round < 2500; round++) {
+            player_draw_context(&self);
+            size_t best =
+                SIDE * (size_t)(SIDE * self.context[0]) + (size_t)(SIDE * self.context[1]);
+            bool won = choose(&self) == best;
+            learn(&self, won);
+            wins[best] += won && round >= 1700;
+        }
+        for (size_t arm = 0; arm < MANY; arm++) {
+            assert_in_range(wins[arm], 25, 80); /* of about 50 */
+        }
+        player_free(&self);
+    }
+}
+
+static void a_host_that_never_refits_still_finds_the_best_arm_in_any_units(void) {
+    player self = start("auto", 1, ARMS, "refit=manual");
+    for (size_t round = 0; round < 300; round++) {
+        player_draw_context(&self);
+        assert_ok(cb_decision_set_arm(self.decision, self.context, 1, round % ARMS));
+        learn(&self, 50 + (double)(round % ARMS == 1));
+    }
+    assert_close(predict(&self, 1) - predict(&self, 0), 1, 0.3);
+    player_free(&self);
+}
+
+/* The option leaves "auto" with hkucb, and a program of release 1.0 could have set it. */
+static void every_option_of_the_default_for_arms_still_learns(void) {
+    const char *const options[] = {"explore=thompson", "explore=squarecb", "beta=0",
+                                   "beta=1",           "forget=0.998",     "history=100",
+                                   "max_dictionary=8", "relevance=off"};
+    for (size_t i = 0; i < COUNT(options); i++) {
+        player self = start("auto", COLUMNS, ARMS, options[i]);
+        assert_string_equal(cb_policy_algorithm(self.policy), "hkucb");
+        assert_between(play(&self, plain, 1200), 0.9, 1.01);
+        player_free(&self);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        case_test(small_differences_show_through_a_large_shared_effect),
+        case_test(click_rates_are_calibrated),
+        case_test(a_heavy_tail_keeps_its_mean),
+        case_test(weights_and_the_hosts_clock_follow_the_ridge_formula),
+        case_test(the_hosts_clock_forgets_only_as_it_advances),
+        case_test(no_arm_among_many_is_shut_out),
+        case_test(a_host_that_never_refits_still_finds_the_best_arm_in_any_units),
+        case_test(every_option_of_the_default_for_arms_still_learns),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
