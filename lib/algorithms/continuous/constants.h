@@ -8,7 +8,7 @@
 /* The first comes early, since contexts count for nothing until then. Their gaps grow, and faster
  * once the model has settled, so that their cost a round is constant. */
 enum { FIRST_FIT = 8, SETTLED_ROUNDS = 1000 };
-static const double EARLY_GROWTH = 1.3, SETTLED_GROWTH = 1.8;
+static const double EARLY_GROWTH = 1.3, SETTLED_GROWTH = 2;
 
 /* A history holds at most 32 MB, and under `forget` the rounds that keep 1% of their weight. A
  * shorter time constant than SHORTEST_MEMORY would leave nothing to fit. */
@@ -33,6 +33,9 @@ static const double KERNEL_JITTER = 1e-4;
 /* Atoms are drawn from so many of the latest rounds. Fewer rounds than LEAST_METRIC_ROWS say
  * nothing about a metric. */
 enum { ATOM_CANDIDATES = 512, LEAST_METRIC_ROWS = 30, METRIC_STEPS = 3 };
+
+/* Beyond so many rounds the metric is nearly known, and a refit takes fewer steps on it. */
+enum { METRIC_KNOWN = 3000, LATE_METRIC_STEPS = 1 };
 
 /* Rprop on the logarithms: a step grows while its gradient keeps its sign, and halves otherwise. */
 static const double LEAST_METRIC_STEP = 0.15, MOST_METRIC_STEP = 0.6, METRIC_STEP_GROWTH = 1.3;
@@ -59,12 +62,13 @@ static const double FIRST_SLOPE = 16, SLOPE_DOUBT = 0.75, LEAST_SLOPE = 1, LEAST
 /* Keeps a Newton step short after a surprise at a chance near 0 or 1. */
 static const double LEAST_CURVATURE = 0.005;
 
-/* In posterior deviations of the index: how far it is raised, and how widely play spreads. */
+/* In posterior deviations of the index: how far play leans to the side that wins less, and how
+ * widely it spreads. */
 static const double PRICE_OPTIMISM = 0.5, PRICE_SPREAD = 1;
 
 /* ---- The response surface ---- */
 
-enum { SURFACE_ATOMS = 24, SURFACE_HISTORY = 4096, SURFACE_NEWTON_STEPS = 3 };
+enum { SURFACE_ATOMS = 24, SURFACE_HISTORY = 4096, SURFACE_NEWTON_STEPS = 2 };
 static const double SURFACE_DAMPING = 0.7;
 
 /* The prior variance of the shift, in squared lengths of an axis. Then those of the baseline, the

@@ -219,7 +219,8 @@ void cbi_basis_fit_metric(cbi_basis *basis, cbi_matrix features, cbi_observation
     if (basis->atom_count == 0 || features.rows < LEAST_METRIC_ROWS) {
         return;
     }
-    for (size_t step = 0; step < METRIC_STEPS; step++) {
+    size_t steps = features.rows > METRIC_KNOWN ? LATE_METRIC_STEPS : METRIC_STEPS;
+    for (size_t step = 0; step < steps; step++) {
         cbi_arena rest = arena;
         regress(&fit, &rest);
         if (step == 0 && try_detail(&fit, arena)) {
@@ -228,7 +229,7 @@ void cbi_basis_fit_metric(cbi_basis *basis, cbi_matrix features, cbi_observation
         }
         step_relevances(&fit, rest);
         step_variances(&fit);
-        if (step + 1 < METRIC_STEPS) {
+        if (step + 1 < steps) {
             cbi_basis_apply_metric(basis, features, arena);
         }
     }

@@ -1,6 +1,6 @@
 /* Prices and first-price bids. The host gives what a won round pays, so only the chance of winning
- * is learned (win_curve.h). A round plays near the action that would earn most if that chance were
- * a little higher than expected. */
+ * is learned (win_curve.h). A round plays around the action that should earn most, a little to its
+ * bolder side, and as widely as that chance is unsure. */
 #include <stdlib.h>
 
 #include "algorithms/continuous/constants.h"

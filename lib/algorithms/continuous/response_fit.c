@@ -1,6 +1,6 @@
 /* The refit of a response surface. The metric is fitted to the shifts that the rounds' errors call
  * for, and the old shifts are carried over to the new basis. One linear fit then finds the baseline
- * and shapes for them, and damped Gauss-Newton steps fit everything. Each step also moves the noise
+ * and shapes for them, and damped Gauss-Newton steps fit everything. Those also move the noise
  * and the parts' variances towards the highest evidence. */
 #include "algebra/vector.h"
 #include "algorithms/continuous/response.h"
@@ -19,7 +19,7 @@ size_t cbi_response_workspace(const cbi_response *response, size_t rows) {
     size_t size = response->posterior.size, features = response->basis.size;
     size_t knots = response->knot_count;
     if (rows == 0) {
-        return 5 * cbi_padded(size + CBI_GROUP) + cbi_matrix_workspace(knots, size);
+        return 6 * cbi_padded(size + 2 * CBI_GROUP) + cbi_matrix_workspace(knots, size);
     }
     return cbi_matrix_workspace(rows, features) + (2 * CBI_MOST_SIDES + 4) * cbi_padded(rows) +
            cbi_matrix_workspace(knots, knots) +
@@ -239,7 +239,9 @@ static void newton_step(response_fit *fit, bool holds_shifts, cbi_arena arena) {
     for (size_t i = held; i < size; i++) {
         weights[i] += (holds_shifts ? 1 : SURFACE_DAMPING) * (solved[i] - weights[i]);
     }
-    step_variances(fit, &regression, solved, arena);
+    if (!holds_shifts) {
+ step_variances(fit, &regression, solved, arena);
+}
 }
 
 double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena arena) {
@@ -262,7 +264,7 @@ double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena 
     find_modes(&fit, arena);
     cbi_zero(response->posterior.mean.data + first, size - first);
     double error = 0;
-    for (size_t step = 0; step <= SURFACE_NEWTON_STEPS - (count > SETTLED_ROUNDS); step++) {
+    for (size_t step = 0; step <= SURFACE_NEWTON_STEPS; step++) {
         newton_step(&fit, step == 0, arena);
         error = step_noise(&fit);
     }

@@ -30,8 +30,7 @@ static bool knot_positions(const search *self, size_t knot, double *positions) {
 }
 
 /* From the best knot, by steps along each side that halve. */
-static void find_best(search *self, double *best) {
-    enum { HALVINGS = 10 };
+static void find_best(search *self, size_t halvings, double *best) {
     const cbi_response *response = self->slice.response;
     double most = -INFINITY, positions[CBI_MOST_SIDES] = {0};
     for (size_t knot = 0; knot < response->knot_count; knot++) {
@@ -43,7 +42,7 @@ static void find_best(search *self, double *best) {
         }
     }
     double step = response->spacing;
-    for (size_t i = 0; i < HALVINGS; i++) {
+    for (size_t i = 0; i < halvings; i++) {
         step /= 2;
         for (size_t trial = 0; trial < 2 * response->sides; trial++) {
             size_t j = trial / 2;
@@ -65,15 +64,19 @@ static cbi_matrix project_knots(const cbi_slice *slice, cbi_arena *arena) {
     const cbi_response *response = slice->response;
     size_t first = cbi_response_shape_place(response), modes = response->mode_count;
     cbi_matrix rows = cbi_matrix_take(arena, response->knot_count, response->knot_count * modes);
+    double *line = cbi_arena_take(arena, response->posterior.size + 2 * CBI_GROUP);
     cbi_zero(rows.values, rows.rows * rows.stride);
-    for (size_t knot = 0; knot < rows.rows; knot++) {
-        double *row = cbi_matrix_row(rows, knot);
-        for (size_t column = knot * modes; column < (knot + 1) * modes; column++) {
-            double mode = slice->modes[column - knot * modes];
-            for (size_t i = column; i < rows.columns; i++) {
-                row[i] +=
-                    mode * cbi_triangle_at(&response->posterior.factor, first + i, first + column);
-            }
+    cbi_zero(line, response->posterior.size + 2 * CBI_GROUP);
+    for (size_t i = 0; i < rows.columns; i++) {
+        const double *cells = response->posterior.factor.cells.data + cbi_cell_index(first + i, 0);
+        for (size_t tile = first / CBI_GROUP; tile < cbi_panel_tiles(first + i); tile++) {
+            memcpy(line + tile * CBI_GROUP, cells + tile * CBI_TILE_CELLS, CBI_GROUP * sizeof *line);
+        }
+        for (size_t knot = 0; knot * modes <= i; knot++) {
+            const double *of_knot = line + first + knot * modes; /* modes past the last are 0 */
+            cbi_matrix_row(rows, knot)[i] =
+                (slice->modes[0] * of_knot[0] + slice->modes[1] * of_knot[1]) +
+                (slice->modes[2] * of_knot[2] + slice->modes[3] * of_knot[3]);
         }
     }
     return rows;
@@ -126,6 +129,7 @@ static double shift_variance(const cbi_slice *slice, size_t side, cbi_arena aren
 
 void cbi_response_choose(const cbi_response *response, const cbi_predictor *predictor,
                          cbi_request *request, cbi_arena arena) {
+    enum { FINE = 6, EXACT = 12 };
     search self;
     cbi_mixture_open(&self.mixture, response->axes, predictor->space, &request->offer);
     if (response->rewards.unit == 0) {
@@ -137,7 +141,7 @@ void cbi_response_choose(const cbi_response *response, const cbi_predictor *pred
     double *features = cbi_arena_take(&arena, response->basis.size);
     cbi_basis_features(&response->basis, request->context, features, arena);
     self.slice = cbi_response_slice(response, features);
-    find_best(&self, best->centre);
+    find_best(&self, request->explore ? FINE : EXACT, best->centre);
     if (request->explore) {
         find_rival(&self, best->centre, rival->centre, arena);
         rival->share = RIVAL_SHARE;

@@ -126,31 +126,50 @@ static double chance_at(const market *here, double position) {
     return cbi_bernoulli_chance(cbi_win_curve_link(here->curve, index, NULL));
 }
 
-static double payoff_at(const market *here, double position) {
-    return here->payoff.offset + here->payoff.slope * cbi_axis_action(&here->curve->axis, position);
+/* `growth` is exp(position * span), which searches have without calling exp. */
+static double mean_of(const market *here, double position, double growth) {
+    const cbi_axis *axis = &here->curve->axis;
+    double action = axis->lower + axis->unit * (growth - 1);
+    return chance_at(here, position) * (here->payoff.offset + here->payoff.slope * action);
 }
 
 static double mean_at(const void *model, const double *position) {
     const market *here = model;
-    return chance_at(here, *position) * payoff_at(here, *position) / here->unit;
+    return mean_of(here, *position, exp(*position * here->curve->axis.span)) / here->unit;
 }
 
-/* The best of an even grid, which finds the higher of two peaks; then steps that halve. */
-static double best_position(const market *here, cbi_span range, size_t halvings) {
-    enum { INTERVALS = 12 };
+enum { INTERVALS = 10 };
+
+/* The best of an even grid, which finds the higher of two peaks. On a logarithmic axis its actions
+ * are a geometric series. */
+static double best_of_grid(const market *here, cbi_span range) {
+    const cbi_axis *axis = &here->curve->axis;
     double step = (range.high - range.low) / INTERVALS, best = range.low, most = -INFINITY;
+    double growth = exp(range.low * axis->span), ratio = exp(step * axis->span);
     for (size_t i = 0; i <= INTERVALS; i++) {
-        double position = range.low + (double)i * step, mean = mean_at(here, &position);
+        double position = range.low + (double)i * step, mean = mean_of(here, position, growth);
         best = mean > most ? position : best;
         most = mean > most ? mean : most;
+        growth *= ratio;
     }
+    return best;
+}
+
+/* Climbs from within a step of the grid, by steps that halve. */
+static double refine(const market *here, cbi_span range, double best, size_t halvings) {
+    const cbi_axis *axis = &here->curve->axis;
+    double step = (range.high - range.low) / INTERVALS, ratio = exp(step * axis->span);
+    double growth = exp(best * axis->span), most = mean_of(here, best, growth);
     for (size_t i = 0; i < halvings; i++) {
         step /= 2;
-        double below = fmax(best - step, range.low), above = fmin(best + step, range.high);
-        double of_below = mean_at(here, &below), of_above = mean_at(here, &above);
-        double better = of_below > of_above ? of_below : of_above;
-        best = better > most ? (of_below > of_above ? below : above) : best;
-        most = better > most ? better : most;
+        ratio = sqrt(ratio);
+        double below = best - step >= range.low ? mean_of(here, best - step, growth / ratio) : most;
+        double above = best + step <= range.high ? mean_of(here, best + step, growth * ratio) : most;
+        if (below > most || above > most) {
+            best += above > below ? step : -step;
+            growth *= above > below ? ratio : 1 / ratio;
+            most = above > below ? above : below;
+        }
     }
     return best;
 }
@@ -166,13 +185,14 @@ static cbi_span paying_part(const market *here, cbi_span range) {
 
 void cbi_win_curve_choose(const cbi_win_curve *curve, double *row, cbi_payoff payoff,
                           const cbi_predictor *predictor, cbi_request *request, cbi_arena arena) {
-    enum { COARSE = 1, FINE = 5, EXACT = 12 };
+    enum { FINE = 5, EXACT = 14 };
     market here = market_of(curve, row, payoff);
     cbi_mixture mixture;
     cbi_mixture_open(&mixture, &curve->axis, predictor->space, &request->offer);
     cbi_bell *bell = &mixture.bells[0];
     bell->range[0] = paying_part(&here, bell->range[0]);
-    bell->centre[0] = best_position(&here, bell->range[0], request->explore ? COARSE : EXACT);
+    bell->centre[0] = best_of_grid(&here, bell->range[0]);
+    bell->centre[0] = refine(&here, bell->range[0], bell->centre[0], request->explore ? FINE : EXACT);
     if (request->explore) {
         /* The index's own variance has a part that the link undoes, so this is the logit's. */
         double ease = copysign(1, payoff.slope) * (0.5 - bell->centre[0]);
@@ -181,10 +201,9 @@ void cbi_win_curve_choose(const cbi_win_curve *curve, double *row, cbi_payoff pa
         double variance = cbi_laplace_variance(&curve->posterior, row,
                                                cbi_arena_take(&arena, curve->posterior.size));
         double deviation = sqrt(variance) / fmax(link_slope, 0.5);
-        market hoped = here;
-        hoped.level += PRICE_OPTIMISM * deviation;
-        bell->centre[0] = best_position(&hoped, bell->range[0], FINE);
-        bell->deviation[0] = PRICE_SPREAD * deviation / fabs(here.slope);
+        double spread = deviation / here.slope; /* a higher index moves the curve against this */
+        bell->centre[0] = cbi_clamp(bell->centre[0] - PRICE_OPTIMISM * spread, bell->range[0].low, bell->range[0].high);
+        bell->deviation[0] = PRICE_SPREAD * fabs(spread);
         here.unit = fmax(fabs(mean_at(&here, bell->centre)), 1e-100);
         cbi_mixture_cover(&mixture, predictor, mean_at, &here);
     }
