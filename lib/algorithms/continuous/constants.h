@@ -27,6 +27,9 @@ static const double FIRST_RELEVANCE = 0.7, RELEVANCE_PRECISION = 0.5;
 /* The prior variance of the kernel part, where that of the linear part is 1. */
 static const double FIRST_AMPLITUDE = 0.3;
 
+/* Each column's variance leans on that of all of them, as if on so many weights. */
+static const double POOLING = 1;
+
 /* Lets atoms coincide. */
 static const double KERNEL_JITTER = 1e-4;
 
@@ -89,9 +92,13 @@ static const double OUTLYING_DEVIATIONS = 3;
 /* The noise's variance, in that of the reward: before any data, and at least. */
 static const double FIRST_NOISE = 0.3, LEAST_NOISE = 1e-4;
 
-/* A rival of the best action is raised by so many deviations of their difference, and the highest
- * takes this share of play. Play spreads by so many deviations of the shift. */
-static const double RIVAL_OPTIMISM = 1.5, RIVAL_SHARE = 0.25, SURFACE_SPREAD = 0.9;
+/* A rival of the best action is raised by sqrt(this * log rounds) deviations of their difference,
+ * and the highest takes this share of play. Play spreads by so many deviations of the shift. */
+static const double RIVAL_OPTIMISM = 0.4, RIVAL_SHARE = 0.25, SURFACE_SPREAD = 1.1;
+
+/* With two sides, a prior learned on one peak can hide a narrow one. So a share of play, this over
+ * itself plus the rounds, is spread evenly. */
+static const double EVEN_ROUNDS = 30;
 
 /* Without columns there is no shift to be unsure of. Play still spreads, by this over the root of
  * the rounds, so that the peak can be placed. */

@@ -207,9 +207,10 @@ static void step_variances(const metric_fit *fit) {
     }
     double pooled = cbi_clamp(cbi_group_variance(all, 1, 1), 1e-3, 1e3);
     for (size_t j = 0; j < basis->dim; j++) {
-        variances[j] = cbi_group_variance(
-            cbi_regression_group(&fit->regression, fit->covariance, fit->mean, first + j, 1),
-            variances[j], pooled);
+        cbi_group_evidence one =
+            cbi_regression_group(&fit->regression, fit->covariance, fit->mean, first + j, 1);
+        variances[j] = cbi_clamp(
+            (variances[j] * one.square + POOLING * pooled) / (one.determined + POOLING), 1e-6, 1e6);
     }
 }
 

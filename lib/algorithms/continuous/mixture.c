@@ -17,6 +17,7 @@ void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space
             range.high = cbi_axis_position(&axes[j], cbi_offer_clip(offer, space, j, INFINITY));
         }
         mixture->offer[j] = mixture->bells[0].range[j] = mixture->bells[1].range[j] = range;
+        mixture->bells[0].centre[j] = (range.low + range.high) / 2;
     }
 }
 
@@ -24,12 +25,9 @@ static double within(cbi_span span, double share) {
     return span.low + share * (span.high - span.low);
 }
 
-void cbi_mixture_spread_evenly(cbi_mixture *mixture) {
+void cbi_mixture_spread_evenly(cbi_mixture *mixture, double share) {
     mixture->cuts = mixture->cell_count = 1;
-    mixture->cells[0] = 1;
-    for (size_t j = 0; j < mixture->sides; j++) {
-        mixture->bells[0].centre[j] = within(mixture->offer[j], 0.5);
-    }
+    mixture->cells[0] = share;
 }
 
 /* A place in a cell: its middle, or with `random` anywhere. */

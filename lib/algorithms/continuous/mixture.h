@@ -28,12 +28,12 @@ typedef struct cbi_mixture {
     double cells[CBI_MOST_CELLS];   /* their chances */
 } cbi_mixture;
 
-/* With no cells, and bells that have the offer's range and are otherwise for the caller to set. */
+/* With no cells, and bells in the middle of the offer's range, for the caller to shape. */
 void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space *space,
                       const cbi_offer *offer);
 
-/* Plays the whole offer evenly, and exploits its middle. */
-void cbi_mixture_spread_evenly(cbi_mixture *mixture);
+/* Spreads a share of play evenly over the whole offer. */
+void cbi_mixture_spread_evenly(cbi_mixture *mixture, double share);
 
 /* Under explore=squarecb, gives each cell the chance 1 / (cells + greed * gap) of Foster and
  * Rakhlin (2020). `mean` is the reward expected at some positions, in units of its usual size. */

@@ -70,7 +70,8 @@ static cbi_matrix project_knots(const cbi_slice *slice, cbi_arena *arena) {
     for (size_t i = 0; i < rows.columns; i++) {
         const double *cells = response->posterior.factor.cells.data + cbi_cell_index(first + i, 0);
         for (size_t tile = first / CBI_GROUP; tile < cbi_panel_tiles(first + i); tile++) {
-            memcpy(line + tile * CBI_GROUP, cells + tile * CBI_TILE_CELLS, CBI_GROUP * sizeof *line);
+            memcpy(line + tile * CBI_GROUP, cells + tile * CBI_TILE_CELLS,
+                   CBI_GROUP * sizeof *line);
         }
         for (size_t knot = 0; knot * modes <= i; knot++) {
             const double *of_knot = line + first + knot * modes; /* modes past the last are 0 */
@@ -95,7 +96,8 @@ static void add_projection(const cbi_slice *slice, cbi_matrix knots, const doubl
     }
 }
 
-static void find_rival(const search *self, const double *best, double *rival, cbi_arena arena) {
+static void find_rival(const search *self, double optimism, const double *best, double *rival,
+                       cbi_arena arena) {
     cbi_matrix knots = project_knots(&self->slice, &arena);
     double *of_best = cbi_arena_take(&arena, knots.columns);
     double *difference = cbi_arena_take(&arena, knots.columns);
@@ -110,7 +112,7 @@ static void find_rival(const search *self, const double *best, double *rival, cb
         cbi_copy(difference, of_best, knots.stride);
         add_projection(&self->slice, knots, positions, 1, difference);
         double variance = cbi_vector()->dot(difference, difference, knots.columns);
-        double bound = self->means[knot] + RIVAL_OPTIMISM * sqrt(variance);
+        double bound = self->means[knot] + optimism * sqrt(variance);
         if (bound > most) {
             most = bound;
             cbi_copy(rival, positions, CBI_MOST_SIDES);
@@ -133,7 +135,7 @@ void cbi_response_choose(const cbi_response *response, const cbi_predictor *pred
     search self;
     cbi_mixture_open(&self.mixture, response->axes, predictor->space, &request->offer);
     if (response->rewards.unit == 0) {
-        cbi_mixture_spread_evenly(&self.mixture);
+        cbi_mixture_spread_evenly(&self.mixture, 1);
         cbi_mixture_answer(&self.mixture, predictor->space, request);
         return;
     }
@@ -143,13 +145,18 @@ void cbi_response_choose(const cbi_response *response, const cbi_predictor *pred
     self.slice = cbi_response_slice(response, features);
     find_best(&self, request->explore ? FINE : EXACT, best->centre);
     if (request->explore) {
-        find_rival(&self, best->centre, rival->centre, arena);
+        double optimism = sqrt(RIVAL_OPTIMISM * log((double)predictor->rounds + 1));
+        find_rival(&self, optimism, best->centre, rival->centre, arena);
         rival->share = RIVAL_SHARE;
         best->share = 1 - RIVAL_SHARE;
         double least = LEAST_SPREAD * LEAST_SPREAD / ((double)predictor->rounds + 1);
         for (size_t j = 0; j < response->sides; j++) {
             best->deviation[j] = rival->deviation[j] =
                 SURFACE_SPREAD * sqrt(shift_variance(&self.slice, j, arena) + least);
+        }
+        if (response->sides > 1) {
+            cbi_mixture_spread_evenly(&self.mixture,
+                                      EVEN_ROUNDS / (EVEN_ROUNDS + (double)predictor->rounds));
         }
         cbi_mixture_cover(&self.mixture, predictor, mean_at, &self.slice);
     }
