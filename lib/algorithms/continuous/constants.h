@@ -62,6 +62,9 @@ static const double LINK_VARIANCE = 0.1;
  * that a sharp threshold can be learned. The least slopes keep the curve monotone. */
 static const double FIRST_SLOPE = 16, SLOPE_DOUBT = 0.75, LEAST_SLOPE = 1, LEAST_LINK_SLOPE = 0.05;
 
+static const double CEILING_MULTIPLE = 1.7, LEAST_ODDS = 0.01, CEILING_VARIANCE = 1,
+                    PRIOR_ROUNDS = 20, LEAST_SPREAD_SLOPE = 0.5;
+
 /* Keeps a Newton step short after a surprise at a chance near 0 or 1. */
 static const double LEAST_CURVATURE = 0.005;
 
@@ -114,12 +117,12 @@ static const double TELLING_SLOPE = 2.5, PRICE_TOLERANCE = 1.15;
 enum { TRUST_ATOMS = 32, TRUST_HISTORY = 4096, QUIET_ROUNDS = 8 };
 
 /* The prior variance of the context's effect on a centre, where that of a constant move is 1. */
-static const double TRUST_VARIANCE = 0.3;
+static const double TRUST_VARIANCE = 0.15;
 
 /* The first radius: from a start, in sides and in the start's own size; and in scales, where a
  * scale is given or there is no start. The widest, in sides. */
 static const double SAFE_RADIUS = 0.004, START_RADIUS = 0.1, SCALE_RADIUS = 0.05,
-                    WIDEST_RADIUS = 0.25;
+                    WIDEST_RADIUS = 0.15, LEAST_FIRST_RADIUS = 1e-6;
 
 /* Trouble often lies at a bound, so draws go this share of the way to one. A radius is cut to no
  * less than a share of itself for that, and the draws then move inwards. */
@@ -144,7 +147,8 @@ static const double CATASTROPHE_DEVIATIONS = 10, CATASTROPHE_SPANS = 2;
  * it. A reward can be wild by chance, so it is remembered until the rounds have grown by a factor
  * and a number. */
 static const double CATASTROPHE_NARROWING = 0.5, CATASTROPHE_MARGIN = 2.75;
-static const double REMEMBERED_GROWTH = 4, REMEMBERED_ROUNDS = 500;
+static const double REMEMBERED_GROWTH = 4, REMEMBERED_ROUNDS = 500, GRAVE_DEVIATIONS = 200,
+                    FENCE_RECEDING = 0.03;
 
 /* How much a fence faces the fatal draw, beside the way from the start. */
 static const double FENCE_DRAW = 0.5;

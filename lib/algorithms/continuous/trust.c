@@ -34,14 +34,24 @@ static void transfer(cbi_archive *archive, cbi_trust *trust) {
     cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
 }
 
-/* A box is often far wider than what is safe, and the start's own size then says more. */
-static double first_radius(const cb_space *box, size_t side) {
-    if (!box->has_start || box->scale[side] != box->upper[side] - box->lower[side]) {
-        return SCALE_RADIUS * box->scale[side];
+/* The mean share of its side that the start's values have, where they are not 0. */
+static double usual_size(const cb_space *box) {
+    double sum = 0, count = 0;
+    for (size_t j = 0; j < box->shape.action_dim; j++) {
+        sum += fmin(fabs(box->start[j]) / box->scale[j], 1);
+        count += box->start[j] != 0;
     }
-    double of_side = SAFE_RADIUS * box->scale[side],
-           of_start = START_RADIUS * fabs(box->start[side]);
-    return of_start > 0 ? cbi_clamp(of_start, of_side / 10, of_side) : of_side;
+    return count > 0 ? sum / count : 1;
+}
+
+/* A box is often far wider than what is safe, and the start's own size then says more. */
+static double first_radius(const cb_space *box, size_t side, double usual) {
+    double scale = box->scale[side];
+    if (!box->has_start || scale != box->upper[side] - box->lower[side]) {
+        return SCALE_RADIUS * scale;
+    }
+    double size = box->start[side] != 0 ? fabs(box->start[side]) / scale : usual;
+    return scale * cbi_clamp(START_RADIUS * size, LEAST_FIRST_RADIUS, SAFE_RADIUS);
 }
 
 static cb_status create(cbi_learner *learner, cbi_archive *saved) {
@@ -65,8 +75,9 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         transfer(saved, trust);
         return saved->status;
     }
+    double usual = usual_size(box);
     for (size_t j = 0; j < sides; j++) {
-        cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] = first_radius(box, j);
+        cbi_trust_side(trust, CBI_SIDE_RADIUS)[j] = first_radius(box, j, usual);
     }
     return CB_OK;
 }
@@ -95,8 +106,11 @@ static size_t memory(const void *state) {
            cbi_array_memory(&trust->normals);
 }
 
-/* Moves a centre towards the start, which is the one direction known to be safe. */
-static void keep_behind(const cbi_trust *trust, const cb_space *box, size_t fence, double *centre) {
+/* Moves a centre towards the start, which is the one direction known to be safe. Steps pile up
+ * behind a fence, so one that has had its time recedes, and does not fall at once. */
+static void keep_behind(const cbi_predictor *predictor, size_t fence, double *centre) {
+    const cbi_trust *trust = predictor->state;
+    const cb_space *box = predictor->space;
     const double *normal = trust->normals.data + fence * trust->action_dim;
     const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
     double advance = 0, variance = 0;
@@ -104,7 +118,9 @@ static void keep_behind(const cbi_trust *trust, const cb_space *box, size_t fenc
         advance += normal[j] * (centre[j] - box->start[j]);
         variance += (normal[j] * radii[j]) * (normal[j] * radii[j]);
     }
-    double room = fmax(trust->fences[fence].limit - CATASTROPHE_MARGIN * sqrt(variance), 0);
+    double overdue = fmax((double)predictor->rounds - trust->fences[fence].until, 0);
+    double room = fmax(trust->fences[fence].limit - CATASTROPHE_MARGIN * sqrt(variance), 0) +
+                  FENCE_RECEDING * overdue * sqrt(variance);
     for (size_t j = 0; j < trust->action_dim && advance > room; j++) {
         centre[j] = box->start[j] + room / advance * (centre[j] - box->start[j]);
     }
@@ -122,8 +138,8 @@ static void find_centre(const cbi_predictor *predictor, const cbi_request *reque
         centre[j] = cbi_space_clip(box, j, box->start[j] + offset);
     }
     for (size_t fence = 0; fence < CBI_FENCES; fence++) {
-        if ((double)predictor->rounds < trust->fences[fence].until) {
-            keep_behind(trust, box, fence, centre);
+        if (trust->fences[fence].until > 0) {
+            keep_behind(predictor, fence, centre);
         }
     }
     for (size_t j = 0; j < trust->action_dim; j++) {

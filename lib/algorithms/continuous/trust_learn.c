@@ -18,7 +18,8 @@ typedef struct step {
     uint64_t key; /* 0 for a logged round */
     double reward, round, chosen_at;
     double *features, *gain;
-    double leverage; /* gain'features */
+    double leverage;  /* gain'features */
+    double shortfall; /* of the reward, below the baseline */
     double advantage;
 } step;
 
@@ -66,8 +67,11 @@ static void raise_fence(cbi_trust *trust, const step *now, double kept) {
         normal[j] = (normal[j] / sqrt(travel + 1e-100) + FENCE_DRAW * drawn) / radii[j];
         limit += normal[j] * (now->action[j] - now->box->start[j]);
     }
-    double lasts = REMEMBERED_GROWTH * fmin(now->round, 1 / fmax(1 - kept, 1e-18));
-    trust->fences[oldest] = (cbi_fence){fmax(limit, 0), now->round + lasts + REMEMBERED_ROUNDS};
+    double lasts =
+        REMEMBERED_GROWTH * fmin(now->round, 1 / fmax(1 - kept, 1e-18)) + REMEMBERED_ROUNDS;
+    double gravity =
+        now->shortfall / fmax(GRAVE_DEVIATIONS * trust->advantage.deviation, now->shortfall);
+    trust->fences[oldest] = (cbi_fence){fmax(limit, 0), now->round + gravity * gravity * lasts};
 }
 
 /* A catastrophe's size tells nothing, so the baseline and the deviation never see it. One that was
@@ -91,10 +95,9 @@ static void meet_catastrophe(cbi_trust *trust, const step *now, double kept) {
     trust->alarmed_at = now->round + 1;
 }
 
-static bool is_catastrophe(const cbi_trust *trust, const step *now, double lead) {
-    const cbi_advantage *gauge = &trust->advantage;
+static bool is_catastrophe(const cbi_trust *trust, const step *now) {
     return now->key != 0 && trust->experience >= QUIET_ROUNDS && trust->alarm < MOST_ALARM &&
-           now->reward < gauge->level + lead - CATASTROPHE_DEVIATIONS * gauge->deviation &&
+           now->shortfall > CATASTROPHE_DEVIATIONS * trust->advantage.deviation &&
            now->reward < trust->worst - CATASTROPHE_SPANS * (trust->best - trust->worst);
 }
 
@@ -157,7 +160,8 @@ size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, dou
     double *projected = cbi_arena_take(&arena, size);
     size_t far_values = cbi_basis_features(&trust->basis, values, now.features, arena);
     double lead = cbi_vector()->dot(trust->baseline.mean.data, now.features, size);
-    if (is_catastrophe(trust, &now, lead)) {
+    now.shortfall = trust->advantage.level + lead - now.reward;
+    if (is_catastrophe(trust, &now)) {
         meet_catastrophe(trust, &now, kept);
         return far_values;
     }

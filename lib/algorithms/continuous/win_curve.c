@@ -26,7 +26,7 @@ cb_status cbi_win_curve_init(cbi_win_curve *curve, const cb_space *space, cbi_ar
     }
     CBI_TRY(cbi_basis_init(&curve->basis, dim, PRICE_ATOMS, saved));
     CBI_TRY(cbi_laplace_init(&curve->posterior,
-                             curve->basis.size + curve->slope_size + CBI_LINK_PIECES, saved));
+                             curve->basis.size + curve->slope_size + CBI_LINK_WEIGHTS, saved));
     return saved ? CB_OK : cbi_win_curve_start(curve);
 }
 
@@ -53,7 +53,7 @@ double *cbi_win_curve_row(const cbi_win_curve *curve, const double *context, siz
 }
 
 static double *piece_weights(const cbi_win_curve *curve) {
-    return curve->posterior.mean.data + curve->posterior.size - CBI_LINK_PIECES;
+    return curve->posterior.mean.data + curve->posterior.size - CBI_LINK_WEIGHTS;
 }
 
 /* How much of a piece lies between 0 and the index, with the index's sign. */
@@ -62,19 +62,27 @@ static double covered(size_t piece, double index) {
     return (from < to ? cbi_clamp(index, from, to) : cbi_clamp(index, to, from)) - from;
 }
 
-double cbi_win_curve_link(const cbi_win_curve *curve, double index, double *slope) {
+static double bent(const cbi_win_curve *curve, double index) {
     const double *weights = piece_weights(curve);
-    double logit = index;
+    double sum = index;
     for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
-        logit += weights[piece] * covered(piece, index);
+        sum += weights[piece] * covered(piece, index);
     }
-    if (slope) {
-        *slope = 1;
-        for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
-            *slope += (index > PIECE_FROM[piece]) != (index > PIECE_TO[piece]) ? weights[piece] : 0;
-        }
+    return cbi_clamp(sum, -300, 300);
+}
+
+/* The odds against winning at the ceiling. */
+static double least_odds(const cbi_win_curve *curve) {
+    return exp(cbi_clamp(piece_weights(curve)[CBI_LINK_PIECES], -30, 30));
+}
+
+cbi_link cbi_win_curve_link(const cbi_win_curve *curve, double index) {
+    double odds = exp(-bent(curve, index)), total = odds + least_odds(curve), slope = 1;
+    for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
+        bool inside = (index > PIECE_FROM[piece]) != (index > PIECE_TO[piece]);
+        slope += inside ? piece_weights(curve)[piece] : 0;
     }
-    return logit;
+    return (cbi_link){index, -log(total), 1 / (1 + total), slope * odds / total, odds / total};
 }
 
 double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease) {
@@ -86,14 +94,15 @@ double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease)
     return cbi_vector()->dot(row, curve->posterior.mean.data, curve->posterior.size);
 }
 
-double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index) {
-    double slope = 1;
-    cbi_win_curve_link(curve, index, &slope);
-    cbi_vector()->add_scaled(row, slope - 1, row, curve->posterior.size);
-    for (size_t piece = 0; piece < CBI_LINK_PIECES; piece++) {
-        row[curve->posterior.size - CBI_LINK_PIECES + piece] = covered(piece, index);
+double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, const cbi_link *link) {
+    double *of_link = row + curve->posterior.size - CBI_LINK_WEIGHTS;
+    double product = link->slope * link->index;
+    cbi_vector()->add_scaled(row, link->slope - 1, row, curve->posterior.size);
+    for (size_t i = 0; i < CBI_LINK_WEIGHTS; i++) {
+        of_link[i] = i < CBI_LINK_PIECES ? link->room * covered(i, link->index) : link->room - 1;
+        product += of_link[i] * piece_weights(curve)[i];
     }
-    return slope;
+    return product;
 }
 
 void cbi_win_curve_keep_monotone(cbi_win_curve *curve) {
@@ -107,7 +116,7 @@ void cbi_win_curve_keep_monotone(cbi_win_curve *curve) {
 typedef struct market {
     const cbi_win_curve *curve;
     cbi_payoff payoff;
-    double level, slope;
+    double level, slope, least_odds;
     double unit; /* of rewards */
 } market;
 
@@ -117,13 +126,17 @@ static market market_of(const cbi_win_curve *curve, double *row, cbi_payoff payo
     for (size_t j = 0; j < curve->slope_size; j++) {
         slope += weights[j] * row[curve->basis.atom_count + j];
     }
-    return (market){curve, payoff, cbi_win_curve_index(curve, row, 0),
-                    -copysign(fmax(slope, LEAST_SLOPE), payoff.slope), 1};
+    return (market){curve,
+                    payoff,
+                    cbi_win_curve_index(curve, row, 0),
+                    -copysign(fmax(slope, LEAST_SLOPE), payoff.slope),
+                    least_odds(curve),
+                    1};
 }
 
 static double chance_at(const market *here, double position) {
     double index = here->level + here->slope * (position - 0.5);
-    return cbi_bernoulli_chance(cbi_win_curve_link(here->curve, index, NULL));
+    return 1 / (1 + here->least_odds + exp(-bent(here->curve, index)));
 }
 
 /* `growth` is exp(position * span), which searches have without calling exp. */
@@ -164,7 +177,8 @@ static double refine(const market *here, cbi_span range, double best, size_t hal
         step /= 2;
         ratio = sqrt(ratio);
         double below = best - step >= range.low ? mean_of(here, best - step, growth / ratio) : most;
-        double above = best + step <= range.high ? mean_of(here, best + step, growth * ratio) : most;
+        double above =
+            best + step <= range.high ? mean_of(here, best + step, growth * ratio) : most;
         if (below > most || above > most) {
             best += above > below ? step : -step;
             growth *= above > below ? ratio : 1 / ratio;
@@ -192,17 +206,19 @@ void cbi_win_curve_choose(const cbi_win_curve *curve, double *row, cbi_payoff pa
     cbi_bell *bell = &mixture.bells[0];
     bell->range[0] = paying_part(&here, bell->range[0]);
     bell->centre[0] = best_of_grid(&here, bell->range[0]);
-    bell->centre[0] = refine(&here, bell->range[0], bell->centre[0], request->explore ? FINE : EXACT);
+    bell->centre[0] =
+        refine(&here, bell->range[0], bell->centre[0], request->explore ? FINE : EXACT);
     if (request->explore) {
         /* The index's own variance has a part that the link undoes, so this is the logit's. */
         double ease = copysign(1, payoff.slope) * (0.5 - bell->centre[0]);
-        double link_slope =
-            cbi_win_curve_gradient(curve, row, cbi_win_curve_index(curve, row, ease));
+        cbi_link link = cbi_win_curve_link(curve, cbi_win_curve_index(curve, row, ease));
+        cbi_win_curve_gradient(curve, row, &link);
         double variance = cbi_laplace_variance(&curve->posterior, row,
                                                cbi_arena_take(&arena, curve->posterior.size));
-        double deviation = sqrt(variance) / fmax(link_slope, 0.5);
+        double deviation = sqrt(variance) / fmax(link.slope, LEAST_SPREAD_SLOPE);
         double spread = deviation / here.slope; /* a higher index moves the curve against this */
-        bell->centre[0] = cbi_clamp(bell->centre[0] - PRICE_OPTIMISM * spread, bell->range[0].low, bell->range[0].high);
+        bell->centre[0] = cbi_clamp(bell->centre[0] - PRICE_OPTIMISM * spread, bell->range[0].low,
+                                    bell->range[0].high);
         bell->deviation[0] = PRICE_SPREAD * fabs(spread);
         here.unit = fmax(fabs(mean_at(&here, bell->centre)), 1e-100);
         cbi_mixture_cover(&mixture, predictor, mean_at, &here);
@@ -216,7 +232,8 @@ void cbi_win_curve_predict(const cbi_win_curve *curve, double *row, cbi_payoff p
     double position = cbi_axis_position(&curve->axis, action), chance = chance_at(&here, position);
     double pays = payoff.offset + payoff.slope * action;
     double index = cbi_win_curve_index(curve, row, copysign(1, payoff.slope) * (0.5 - position));
-    cbi_win_curve_gradient(curve, row, index);
+    cbi_link link = cbi_win_curve_link(curve, index);
+    cbi_win_curve_gradient(curve, row, &link);
     double variance =
         cbi_laplace_variance(&curve->posterior, row, cbi_arena_take(&arena, curve->posterior.size));
     *mean = chance * pays;
@@ -229,10 +246,13 @@ void cbi_win_curve_learn(cbi_win_curve *curve, double *row, double action, bool 
     double *projected = cbi_arena_take(&arena, posterior->size);
     double *gain = cbi_arena_take(&arena, posterior->size);
     double index = cbi_win_curve_index(curve, row, cbi_win_curve_ease(curve, action));
-    double chance = cbi_bernoulli_chance(cbi_win_curve_link(curve, index, NULL));
-    cbi_win_curve_gradient(curve, row, index);
-    cbi_triangle_apply(&posterior->factor, row, projected);
-    cbi_laplace_absorb(posterior, projected, fmax(chance * (1 - chance), LEAST_CURVATURE), gain);
-    cbi_vector()->add_scaled(posterior->mean.data, (double)won - chance, gain, posterior->size);
+    cbi_link link = cbi_win_curve_link(curve, index);
+    cbi_win_curve_gradient(curve, row, &link);
+    double variance = cbi_laplace_variance(posterior, row, projected);
+    cbi_likelihood_step step = cbi_likelihood_update(&(cbi_likelihood){CBI_BERNOULLI, 0, 1, 1}, won,
+                                                     1, link.logit, variance);
+    cbi_laplace_absorb(posterior, projected, step.curvature, gain);
+    cbi_vector()->add_scaled(posterior->mean.data, step.pull * (1 + step.curvature * variance),
+                             gain, posterior->size);
     cbi_win_curve_keep_monotone(curve);
 }

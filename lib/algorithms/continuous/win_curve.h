@@ -13,7 +13,7 @@
 #include "algorithms/continuous/trainer.h"
 
 /* Pieces of the link beside the middle one, whose slope is 1. Their ends are part of the format. */
-enum { CBI_LINK_PIECES = 5 };
+enum { CBI_LINK_PIECES = 5, CBI_LINK_WEIGHTS = CBI_LINK_PIECES + 1 };
 
 /* The weights are f's, the slope's, and then how much steeper than 1 each piece is. */
 typedef struct cbi_win_curve {
@@ -66,11 +66,16 @@ static inline double cbi_win_curve_ease(const cbi_win_curve *curve, double actio
 /* Completes a row of features into the index's, and gives the index. */
 double cbi_win_curve_index(const cbi_win_curve *curve, double *row, double ease);
 
-/* The logit of an index and, unless `slope` is NULL, the link's slope there. */
-double cbi_win_curve_link(const cbi_win_curve *curve, double index, double *slope);
+typedef struct cbi_link {
+    double index, logit, chance;
+    double slope; /* of the logit in the index */
+    double room;  /* the share of that slope which the ceiling leaves */
+} cbi_link;
 
-/* Turns the index's row into the gradient of the logit, at an index. Returns the link's slope. */
-double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, double index);
+cbi_link cbi_win_curve_link(const cbi_win_curve *curve, double index);
+
+/* Turns the index's row into the gradient of the logit. Returns that times the weights. */
+double cbi_win_curve_gradient(const cbi_win_curve *curve, double *row, const cbi_link *link);
 
 void cbi_win_curve_keep_monotone(cbi_win_curve *curve);
 

@@ -10,6 +10,7 @@ typedef struct curve_fit {
     const cbi_kept *kept;
     cbi_matrix features;
     double *eases, *indices, *outcomes;
+    double win_rate;
 } curve_fit;
 
 size_t cbi_win_curve_workspace(const cbi_win_curve *curve, size_t rows) {
@@ -25,10 +26,12 @@ void cbi_win_curve_reset(cbi_win_curve *curve, double sign) {
     curve->sign = sign;
     cbi_zero(curve->posterior.mean.data, curve->posterior.size);
     curve->posterior.mean.data[curve->basis.size] = FIRST_SLOPE;
+    curve->posterior.mean.data[curve->posterior.size - 1] = log(LEAST_ODDS);
 }
 
 /* A steeper curve has larger logits throughout, so the prior widens with the slope. */
-static cbi_regression open_regression(const cbi_win_curve *curve, cbi_arena *arena) {
+static cbi_regression open_regression(const cbi_win_curve *curve, double win_rate,
+                                      cbi_arena *arena) {
     size_t first = curve->basis.size, size = curve->posterior.size;
     double steepness = cbi_clamp(curve->posterior.mean.data[first] / FIRST_SLOPE, 1, 100);
     double deviation = SLOPE_DOUBT * FIRST_SLOPE * steepness;
@@ -37,11 +40,14 @@ static cbi_regression open_regression(const cbi_win_curve *curve, cbi_arena *are
     cbi_basis_prior(&curve->basis, fit.prior, 0, CURVE_VARIANCE,
                     INTERCEPT_VARIANCE * steepness * steepness, *arena);
     for (size_t i = first; i < size; i++) {
-        cbi_matrix_row(fit.prior, i)[i] = 1 / (i == first                   ? deviation * deviation
-                                               : i < size - CBI_LINK_PIECES ? of_column
-                                                                            : LINK_VARIANCE);
+        cbi_matrix_row(fit.prior, i)[i] = 1 / (i == first                    ? deviation * deviation
+                                               : i < size - CBI_LINK_WEIGHTS ? of_column
+                                                                             : LINK_VARIANCE);
     }
     fit.moment[first] = FIRST_SLOPE / (deviation * deviation);
+    cbi_matrix_row(fit.prior, size - 1)[size - 1] = 1 / CEILING_VARIANCE;
+    fit.moment[size - 1] =
+        log(fmax(1 / (CEILING_MULTIPLE * win_rate) - 1, LEAST_ODDS)) / CEILING_VARIANCE;
     return fit;
 }
 
@@ -49,7 +55,7 @@ cb_status cbi_win_curve_start(cbi_win_curve *curve) {
     cbi_scratch scratch = {0};
     cbi_arena arena;
     CBI_TRY(cbi_arena_open(&scratch, cbi_win_curve_workspace(curve, 1), &arena));
-    cbi_regression fit = open_regression(curve, &arena);
+    cbi_regression fit = open_regression(curve, 1, &arena);
     cbi_regression_solve(&fit, curve->posterior.mean.data);
     cbi_regression_keep(&fit, &curve->posterior);
     cbi_scratch_release(&scratch);
@@ -67,12 +73,15 @@ static void refresh_basis(curve_fit *fit, cbi_arena arena) {
     const cbi_kept *kept = fit->kept;
     double *values = cbi_arena_take(&arena, kept->rows.rows);
     double *precisions = cbi_arena_take(&arena, kept->rows.rows);
-    double *row = cbi_arena_take(&arena, curve->posterior.size);
+    double *row = cbi_arena_take(&arena, curve->posterior.size), wins = PRIOR_ROUNDS / 2,
+           count = PRIOR_ROUNDS;
     for (size_t i = 0; i < kept->rows.rows; i++) {
         fit->eases[i] = cbi_win_curve_ease(curve, cbi_matrix_row(kept->rows, i)[curve->basis.dim]);
         fit->indices[i] = index_of(fit, i, row);
-        double slope = 1,
-               chance = cbi_bernoulli_chance(cbi_win_curve_link(curve, fit->indices[i], &slope));
+        cbi_link link = cbi_win_curve_link(curve, fit->indices[i]);
+        double slope = fmax(link.slope, 1e-6), chance = link.chance;
+        wins += kept->weights[i] * (cbi_kept_reward(kept, i) != 0);
+        count += kept->weights[i];
         double error = ((cbi_kept_reward(kept, i) != 0) - chance) / kept->repeats;
         double curvature = fmax(chance * (1 - chance), LEAST_CURVATURE);
         fit->outcomes[i] = chance + error;
@@ -81,6 +90,7 @@ static void refresh_basis(curve_fit *fit, cbi_arena arena) {
                                       curve->basis.size);
         precisions[i] = kept->repeats * kept->weights[i] * curvature * slope * slope;
     }
+    fit->win_rate = curve->sign > 0 ? wins / count : 1;
     cbi_basis_rescale(&curve->basis, kept->rows, false, fit->features, arena);
     cbi_basis_fit_metric(&curve->basis, fit->features,
                          (cbi_observations){values, precisions, CURVE_VARIANCE}, arena);
@@ -89,17 +99,15 @@ static void refresh_basis(curve_fit *fit, cbi_arena arena) {
 static void newton_step(curve_fit *fit, cbi_arena arena) {
     cbi_win_curve *curve = fit->curve;
     const cbi_kept *kept = fit->kept;
-    cbi_regression regression = open_regression(curve, &arena);
+    cbi_regression regression = open_regression(curve, fit->win_rate, &arena);
     for (size_t i = 0; i < kept->rows.rows; i++) {
-        double *row = cbi_regression_row(&regression), index = fit->indices[i], slope = 1;
-        double logit = cbi_win_curve_link(curve, index, &slope),
-               chance = cbi_bernoulli_chance(logit);
-        double curvature = fmax(chance * (1 - chance), LEAST_CURVATURE);
+        double *row = cbi_regression_row(&regression);
+        cbi_link link = cbi_win_curve_link(curve, fit->indices[i]);
+        double curvature = fmax(link.chance * (1 - link.chance), LEAST_CURVATURE);
         index_of(fit, i, row);
-        cbi_win_curve_gradient(curve, row, index);
-        double linear = slope * index + (logit - index); /* the gradient times the weights */
+        double linear = cbi_win_curve_gradient(curve, row, &link);
         cbi_regression_add(&regression, kept->repeats * kept->weights[i] * curvature,
-                           linear + (fit->outcomes[i] - chance) / curvature);
+                           linear + (fit->outcomes[i] - link.chance) / curvature);
     }
     cbi_regression_solve(&regression, curve->posterior.mean.data);
     cbi_regression_keep(&regression, &curve->posterior);
@@ -122,7 +130,7 @@ double *cbi_win_curve_fit(cbi_win_curve *curve, const cbi_kept *kept, cbi_arena 
         newton_step(&fit, rest);
     }
     for (size_t i = 0; i < count; i++) {
-        fit.outcomes[i] = cbi_bernoulli_chance(cbi_win_curve_link(curve, fit.indices[i], NULL));
+        fit.outcomes[i] = cbi_win_curve_link(curve, fit.indices[i]).chance;
     }
     return fit.outcomes;
 }

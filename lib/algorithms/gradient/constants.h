@@ -13,10 +13,6 @@ static const double DIVERGED = 1e12;
 /* nbgd's radius = FIRST_RADIUS (1 + clock / RADIUS_ROUNDS)^(-1/3) */
 static const double FIRST_RADIUS = 0.2, RADIUS_ROUNDS = 15;
 
-/* Two values that an edge has made uneven measure the slope off their centre, and so hide a peak
- * near the edge. Under adapt=on the radius shrinks there instead, to no less than this share. */
-static const double LEAST_EDGE_SHARE = 0.25;
-
 /* Its ridge is stiff while a few rounds could mislead it, and supple from a thousand on. */
 static const double FIRST_LAMBDA = 3.3, FIXED_LAMBDA = 0.1;
 

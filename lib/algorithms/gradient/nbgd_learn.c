@@ -124,7 +124,11 @@ static double follow_gradient(const cbi_predictor *predictor, cbi_nbgd_trainer *
         }
         double length = fmin(plain * exp(output->log_pace), step_to_move(most, now->leverage));
         move(model, j, now, position_of(box, j, centres[j]) + length * push - now->values[j]);
-        log_paces += output->log_pace;
+        /* Steps against an edge agree without travelling, and a peak beside it shows only once the
+         * radius has shrunk. */
+        bool is_clipped =
+            fmin(centres[j] - box->lower[j], box->upper[j] - centres[j]) < radius * box->scale[j];
+        log_paces += is_clipped ? 0 : output->log_pace;
     }
     return exp(-log_paces / (double)sides);
 }

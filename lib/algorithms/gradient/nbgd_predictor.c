@@ -170,13 +170,8 @@ static cb_status choose_one(const cbi_predictor *predictor, cbi_request *request
             cbi_vector()->dot(model->weights.data + j * model->stride, features, model->size);
         double centre =
             cbi_offer_clip(&request->offer, box, j, box->start[j] + box->scale[j] * position);
-        double reach = box->scale[j] * radius;
-        if (model->adapts) {
-            double room = fmin(centre - box->lower[j], box->upper[j] - centre);
-            reach = cbi_clamp(room, LEAST_EDGE_SHARE * reach, reach);
-        }
-        double below = cbi_offer_clip(&request->offer, box, j, centre - reach);
-        double above = cbi_offer_clip(&request->offer, box, j, centre + reach);
+        double below = cbi_offer_clip(&request->offer, box, j, centre - box->scale[j] * radius);
+        double above = cbi_offer_clip(&request->offer, box, j, centre + box->scale[j] * radius);
         request->action[j] = cbi_random_bits(&request->random) >> 63 ? above : below;
         centres[j] = request->explore ? centre : 0;
         /* An edge clips only one of the two, so they differ unless rounding has merged them. */
