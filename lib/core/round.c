@@ -51,7 +51,7 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
     cbi_archive_flag(archive, &round->fixed_arm);
     cbi_archive_bits(archive, &round->probability);
     cbi_archive_size(archive, &probability_kind, CB_PROBABILITY_MARGINAL, "kind of probability");
-    cbi_archive_size(archive, &trace_kind, CBI_TRACE_TRIAL, "kind of record");
+    cbi_archive_size(archive, &trace_kind, CBI_TRACE_SURFACE, "kind of record");
     for (size_t i = 0; trace_kind != CBI_TRACE_NONE && i < CBI_TRACE_WORDS; i++) {
         cbi_archive_u64(archive, &round->trace[i]);
     }

@@ -15,7 +15,8 @@ typedef enum cbi_trace_kind {
     CBI_TRACE_BGD = 2,
     CBI_TRACE_NBGD = 3,
     CBI_TRACE_TRUST = 4,
-    CBI_TRACE_TRIAL = 5
+    CBI_TRACE_TRIAL = 5,
+    CBI_TRACE_SURFACE = 6
 } cbi_trace_kind;
 
 enum { CBI_TRACE_WORDS = 4 };

@@ -1,3 +1,4 @@
+subdir('continuous')
 library_sources += files(
   'action_table.c',
   'atoms.c',

@@ -1,3 +1,4 @@
+subdir('continuous')
 library_sources += files(
   'anchors.c',
   'arms.c',

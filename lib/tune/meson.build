@@ -1,3 +1,4 @@
+subdir('continuous')
 library_sources += files(
   'errors.c',
   'evidence.c',

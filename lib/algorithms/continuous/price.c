@@ -1,15 +1,17 @@
 /* Prices and first-price bids. The host gives what a won round pays, so only the chance of winning
- * is learned (win_curve.h). A round plays around the action that should earn most, a little to its
- * bolder side, and as widely as that chance is unsure. */
+ * is learned (win_curve.h). */
 #include <stdlib.h>
 
 #include "algorithms/continuous/constants.h"
-#include "algorithms/continuous/win_curve.h"
+#include "algorithms/continuous/trainer.h"
+#include "select/continuous/price_search.h"
+#include "tune/continuous/win_curve_fit.h"
 
 static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     CBI_TRY(cbi_continuous_check(&learner->predictor));
     cbi_win_curve *curve = learner->predictor.state = cbi_allocate(1, sizeof *curve);
-    return curve ? cbi_win_curve_init(curve, learner->predictor.space, saved) : CB_ERROR_MEMORY;
+    CBI_TRY(curve ? cbi_win_curve_init(curve, learner->predictor.space, saved) : CB_ERROR_MEMORY);
+    return saved ? CB_OK : cbi_win_curve_start(curve);
 }
 
 static void save(const cbi_learner *learner, cbi_archive *archive) {
@@ -42,14 +44,13 @@ static cb_status check_slope(const cbi_win_curve *curve, double slope) {
 
 static cb_status choose(const cbi_predictor *predictor, cbi_request *requests, size_t count) {
     const cbi_win_curve *curve = predictor->state;
+    cbi_player player = cbi_player_of(predictor);
     for (cbi_request *request = requests; request < requests + count; request++) {
         cbi_payoff payoff = payoff_after(request->action);
         cbi_arena arena;
-        size_t far_values;
         CBI_TRY(check_slope(curve, payoff.slope));
-        CBI_TRY(cbi_arena_open(request->scratch, cbi_win_curve_workspace(curve, 0), &arena));
-        double *row = cbi_win_curve_row(curve, request->context, &far_values, &arena);
-        cbi_win_curve_choose(curve, row, payoff, predictor, request, arena);
+        CBI_TRY(cbi_arena_open(request->scratch, cbi_win_curve_workspace(curve), &arena));
+        cbi_win_curve_choose(curve, payoff, &player, request, arena);
     }
     return CB_OK;
 }
@@ -64,11 +65,9 @@ static cb_status predict(const cbi_predictor *predictor, const cbi_feedback *fee
     const cbi_win_curve *curve = predictor->state;
     const double *action = feedback->context + curve->basis.dim;
     cbi_arena arena;
-    size_t far_values;
     CBI_TRY(check(predictor, feedback->context));
-    CBI_TRY(cbi_arena_open(scratch, cbi_win_curve_workspace(curve, 0), &arena));
-    double *row = cbi_win_curve_row(curve, feedback->context, &far_values, &arena);
-    cbi_win_curve_predict(curve, row, payoff_after(action), *action, mean, width, arena);
+    CBI_TRY(cbi_arena_open(scratch, cbi_win_curve_workspace(curve), &arena));
+    cbi_win_curve_predict(curve, feedback->context, payoff_after(action), mean, width, arena);
     return CB_OK;
 }
 
@@ -78,23 +77,25 @@ static bool teaches(const double *action) {
     return payoff.offset + payoff.slope * *action != 0;
 }
 
-static size_t learn(const cbi_predictor *predictor, const double *values, double kept,
-                    cbi_arena arena) {
+static cbi_news learn(const cbi_predictor *predictor, const double *values, double kept,
+                      cbi_arena arena) {
     cbi_win_curve *curve = predictor->state;
     const double *action = values + curve->basis.dim;
-    size_t far_values = 0;
     curve->sign = copysign(1, payoff_after(action).slope);
-    cbi_laplace_discount(&curve->posterior, kept);
-    if (teaches(action)) {
-        double *row = cbi_win_curve_row(curve, values, &far_values, &arena);
-        cbi_win_curve_learn(curve, row, *action,
-                            action[1 + CBI_PAYOFF_VALUES + CBI_ROW_REWARD] != 0, arena);
-    }
-    return far_values;
+    cbi_newton_discount(&curve->posterior, kept);
+    return teaches(action)
+               ? cbi_win_curve_learn(curve, values, action + 1 + CBI_PAYOFF_VALUES, arena)
+               : (cbi_news){0};
 }
 
 static size_t workspace(const void *state, size_t rows) {
-    return cbi_win_curve_workspace(state, rows) + cbi_padded(rows);
+    return rows == 0 ? cbi_win_curve_workspace(state)
+                     : cbi_win_curve_fit_workspace(state, rows) + cbi_padded(rows);
+}
+
+static void restart(void *state) {
+    cbi_win_curve *curve = state;
+    cbi_win_curve_reset(curve, curve->sign);
 }
 
 static void refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_arena arena) {
@@ -109,10 +110,11 @@ static void refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_aren
 const cbi_algorithm cbi_price = {
     .name = "price",
     .spaces = CBI_PLAYS(PRICE),
-    .variant = &(const cbi_method){PRICE_HISTORY, workspace, check, learn, refit},
+    .variant =
+        &(const cbi_method){PRICE_HISTORY, CBI_TRACE_NONE, workspace, check, learn, restart, refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .choose = choose,
     .predict = predict,
-    .unused_options = cbi_mixture_unused_options,
+    .unused_options = cbi_continuous_unused_options,
     CBI_CONTINUOUS_OPERATIONS,
 };

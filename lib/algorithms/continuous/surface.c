@@ -5,8 +5,13 @@
  * payoff explains the rounds about as well, it plays until the next. It needs far fewer rounds. */
 #include <stdlib.h>
 
-#include "algorithms/continuous/payoff.h"
-#include "algorithms/continuous/response.h"
+#include "algorithms/continuous/constants.h"
+#include "algorithms/continuous/trainer.h"
+#include "select/continuous/price_search.h"
+#include "select/continuous/response_search.h"
+#include "tune/continuous/payoff.h"
+#include "tune/continuous/response_fit.h"
+#include "tune/continuous/win_curve_fit.h"
 
 typedef struct surface {
     cbi_response response;
@@ -31,6 +36,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         cbi_archive_flag(saved, &self->is_price);
     }
     CBI_TRY(cbi_win_curve_init(&self->curve, box, saved));
+    CBI_TRY(saved ? CB_OK : cbi_win_curve_start(&self->curve));
     return cbi_payoff_init(&self->payoff, box, saved);
 }
 
@@ -60,25 +66,31 @@ static size_t memory(const void *state) {
 
 static size_t workspace(const void *state, size_t rows) {
     const surface *self = state;
-    size_t as_price = self->response.sides > 1 ? 0
-                                               : cbi_win_curve_workspace(&self->curve, rows) +
-                                                     cbi_payoff_workspace(&self->payoff, rows);
-    return cbi_max(cbi_response_workspace(&self->response, rows), as_price);
+    size_t of_response = rows == 0 ? cbi_response_search_workspace(&self->response)
+                                   : cbi_response_fit_workspace(&self->response, rows);
+    if (self->response.sides > 1) {
+        return of_response;
+    }
+    size_t of_curve = rows == 0 ? cbi_win_curve_workspace(&self->curve)
+                                : cbi_win_curve_fit_workspace(&self->curve, rows);
+    return cbi_max(of_response, of_curve + cbi_payoff_workspace(&self->payoff, rows));
 }
 
 static cb_status choose(const cbi_predictor *predictor, cbi_request *requests, size_t count) {
     const surface *self = predictor->state;
+    cbi_player player = cbi_player_of(predictor);
     for (cbi_request *request = requests; request < requests + count; request++) {
         cbi_arena arena;
-        size_t far_values;
         CBI_TRY(cbi_arena_open(request->scratch, workspace(self, 0), &arena));
         if (self->is_price) {
-            cbi_payoff payoff = cbi_payoff_at(&self->payoff, request->context, arena);
-            double *row = cbi_win_curve_row(&self->curve, request->context, &far_values, &arena);
-            cbi_win_curve_choose(&self->curve, row, payoff, predictor, request, arena);
+            cbi_win_curve_choose(&self->curve,
+                                 cbi_payoff_at(&self->payoff, request->context, arena), &player,
+                                 request, arena);
         } else {
-            cbi_response_choose(&self->response, predictor, request, arena);
+            cbi_response_choose(&self->response, &player, request, arena);
         }
+        request->round.trace_kind = CBI_TRACE_SURFACE;
+        request->round.trace[0] = 1;
     }
     return CB_OK;
 }
@@ -88,13 +100,10 @@ static cb_status predict(const cbi_predictor *predictor, const cbi_feedback *fee
     const surface *self = predictor->state;
     const double *values = feedback->context;
     cbi_arena arena;
-    size_t far_values;
     CBI_TRY(cbi_arena_open(scratch, workspace(self, 0), &arena));
     if (self->is_price) {
-        cbi_payoff payoff = cbi_payoff_at(&self->payoff, values, arena);
-        double *row = cbi_win_curve_row(&self->curve, values, &far_values, &arena);
-        cbi_win_curve_predict(&self->curve, row, payoff, values[self->payoff.dim], mean, width,
-                              arena);
+        cbi_win_curve_predict(&self->curve, values, cbi_payoff_at(&self->payoff, values, arena),
+                              mean, width, arena);
     } else {
         cbi_response_predict(&self->response, values, mean, width, arena);
     }
@@ -102,20 +111,23 @@ static cb_status predict(const cbi_predictor *predictor, const cbi_feedback *fee
 }
 
 /* Only the model in play learns at once. The other meets the round at the next refit. */
-static size_t learn(const cbi_predictor *predictor, const double *values, double kept,
-                    cbi_arena arena) {
+static cbi_news learn(const cbi_predictor *predictor, const double *values, double kept,
+                      cbi_arena arena) {
     surface *self = predictor->state;
-    double reward = values[cbi_round_length(&predictor->space->shape) + CBI_ROW_REWARD];
-    size_t far_values = 0;
+    const double *tail = values + cbi_round_length(&predictor->space->shape);
     if (self->is_price) {
-        double *row = cbi_win_curve_row(&self->curve, values, &far_values, &arena);
-        cbi_laplace_discount(&self->curve.posterior, kept);
-        cbi_win_curve_learn(&self->curve, row, values[self->payoff.dim], reward != 0, arena);
-    } else if (self->response.rewards.unit > 0) {
-        cbi_laplace_discount(&self->response.posterior, kept);
-        far_values = cbi_response_learn(&self->response, values, reward, arena);
+        cbi_newton_discount(&self->curve.posterior, kept);
+        return cbi_win_curve_learn(&self->curve, values, tail, arena);
     }
-    return far_values;
+    cbi_newton_discount(&self->response.posterior, self->response.rewards.unit > 0 ? kept : 1);
+    return cbi_response_learn(&self->response, values, tail, arena);
+}
+
+static void restart(void *state) {
+    surface *self = state;
+    cbi_response_reset(&self->response);
+    self->is_price = false;
+    self->curve.sign = 0;
 }
 
 /* The mean square of the errors as a price, in the response's scale; infinite if it is none. */
@@ -139,7 +151,7 @@ static double fit_as_price(surface *self, cbi_kept kept, cbi_arena arena) {
         squares += kept.weights[i] * error * error;
         count += kept.weights[i];
     }
-    bool is_monotone = self->curve.posterior.mean.data[self->curve.basis.size] > LEAST_SLOPE;
+    bool is_monotone = self->curve.posterior.weights.data[self->curve.basis.size] > LEAST_SLOPE;
     return is_monotone ? squares / count : INFINITY;
 }
 
@@ -158,11 +170,12 @@ static void refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_aren
 const cbi_algorithm cbi_surface = {
     .name = "surface",
     .spaces = CBI_PLAYS(BOX),
-    .variant = &(const cbi_method){SURFACE_HISTORY, workspace, NULL, learn, refit},
+    .variant = &(const cbi_method){SURFACE_HISTORY, CBI_TRACE_SURFACE, workspace, NULL, learn,
+                                   restart, refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .readable = CBI_GRADIENT_OPTIONS,
     .choose = choose,
     .predict = predict,
-    .unused_options = cbi_mixture_unused_options,
+    .unused_options = cbi_continuous_unused_options,
     CBI_CONTINUOUS_OPERATIONS,
 };

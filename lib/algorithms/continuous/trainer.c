@@ -4,15 +4,20 @@
 #include <stdlib.h>
 
 #include "algorithms/continuous/constants.h"
-#include "model/history.h"
 #include "tune/change.h"
+#include "tune/continuous/units.h"
 
 typedef struct trainer {
     cbi_history history;
     size_t capacity;
     double experience;  /* the discounted count of rounds that the model stands on */
     uint64_t fitted_at; /* the rounds at the last refit */
-    double change;      /* the detector's sum since */
+    double age;         /* time constants since then */
+    double waiting_age; /* and since the last round, under clock=host */
+    double change;      /* the detector's sum of far values, since the last refit */
+    double surprise;    /* the same of the model's errors; a change is declared at 1 */
+    uint64_t calm_at;   /* the rounds when that was last 0 */
+    uint64_t began_at;  /* the rounds before those that the model stands on */
     cbi_scratch scratch;
 } trainer;
 
@@ -24,13 +29,21 @@ static size_t row_width(const cbi_learner *learner) {
     return cbi_round_length(&learner->predictor.space->shape) + CBI_ROW_TAIL;
 }
 
-static double forget_of(const cbi_learner *learner) {
-    return fmax(cbi_option_real(learner->predictor.options, CBI_OPT_FORGET),
-                1 - 1 / SHORTEST_MEMORY);
+/* In time constants. */
+static double age_of_a_round(const cbi_learner *learner) {
+    const cb_options *options = learner->predictor.options;
+    return cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_HOST ||
+                   cbi_option_real(options, CBI_OPT_FORGET) == 1
+               ? 0
+               : fmin(-log(cbi_option_real(options, CBI_OPT_FORGET)), 1 / SHORTEST_MEMORY);
 }
 
-static double time_constant(const cbi_learner *learner) {
-    return 1 / fmax(1 - forget_of(learner), 1e-18);
+cbi_option_set cbi_continuous_unused_options(const cbi_predictor *predictor) {
+    return cbi_uses_squarecb(predictor->options) ? 0 : CBI_TAKES(SQUARECB_SCALE);
+}
+
+const cbi_history *cbi_continuous_history(const cbi_learner *learner) {
+    return &((const trainer *)learner->trainer)->history;
 }
 
 cb_status cbi_continuous_check(const cbi_predictor *predictor) {
@@ -50,23 +63,32 @@ cb_status cbi_continuous_check(const cbi_predictor *predictor) {
     return CB_OK;
 }
 
-static void transfer_rows(cbi_archive *archive, cbi_history *rows, size_t limit) {
+void cbi_continuous_transfer_rows(cbi_archive *archive, cbi_history *rows, size_t limit) {
     cbi_history_transfer(archive, rows, limit);
     for (size_t i = 0; i < rows->count && cbi_archive_checking(archive); i++) {
         const double *row = cbi_history_row(rows, i);
-        double key = row[rows->width - CBI_ROW_TAIL + CBI_ROW_KEY];
+        const double *tail = row + rows->width - CBI_ROW_TAIL;
         cbi_archive_check_given(archive, row, rows->width, "kept round");
-        cbi_archive_check(archive, key >= 0 && key <= 0x1p53, "kept round");
+        cbi_archive_check(archive,
+                          tail[CBI_ROW_KEY] >= 0 && tail[CBI_ROW_KEY] <= 0x1p53 &&
+                              tail[CBI_ROW_AGE] >= 0 && tail[CBI_ROW_WEIGHT] >= 1 / CB_MAX_WEIGHT &&
+                              tail[CBI_ROW_WEIGHT] <= CB_MAX_WEIGHT,
+                          "kept round");
     }
 }
 
 static void transfer(cbi_archive *archive, trainer *self) {
     cbi_archive_size(archive, &self->capacity, 100000000, "length of a history");
     cbi_archive_check(archive, self->capacity > 0, "length of a history");
-    transfer_rows(archive, &self->history, self->capacity);
-    cbi_archive_real(archive, &self->experience, 0, 1e20, "experience");
+    cbi_continuous_transfer_rows(archive, &self->history, self->capacity);
+    cbi_archive_real(archive, &self->experience, 0, 1e30, "experience");
     cbi_archive_u64(archive, &self->fitted_at);
     cbi_archive_real(archive, &self->change, 0, 1e9, "the sum of change");
+    cbi_archive_real(archive, &self->surprise, 0, 1, "the sum of surprise");
+    cbi_archive_real(archive, &self->age, 0, CB_MAX_MAGNITUDE, "age");
+    cbi_archive_real(archive, &self->waiting_age, 0, CB_MAX_MAGNITUDE, "age");
+    cbi_archive_u64(archive, &self->calm_at);
+    cbi_archive_u64(archive, &self->began_at);
 }
 
 static cb_status create(cbi_learner *learner, cbi_archive *saved) {
@@ -77,7 +99,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     self->history.width = row_width(learner);
     double usual = fmin(
         (double)cbi_min(method_of(learner)->history, MOST_HISTORY_VALUES / self->history.width),
-        KEPT_TIME_CONSTANTS * time_constant(learner));
+        KEPT_TIME_CONSTANTS / fmax(age_of_a_round(learner), 1e-18));
     self->capacity = (size_t)cbi_option_integer_or(learner->predictor.options, CBI_OPT_HISTORY,
                                                    (uint64_t)fmax(usual, FIRST_FIT));
     if (saved) {
@@ -106,10 +128,12 @@ static size_t memory(const void *part) {
 
 const cbi_part_ops cbi_continuous_training = {create, save, destroy, memory};
 
-static bool is_planned(const cbi_learner *learner, uint64_t rounds) {
-    double last = (double)((const trainer *)learner->trainer)->fitted_at;
-    double gap = last * ((last < SETTLED_ROUNDS ? EARLY_GROWTH : SETTLED_GROWTH) - 1);
-    return (double)rounds >= fmax(last + fmin(gap, time_constant(learner)), FIRST_FIT);
+static bool is_planned(const trainer *self, uint64_t rounds) {
+    double fitted = (double)self->fitted_at - (double)self->began_at;
+    double since = (double)rounds - (double)self->fitted_at;
+    double gap = fmin(fitted * ((fitted < SETTLED_ROUNDS ? EARLY_GROWTH : SETTLED_GROWTH) - 1),
+                      LONGEST_GAP * (double)self->capacity);
+    return since >= fmax(gap, FIRST_FIT - fitted) || (self->age >= 1 && since >= FIRST_FIT);
 }
 
 static bool has_drifted(const trainer *self, uint64_t rounds) {
@@ -117,7 +141,8 @@ static bool has_drifted(const trainer *self, uint64_t rounds) {
 }
 
 static bool is_due(const cbi_learner *learner, uint64_t rounds) {
-    return is_planned(learner, rounds) || has_drifted(learner->trainer, rounds);
+    const trainer *self = learner->trainer;
+    return is_planned(self, rounds) || has_drifted(self, rounds) || self->surprise >= 1;
 }
 
 bool cbi_continuous_refit_due(const cbi_learner *learner) {
@@ -130,23 +155,63 @@ static cb_status reserve(cbi_learner *learner, size_t rows) {
                                    cbi_padded(rows));
 }
 
+/* The rounds that the model stands on, but for those that `forget` has left too little of. */
+static cbi_kept read_history(const trainer *self, uint64_t rounds, double *total,
+                             cbi_arena *arena) {
+    const cbi_history *history = &self->history;
+    double *weights = cbi_arena_take(arena, history->count), age = 0, left = 1;
+    size_t first = history->count;
+    for (size_t count = 0; first > 0 && (count < FIRST_FIT || (count < rounds - self->began_at &&
+                                                               age <= KEPT_TIME_CONSTANTS));
+         count++) {
+        const double *tail = cbi_history_row(history, --first) + history->width - CBI_ROW_TAIL;
+        *total += weights[first] = left * tail[CBI_ROW_WEIGHT];
+        age += tail[CBI_ROW_AGE];
+        left = tail[CBI_ROW_AGE] > 0 ? exp(-fmin(age, 60)) : left;
+    }
+    return (cbi_kept){cbi_history_from(history, first), weights + first, 1};
+}
+
 static void refit(cbi_learner *learner, uint64_t rounds) {
     trainer *self = learner->trainer;
-    cbi_arena arena = cbi_arena_of(&self->scratch);
-    double *weights = cbi_arena_take(&arena, self->history.count);
-    double forget = forget_of(learner), weight = 1, total = 0;
-    for (size_t i = self->history.count; i-- > 0;) {
-        total += weights[i] = weight;
-        weight = fmax(weight * forget, 1e-30);
+    bool restarts = self->surprise >= 1;
+    if (restarts) {
+        self->began_at = self->calm_at;
+        self->surprise = 0;
+        method_of(learner)->restart(learner->predictor.state);
     }
-    if (has_drifted(self, rounds)) {
+    double total = 0;
+    cbi_arena arena = cbi_arena_of(&self->scratch);
+    cbi_kept kept = read_history(self, rounds, &total, &arena);
+    if (restarts || has_drifted(self, rounds)) {
         self->experience = total; /* older rounds were played elsewhere */
     }
-    cbi_kept kept = {cbi_history_from(&self->history, 0), weights,
-                     fmax(self->experience / total, 1)};
+    kept.repeats = fmax(self->experience / total, 1);
     method_of(learner)->refit(&learner->predictor, &kept, arena);
     self->fitted_at = rounds;
-    self->change = 0;
+    self->change = self->age = 0;
+}
+
+/* A CUSUM (Page, 1954) of the surprise, beside that of the far values. */
+static void watch(cbi_learner *learner, cbi_news news, uint64_t rounds) {
+    trainer *self = learner->trainer;
+    self->change = news.needs_refit ? CBI_CHANGE_DECLARED
+                                    : cbi_change_after(self->change, news.far_values,
+                                                       learner->predictor.space->shape.context_dim,
+                                                       self->fitted_at);
+    if (self->surprise < 1 &&
+        (self->fitted_at >= self->began_at + STANDING_ROUNDS || isinf(news.surprise))) {
+        self->surprise = cbi_clamp(self->surprise + news.surprise / TELLING_SURPRISE, 0, 1);
+    }
+    self->calm_at = self->surprise > 0 ? self->calm_at : rounds;
+    size_t standing = (size_t)fmin((double)self->history.count, (double)(rounds - self->began_at));
+    size_t renewed =
+        cbi_rounds_in_new_units(cbi_history_from(&self->history, self->history.count - standing),
+                                learner->predictor.space->shape.context_dim, rounds);
+    if (renewed > 0) {
+        self->surprise = 1;
+        self->calm_at = rounds - renewed;
+    }
 }
 
 cb_status cbi_continuous_refit(cbi_learner *learner) {
@@ -158,7 +223,7 @@ cb_status cbi_continuous_refit(cbi_learner *learner) {
     return CB_OK;
 }
 
-static cb_status learn_row(cbi_learner *learner, const double *values, const double *tail) {
+cb_status cbi_continuous_learn_row(cbi_learner *learner, const double *values, const double *tail) {
     trainer *self = learner->trainer;
     const cbi_method *method = method_of(learner);
     uint64_t rounds = learner->predictor.rounds + 1;
@@ -171,16 +236,17 @@ static cb_status learn_row(cbi_learner *learner, const double *values, const dou
     double *row = cbi_history_append(&self->history);
     cbi_copy(row, values, self->history.width - CBI_ROW_TAIL);
     cbi_copy(row + self->history.width - CBI_ROW_TAIL, tail, CBI_ROW_TAIL);
+    double age = row[self->history.width - CBI_ROW_TAIL + CBI_ROW_AGE] =
+        self->waiting_age + age_of_a_round(learner);
     cbi_history_keep(&self->history, self->capacity);
 
-    /* A refit restores the prior that discounting wears away, so an overdue one halts that. */
-    double forget = forget_of(learner);
-    bool overdue = (double)rounds > (double)self->fitted_at + 4 * time_constant(learner);
-    size_t far_values =
-        method->learn(&learner->predictor, row, overdue ? 1 : forget, cbi_arena_of(&self->scratch));
-    self->experience = forget * self->experience + 1;
-    self->change = cbi_change_after(self->change, far_values,
-                                    learner->predictor.space->shape.context_dim, self->fitted_at);
+    double kept = age > 0 ? exp(-cbi_clamp(MOST_DISCOUNT - self->age, 0, age)) : 1;
+    watch(learner, method->learn(&learner->predictor, row, kept, cbi_arena_of(&self->scratch)),
+          rounds);
+    self->experience =
+        (age > 0 ? exp(-fmin(age, 60)) : 1) * self->experience + tail[CBI_ROW_WEIGHT];
+    self->age = fmin(self->age + age, CB_MAX_MAGNITUDE);
+    self->waiting_age = 0;
     if (refits) {
         refit(learner, rounds);
     }
@@ -189,12 +255,21 @@ static cb_status learn_row(cbi_learner *learner, const double *values, const dou
 
 cb_status cbi_continuous_learn(cbi_learner *learner, const cbi_feedback *feedback) {
     const cbi_round *round = feedback->round;
-    double tail[CBI_ROW_TAIL] = {[CBI_ROW_REWARD] = feedback->reward};
-    if (round->trace_kind == CBI_TRACE_TRUST) {
+    double tail[CBI_ROW_TAIL] = {
+        [CBI_ROW_REWARD] = feedback->reward, [CBI_ROW_WEIGHT] = cbi_round_weight(round)};
+    if (round->trace_kind != CBI_TRACE_NONE &&
+        round->trace_kind == method_of(learner)->trace_kind) {
         tail[CBI_ROW_KEY] = fmin((double)round->trace[0], 0x1p53);
         tail[CBI_ROW_CHOSEN_AT] = (double)round->trace[1];
     }
-    return learn_row(learner, feedback->context, tail);
+    return cbi_continuous_learn_row(learner, feedback->context, tail);
+}
+
+/* The next round that is learned takes it into account. */
+cb_status cbi_continuous_age(cbi_learner *learner, double age) {
+    trainer *self = learner->trainer;
+    self->waiting_age = fmin(self->waiting_age + age, CB_MAX_MAGNITUDE / 2);
+    return CB_OK;
 }
 
 void cbi_continuous_option(const cbi_learner *learner, cbi_option option, cbi_option_value *value) {
@@ -202,57 +277,3 @@ void cbi_continuous_option(const cbi_learner *learner, cbi_option option, cbi_op
         value->integer = ((const trainer *)learner->trainer)->capacity;
     }
 }
-
-/* ---- Merging: an update is the rows learned since the base. ---- */
-
-typedef struct update {
-    const cbi_learner *learner;
-    cbi_history rows;
-} update;
-
-static cb_status create_update(const cbi_learner *learner, void **out) {
-    update *self = *out = cbi_allocate(1, sizeof *self);
-    if (self) {
-        *self = (update){learner, {.width = row_width(learner)}};
-    }
-    return self ? CB_OK : CB_ERROR_MEMORY;
-}
-
-static cb_status collect(void *object, const cbi_learner *base) {
-    update *self = object;
-    const cbi_history *history = &((const trainer *)self->learner->trainer)->history;
-    uint64_t count = self->learner->predictor.rounds - (base ? base->predictor.rounds : 0);
-    if (count > history->count) {
-        return CBI_FAIL(CB_ERROR_LIMIT,
-                        "the policy has learned %llu rounds since its base, and its history holds "
-                        "%zu; merge more often, or raise option history",
-                        (unsigned long long)count, history->count);
-    }
-    CBI_TRY(cbi_history_reserve(&self->rows, (size_t)count));
-    for (size_t i = history->count - (size_t)count; i < history->count; i++) {
-        cbi_copy(cbi_history_append(&self->rows), cbi_history_row(history, i), history->width);
-    }
-    return CB_OK;
-}
-
-static void transfer_update(cbi_archive *archive, void *object) {
-    transfer_rows(archive, &((update *)object)->rows, CB_MAX_VALUES);
-}
-
-static void destroy_update(void *object) {
-    cbi_history_release(&((update *)object)->rows);
-    free(object);
-}
-
-static cb_status apply(cbi_learner *learner, const void *object) {
-    const cbi_history *rows = &((const update *)object)->rows;
-    for (size_t i = 0; i < rows->count; i++) {
-        const double *row = cbi_history_row(rows, i);
-        CBI_TRY(learn_row(learner, row, row + rows->width - CBI_ROW_TAIL));
-        learner->predictor.rounds++;
-    }
-    return CB_OK;
-}
-
-const cbi_merge_ops cbi_continuous_merging = {create_update, collect, transfer_update,
-                                              destroy_update, apply};

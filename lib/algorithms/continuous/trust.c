@@ -10,7 +10,7 @@
 
 #include "algebra/vector.h"
 #include "algorithms/continuous/constants.h"
-#include "algorithms/continuous/mixture.h"
+#include "select/continuous/mixture.h"
 
 static void transfer(cbi_archive *archive, cbi_trust *trust) {
     const double most = 1e150;
@@ -26,10 +26,11 @@ static void transfer(cbi_archive *archive, cbi_trust *trust) {
     }
     cbi_archive_reals(archive, trust->normals.data, CBI_FENCES * trust->action_dim);
     cbi_advantage_transfer(archive, &trust->advantage);
-    cbi_archive_real(archive, &trust->experience, 0, 1e20, "experience");
+    cbi_archive_real(archive, &trust->experience, 0, 1e30, "experience");
     cbi_archive_real(archive, &trust->leverage, 0, 1, "leverage");
     cbi_archive_real(archive, &trust->worst, -most, most, "worst reward");
     cbi_archive_real(archive, &trust->best, -most, most, "best reward");
+    cbi_archive_real(archive, &trust->usual_deviation, 0, most, "reward deviation");
     cbi_archive_real(archive, &trust->alarm, 0, most, "alarm");
     cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
 }
@@ -61,7 +62,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     cbi_trust *trust = learner->predictor.state = cbi_allocate(1, sizeof *trust);
     CBI_TRY(trust ? cbi_basis_init(&trust->basis, box->shape.context_dim, TRUST_ATOMS, saved)
                   : CB_ERROR_MEMORY);
-    CBI_TRY(cbi_laplace_init(&trust->baseline, trust->basis.size, saved));
+    CBI_TRY(cbi_newton_init(&trust->baseline, trust->basis.size, saved));
     size_t stride = cbi_padded(trust->basis.size);
     CBI_TRY(cbi_check_matrix("trust's weights", 2 * sides, stride));
     if (saved && !cbi_archive_holds(saved, sides, trust->basis.size * sizeof(double), "sides")) {
@@ -85,14 +86,14 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
 static void save(const cbi_learner *learner, cbi_archive *archive) {
     cbi_trust *trust = learner->predictor.state;
     cbi_basis_save(&trust->basis, archive);
-    cbi_laplace_transfer(archive, &trust->baseline);
+    cbi_ridge_transfer(archive, &trust->baseline, trust->baseline.factor.size);
     transfer(archive, trust);
 }
 
 static void destroy(void *state) {
     cbi_trust *trust = state;
     cbi_basis_release(&trust->basis);
-    cbi_laplace_release(&trust->baseline);
+    cbi_ridge_release(&trust->baseline);
     cbi_array_release(&trust->functions);
     cbi_array_release(&trust->sides);
     cbi_array_release(&trust->normals);
@@ -101,7 +102,7 @@ static void destroy(void *state) {
 
 static size_t memory(const void *state) {
     const cbi_trust *trust = state;
-    return sizeof *trust + cbi_basis_memory(&trust->basis) + cbi_laplace_memory(&trust->baseline) +
+    return sizeof *trust + cbi_basis_memory(&trust->basis) + cbi_ridge_memory(&trust->baseline) +
            cbi_array_memory(&trust->functions) + cbi_array_memory(&trust->sides) +
            cbi_array_memory(&trust->normals);
 }
@@ -198,8 +199,8 @@ static cbi_option_set unused_options(const cbi_predictor *predictor) {
 const cbi_algorithm cbi_trust_region = {
     .name = "trust",
     .spaces = CBI_PLAYS(BOX),
-    .variant = &(const cbi_method){TRUST_HISTORY, cbi_trust_workspace, NULL, cbi_trust_learn,
-                                   cbi_trust_refit},
+    .variant = &(const cbi_method){TRUST_HISTORY, CBI_TRACE_TRUST, cbi_trust_workspace, NULL,
+                                   cbi_trust_learn, cbi_trust_restart, cbi_trust_refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .uses_start = true,
     .readable = CBI_GRADIENT_OPTIONS,

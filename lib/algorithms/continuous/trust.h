@@ -4,10 +4,11 @@
 
 #include <math.h>
 
-#include "algorithms/continuous/basis.h"
 #include "algorithms/continuous/constants.h"
 #include "algorithms/continuous/trainer.h"
 #include "algorithms/gradient/advantage.h"
+#include "model/continuous/basis.h"
+#include "model/continuous/newton.h"
 
 /* Rows of `sides`, each of action_dim values. */
 enum {
@@ -37,13 +38,14 @@ typedef struct cbi_trust {
 
     /* Its mean is the baseline, which expects the reward. Its covariance gives every step's gain.
      */
-    cbi_laplace baseline;
+    cbi_ridge baseline;
     cbi_advantage advantage;
-    double experience;  /* the discounted weight of the rounds learned */
-    double leverage;    /* a running mean of the share of a step that reaches its own context */
-    double worst, best; /* of the ordinary rewards */
-    double alarm;       /* the recent catastrophes */
-    double alarmed_at;  /* the round of the last */
+    double experience;      /* the discounted weight of the rounds learned */
+    double leverage;        /* a running mean of the share of a step that reaches its own context */
+    double worst, best;     /* of the ordinary rewards */
+    double usual_deviation; /* at the last refit */
+    double alarm;           /* the recent catastrophes */
+    double alarmed_at;      /* the round of the last */
 } cbi_trust;
 
 static inline double *cbi_trust_side(const cbi_trust *trust, size_t row) {
@@ -69,8 +71,9 @@ static inline double cbi_trust_radius(double radius, double centre, double low, 
 }
 
 size_t cbi_trust_workspace(const void *state, size_t rows);
-size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, double kept,
-                       cbi_arena arena);
+void cbi_trust_restart(void *state);
+cbi_news cbi_trust_learn(const cbi_predictor *predictor, const double *values, double kept,
+                         cbi_arena arena);
 void cbi_trust_refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_arena arena);
 
 #endif

@@ -8,9 +8,10 @@
  * which fixes the curvature in radii and so makes the second a Newton step. The centres follow
  * their targets by recursive least squares, with a pace as in nbgd_learn.c. */
 #include "algebra/vector.h"
-#include "algorithms/continuous/constants.h"
 #include "algorithms/continuous/trust.h"
 #include "algorithms/gradient/pace.h"
+#include "model/continuous/reward_scale.h"
+#include "tune/continuous/basis_fit.h"
 
 typedef struct step {
     const cb_space *box;
@@ -113,7 +114,7 @@ static void fit_baseline(cbi_trust *trust, const step *now, double lead) {
                         ? 1
                         : fmin(fmax(BASELINE_SHARE / fmax(trust->leverage, 1e-100), 1),
                                fmax(MOST_BASELINE_SHARE / fmax(now->leverage, 1e-100), 1));
-    cbi_vector()->add_scaled(trust->baseline.mean.data, length * error, now->gain,
+    cbi_vector()->add_scaled(trust->baseline.weights.data, length * error, now->gain,
                              trust->basis.size);
     trust->advantage.level += now->key == 0 ? 0 : LEVEL_SHARE * error;
 }
@@ -147,8 +148,8 @@ static void follow_gradient(cbi_trust *trust, const step *now) {
     }
 }
 
-size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, double kept,
-                       cbi_arena arena) {
+cbi_news cbi_trust_learn(const cbi_predictor *predictor, const double *values, double kept,
+                         cbi_arena arena) {
     cbi_trust *trust = predictor->state;
     size_t size = trust->basis.size;
     const double *action = values + trust->basis.dim, *tail = action + 2 * trust->action_dim;
@@ -158,12 +159,19 @@ size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, dou
                 tail[CBI_ROW_CHOSEN_AT],    .features = cbi_arena_take(&arena, size)};
     now.gain = cbi_arena_take(&arena, size);
     double *projected = cbi_arena_take(&arena, size);
-    size_t far_values = cbi_basis_features(&trust->basis, values, now.features, arena);
-    double lead = cbi_vector()->dot(trust->baseline.mean.data, now.features, size);
+    cbi_news news = {.far_values = cbi_basis_features(&trust->basis, values, now.features, arena)};
+    double lead = cbi_vector()->dot(trust->baseline.weights.data, now.features, size);
     now.shortfall = trust->advantage.level + lead - now.reward;
     if (is_catastrophe(trust, &now)) {
         meet_catastrophe(trust, &now, kept);
-        return far_values;
+        news.surprise = trust->alarm >= MOST_ALARM ? INFINITY : 0;
+        return news;
+    }
+    /* Late radii are too narrow to learn a column that wakes, and a restart costs little here. */
+    if (trust->usual_deviation > 0) {
+        news.surprise =
+            cbi_surprise(news.far_values > 0 ? INFINITY : now.shortfall / trust->usual_deviation, 1,
+                         SURPRISING_REWARDS);
     }
     double first_share = 1 / (trust->experience + 1);
     now.advantage = cbi_clamp(cbi_advantage_measure(&trust->advantage, now.reward, lead,
@@ -171,10 +179,11 @@ size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, dou
                               -MOST_ADVANTAGE, MOST_ADVANTAGE);
 
     /* A logged round has no draw. Its action is the target, weighted by its advantage. */
-    double weight = now.key == 0 ? 1 / (1 + exp(-SELECTIVITY * now.advantage)) : 1;
-    cbi_laplace_discount(&trust->baseline, kept);
+    double weight =
+        tail[CBI_ROW_WEIGHT] / (now.key == 0 ? 1 + exp(-SELECTIVITY * now.advantage) : 1);
+    cbi_newton_discount(&trust->baseline, kept);
     cbi_triangle_apply(&trust->baseline.factor, now.features, projected);
-    cbi_laplace_absorb(&trust->baseline, projected, weight, now.gain);
+    cbi_newton_absorb(&trust->baseline, projected, weight, now.gain);
     cbi_vector()->add_scaled(now.gain, weight - 1, now.gain, size);
     now.leverage = cbi_clamp(cbi_vector()->dot(now.gain, now.features, size), 0, 1);
     trust->leverage += fmax(first_share, RUNNING_SHARE) * (now.leverage - trust->leverage);
@@ -187,7 +196,22 @@ size_t cbi_trust_learn(const cbi_predictor *predictor, const double *values, dou
     }
     trust->experience = kept * trust->experience + weight;
     trust->alarm = trust->alarm > 1e-3 ? trust->alarm * ALARM_KEPT : 0;
-    return far_values;
+    return news;
+}
+
+/* The centre and the radii stay, since they are what is known to be safe. Fences that were raised
+ * while the start itself failed told of nothing but a new level of rewards. */
+void cbi_trust_restart(void *state) {
+    cbi_trust *trust = state;
+    size_t sides = trust->action_dim;
+    for (size_t i = 0; i < CBI_FENCES && trust->alarm >= MOST_ALARM - 1; i++) {
+        trust->fences[i] = (cbi_fence){0};
+    }
+    cbi_zero(cbi_trust_function(trust, sides), sides * cbi_padded(trust->basis.size));
+    cbi_zero(cbi_trust_side(trust, CBI_SIDE_LOG_PACE), sides);
+    cbi_zero(trust->baseline.weights.data, trust->basis.size);
+    trust->advantage = (cbi_advantage){0};
+    trust->experience = trust->alarm = 0;
 }
 
 /* Every function is carried over to the new basis, so that the actions do not jump. */
@@ -203,7 +227,7 @@ void cbi_trust_refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_a
     cbi_regression projection = cbi_basis_projection(&trust->basis, after, &rest);
     for (size_t row = 0; row <= 2 * trust->action_dim; row++) {
         double *weights = row < 2 * trust->action_dim ? cbi_trust_function(trust, row)
-                                                      : trust->baseline.mean.data;
+                                                      : trust->baseline.weights.data;
         cbi_vector()->row_dots(values, before.values, count, before.stride, weights, size);
         cbi_basis_carry(&projection, after, values, weights);
     }
@@ -213,6 +237,7 @@ void cbi_trust_refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_a
         total += kept->weights[i];
     }
     trust->experience = fmin(trust->experience, kept->repeats * total);
+    trust->usual_deviation = trust->advantage.deviation;
     cbi_regression gains = cbi_regression_take(&arena, size);
     cbi_basis_prior(&trust->basis, gains.prior, 0, TRUST_VARIANCE, 1, arena);
     cbi_dense_add_square(gains.factor, trust->experience / (double)count, after, CBI_TRANSPOSED);

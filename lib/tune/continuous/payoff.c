@@ -1,11 +1,7 @@
-#include "algorithms/continuous/payoff.h"
+#include "tune/continuous/payoff.h"
 
 #include "algebra/vector.h"
-
-/* Where the host has made its payoff from one column, the other weights must fall to 0, so each has
- * its own variance. The latest wins are enough for a line. */
-enum { PAYOFF_STEPS = 6, PAYOFF_ROWS = 1024 };
-static const double IDLE_VARIANCE = 1e-4, FREE_VARIANCE = 1e4, FARTHEST_COLUMN = 100;
+#include "tune/continuous/constants.h"
 
 /* A row is the constant, the raw columns and the scaled ones; then the action, and that times the
  * scaled columns. */
@@ -78,7 +74,6 @@ static void fill_row(const cbi_payoff_model *model, const double *context, doubl
 }
 
 cbi_payoff cbi_payoff_at(const cbi_payoff_model *model, const double *context, cbi_arena arena) {
-    const double least_share = 0.1;
     const double *weights = weights_of(model);
     double *row = cbi_arena_take(&arena, size_of(model)), level = 0, slope = 0;
     size_t first = slope_place(model);
@@ -86,9 +81,9 @@ cbi_payoff cbi_payoff_at(const cbi_payoff_model *model, const double *context, c
     for (size_t i = 0; i < size_of(model); i++) {
         *(i < first ? &level : &slope) += weights[i] * row[i];
     }
-    slope = slope * weights[first] > least_share * weights[first] * weights[first]
+    slope = slope * weights[first] > LEAST_SLOPE_SHARE * weights[first] * weights[first]
                 ? slope
-                : least_share * weights[first];
+                : LEAST_SLOPE_SHARE * weights[first];
     slope *= model->rewards.unit / model->length;
     return (cbi_payoff){level * model->rewards.unit - slope * model->lower, slope};
 }

@@ -1,4 +1,6 @@
-#include "algorithms/continuous/mixture.h"
+#include "select/continuous/mixture.h"
+
+#include "select/continuous/constants.h"
 
 /* A logistic distribution's scale over its deviation, and the narrowest that rounding allows. */
 static const double LOGISTIC_SCALE = 0.5513, LEAST_SCALE = 1e-9;
@@ -17,7 +19,6 @@ void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space
             range.high = cbi_axis_position(&axes[j], cbi_offer_clip(offer, space, j, INFINITY));
         }
         mixture->offer[j] = mixture->bells[0].range[j] = mixture->bells[1].range[j] = range;
-        mixture->bells[0].centre[j] = (range.low + range.high) / 2;
     }
 }
 
@@ -39,24 +40,16 @@ static void cell_positions(const cbi_mixture *mixture, size_t cell, cbi_random *
     }
 }
 
-static bool uses_squarecb(const cbi_predictor *predictor) {
-    return cbi_option_integer(predictor->options, CBI_OPT_EXPLORE) == CBI_EXPLORE_SQUARECB;
-}
+_Static_assert((int)CUTS_OF_ONE <= CBI_MOST_CELLS && CUTS_OF_TWO * CUTS_OF_TWO <= CBI_MOST_CELLS,
+               "the cells must fit");
 
-cbi_option_set cbi_mixture_unused_options(const cbi_predictor *predictor) {
-    return uses_squarecb(predictor) ? 0 : CBI_TAKES(SQUARECB_SCALE);
-}
-
-void cbi_mixture_cover(cbi_mixture *mixture, const cbi_predictor *predictor,
+void cbi_mixture_cover(cbi_mixture *mixture, const cbi_player *player,
                        double (*mean)(const void *model, const double *positions),
                        const void *model) {
-    if (!uses_squarecb(predictor)) {
-        return;
-    }
-    mixture->cuts = mixture->sides == 1 ? CBI_MOST_CELLS / 2 : 8;
-    mixture->cell_count = mixture->sides == 1 ? mixture->cuts : CBI_MOST_CELLS;
-    double greed = cbi_option_real(predictor->options, CBI_OPT_SQUARECB_SCALE) *
-                   sqrt((double)predictor->rounds + 1);
+    mixture->cuts = mixture->sides == 1 ? CUTS_OF_ONE : CUTS_OF_TWO;
+    mixture->cell_count = mixture->cuts * (mixture->sides == 1 ? 1 : mixture->cuts);
+    double greed =
+        cbi_option_real(player->options, CBI_OPT_SQUARECB_SCALE) * sqrt((double)player->rounds + 1);
     double best = mean(model, mixture->bells[0].centre), positions[CBI_MOST_SIDES];
     for (size_t cell = 0; cell < mixture->cell_count; cell++) {
         cell_positions(mixture, cell, NULL, positions);

@@ -1,65 +1,10 @@
-#include "algorithms/continuous/laplace.h"
-
-#include <math.h>
+#include "model/continuous/regression.h"
 
 #include "algebra/vector.h"
 
+#include <math.h>
+
 enum { BLOCK_ROWS = 128 };
-
-cb_status cbi_laplace_init(cbi_laplace *posterior, size_t size, cbi_archive *saved) {
-    posterior->size = size;
-    if (saved && !cbi_archive_holds(saved, size / 2, size * sizeof(double), "count of weights")) {
-        return saved->status;
-    }
-    CBI_TRY(cbi_array_reserve(&posterior->mean, size));
-    CBI_TRY(cbi_triangle_reserve(&posterior->factor, size));
-    if (saved) {
-        cbi_laplace_transfer(saved, posterior);
-        return saved->status;
-    }
-    cbi_triangle_reset(&posterior->factor, size, 1);
-    return CB_OK;
-}
-
-void cbi_laplace_release(cbi_laplace *posterior) {
-    cbi_array_release(&posterior->mean);
-    cbi_array_release(&posterior->factor.cells);
-}
-
-void cbi_laplace_transfer(cbi_archive *archive, cbi_laplace *posterior) {
-    cbi_archive_reals(archive, posterior->mean.data, posterior->size);
-    cbi_triangle_transfer(archive, &posterior->factor, posterior->size);
-}
-
-size_t cbi_laplace_memory(const cbi_laplace *posterior) {
-    return cbi_array_memory(&posterior->mean) + cbi_array_memory(&posterior->factor.cells);
-}
-
-double cbi_laplace_variance(const cbi_laplace *posterior, const double *row, double *projected) {
-    cbi_triangle_apply(&posterior->factor, row, projected);
-    return cbi_vector()->dot(projected, projected, posterior->size);
-}
-
-void cbi_laplace_absorb(cbi_laplace *posterior, double *projected, double curvature, double *gain) {
-    size_t stride = cbi_padded(posterior->size);
-    double root = sqrt(fmax(curvature, 1e-100));
-    for (size_t i = 0; i < stride; i++) {
-        projected[i] *= root;
-    }
-    double total = cbi_vector()->triangle_absorb(posterior->factor.cells.data, posterior->size,
-                                                 projected, 1, gain);
-    double share = 1 / (root * total);
-    for (size_t i = 0; i < stride; i++) {
-        gain[i] *= share;
-    }
-}
-
-void cbi_laplace_discount(cbi_laplace *posterior, double kept) {
-    double *cells = posterior->factor.cells.data;
-    if (kept < 1) {
-        cbi_vector()->add_scaled(cells, 1 / sqrt(kept) - 1, cells, cbi_cell_count(posterior->size));
-    }
-}
 
 size_t cbi_regression_workspace(size_t size) {
     return cbi_matrix_workspace(2 * size + BLOCK_ROWS + 1, size);
@@ -134,7 +79,7 @@ cbi_matrix cbi_regression_covariance(const cbi_regression *fit, cbi_arena *arena
     return covariance;
 }
 
-void cbi_regression_keep(const cbi_regression *fit, cbi_laplace *posterior) {
+void cbi_regression_keep(const cbi_regression *fit, cbi_ridge *posterior) {
     cbi_triangle_pack(&posterior->factor, fit->factor);
 }
 

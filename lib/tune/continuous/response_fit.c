@@ -2,8 +2,12 @@
  * for, and the old shifts are carried over to the new basis. One linear fit then finds the baseline
  * and shapes for them, and damped Gauss-Newton steps fit everything. Those also move the noise
  * and the parts' variances towards the highest evidence. */
+#include "tune/continuous/response_fit.h"
+
 #include "algebra/vector.h"
-#include "algorithms/continuous/response.h"
+#include "tune/continuous/basis_fit.h"
+#include "tune/continuous/constants.h"
+#include "tune/continuous/guide.h"
 
 typedef struct response_fit {
     cbi_response *response;
@@ -15,13 +19,10 @@ typedef struct response_fit {
     double determined;        /* the effective number of weights */
 } response_fit;
 
-size_t cbi_response_workspace(const cbi_response *response, size_t rows) {
-    size_t size = response->posterior.size, features = response->basis.size;
+size_t cbi_response_fit_workspace(const cbi_response *response, size_t rows) {
+    size_t size = response->posterior.factor.size, features = response->basis.size;
     size_t knots = response->knot_count;
-    if (rows == 0) {
-        return 6 * cbi_padded(size + 2 * CBI_GROUP) + cbi_matrix_workspace(knots, size);
-    }
-    return cbi_matrix_workspace(rows, features) + (2 * CBI_MOST_SIDES + 4) * cbi_padded(rows) +
+    return cbi_matrix_workspace(rows, features) + (3 * CBI_MOST_SIDES + 6) * cbi_padded(rows) +
            cbi_matrix_workspace(knots, knots) +
            cbi_max(cbi_basis_workspace(&response->basis, rows) + 64 * features,
                    cbi_regression_workspace(size) + cbi_matrix_workspace(size + 4, size));
@@ -66,14 +67,14 @@ static void shift_prior(const cbi_response *response, cbi_matrix prior, size_t f
     cbi_basis_prior(&response->basis, prior, first, SHIFT_VARIANCE, 1e-6, arena);
 }
 
-static void carry_shifts(const response_fit *fit, cbi_arena arena) {
+static void carry_shifts(const response_fit *fit, cbi_matrix shifts, cbi_arena arena) {
     cbi_response *response = fit->response;
     size_t size = response->basis.size;
     cbi_regression projection = cbi_basis_projection(&response->basis, fit->features, &arena);
     double *weights = cbi_arena_take(&arena, size);
     for (size_t j = 0; j < response->sides; j++) {
-        cbi_basis_carry(&projection, fit->features, cbi_matrix_row(fit->shifts, j), weights);
-        cbi_copy(response->posterior.mean.data + j * size, weights, size);
+        cbi_basis_carry(&projection, fit->features, cbi_matrix_row(shifts, j), weights);
+        cbi_copy(response->posterior.weights.data + j * size, weights, size);
     }
 }
 
@@ -165,7 +166,7 @@ static cbi_group_evidence of_shape(const response_fit *fit, const cbi_regression
     const cbi_response *response = fit->response;
     size_t first = cbi_response_shape_place(response), step = response->mode_count;
     cbi_group_evidence group = {0, (double)response->knot_count};
-    for (size_t i = first; i < response->posterior.size; i += step) {
+    for (size_t i = first; i < response->posterior.factor.size; i += step) {
         for (size_t j = first; j <= i; j += step) {
             double precision = (i == j ? 1 : 2) * cbi_matrix_row(regression->prior, i)[j];
             group.square += precision * mean[i] * mean[j];
@@ -181,8 +182,8 @@ static void step_variances(response_fit *fit, const cbi_regression *regression, 
     size_t size = response->basis.size, first = cbi_response_shape_place(response);
     cbi_matrix covariance = cbi_regression_covariance(regression, &arena);
     cbi_group_evidence shape = of_shape(fit, regression, covariance, mean);
-    cbi_group_evidence shapes =
-        cbi_regression_group(regression, covariance, mean, first, response->posterior.size - first);
+    cbi_group_evidence shapes = cbi_regression_group(regression, covariance, mean, first,
+                                                     response->posterior.factor.size - first);
     cbi_group_evidence parts[CBI_RESPONSE_PARTS] = {
         cbi_regression_group(regression, covariance, mean, first - size, size),
         shape,
@@ -192,7 +193,8 @@ static void step_variances(response_fit *fit, const cbi_regression *regression, 
             cbi_group_variance(parts[part], response->variances[part], PART_VARIANCES[part]);
     }
     fit->determined =
-        cbi_regression_group(regression, covariance, mean, 0, response->posterior.size).determined;
+        cbi_regression_group(regression, covariance, mean, 0, response->posterior.factor.size)
+            .determined;
 }
 
 /* Returns the errors' plain mean square, corrected for the weights that were fitted to them. */
@@ -219,9 +221,9 @@ static void newton_step(response_fit *fit, bool holds_shifts, cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
     cbi_response *response = fit->response;
     const cbi_kept *kept = fit->kept;
-    size_t size = response->posterior.size;
+    size_t size = response->posterior.factor.size;
     size_t held = holds_shifts ? response->sides * response->basis.size : 0;
-    double *weights = response->posterior.mean.data, *solved = cbi_arena_take(&arena, size);
+    double *weights = response->posterior.weights.data, *solved = cbi_arena_take(&arena, size);
     cbi_regression regression = cbi_regression_take(&arena, size);
     fill_prior(fit, regression.prior, arena);
     for (size_t i = 0; i < kept->rows.rows; i++) {
@@ -240,32 +242,60 @@ static void newton_step(response_fit *fit, bool holds_shifts, cbi_arena arena) {
         weights[i] += (holds_shifts ? 1 : SURFACE_DAMPING) * (solved[i] - weights[i]);
     }
     if (!holds_shifts) {
- step_variances(fit, &regression, solved, arena);
+        step_variances(fit, &regression, solved, arena);
+    }
 }
+
+/* Fits the baseline and the shapes to these shifts. Returns the errors' mean square. */
+static double start_from(response_fit *fit, cbi_matrix shifts, cbi_arena arena) {
+    cbi_response *response = fit->response;
+    cbi_zero(response->posterior.weights.data, response->posterior.factor.size);
+    carry_shifts(fit, shifts, arena);
+    newton_step(fit, true, arena);
+    return step_noise(fit);
+}
+
+/* Each trial weighs the rounds alike, by their errors under the old model. */
+static double try_start(const response_fit *fit, cbi_matrix shifts, cbi_arena arena) {
+    response_fit trial = *fit;
+    double noise = fit->response->noise;
+    trial.errors = cbi_arena_take(&arena, shifts.columns);
+    cbi_copy(trial.errors, fit->errors, shifts.columns);
+    double error = start_from(&trial, shifts, arena);
+    fit->response->noise = noise;
+    return error;
 }
 
 double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena arena) {
-    size_t count = kept->rows.rows, size = response->posterior.size;
-    size_t first = response->sides * response->basis.size;
+    size_t count = kept->rows.rows;
     cbi_reward_scale scale = cbi_reward_scale_of(kept, true, arena);
+    response->seen = (cbi_span){scale.middle, scale.middle};
+    for (size_t i = 0; i < count; i++) {
+        response->seen.low = fmin(response->seen.low, cbi_kept_reward(kept, i));
+        response->seen.high = fmax(response->seen.high, cbi_kept_reward(kept, i));
+    }
+    response_fit fit = {response, kept,
+                        .features = cbi_basis_tabulate(&response->basis, kept->rows, &arena)};
+    cbi_matrix guides = cbi_matrix_take(&arena, response->sides, count);
     if (scale.unit == 0) {
         response->rewards = scale; /* nothing is known to pay, so all is tried again */
+        cbi_basis_rescale(&response->basis, kept->rows, false, fit.features, arena);
+        cbi_guide_fit(response, kept, fit.features, guides, arena);
         return INFINITY;
     }
-    response_fit fit = {response, kept, .targets = cbi_arena_take(&arena, count)};
+    fit.targets = cbi_arena_take(&arena, count);
     fit.errors = cbi_arena_take(&arena, count);
     fit.positions = (cbi_matrix){cbi_arena_take(&arena, count * CBI_MOST_SIDES), count,
                                  response->sides, CBI_MOST_SIDES};
     fit.shifts = cbi_matrix_take(&arena, response->sides, count);
     fit.knot_prior = knot_prior(response, &arena);
-    fit.features = cbi_basis_tabulate(&response->basis, kept->rows, &arena);
     refresh_basis(&fit, scale, arena);
-    carry_shifts(&fit, arena);
     find_modes(&fit, arena);
-    cbi_zero(response->posterior.mean.data + first, size - first);
-    double error = 0;
-    for (size_t step = 0; step <= SURFACE_NEWTON_STEPS; step++) {
-        newton_step(&fit, step == 0, arena);
+    bool follows_guide = cbi_guide_fit(response, kept, fit.features, guides, arena) &&
+                         try_start(&fit, guides, arena) < try_start(&fit, fit.shifts, arena);
+    double error = start_from(&fit, follows_guide ? guides : fit.shifts, arena);
+    for (size_t step = 0; step < SURFACE_STEPS; step++) {
+        newton_step(&fit, false, arena);
         error = step_noise(&fit);
     }
     return error;

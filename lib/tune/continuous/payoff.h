@@ -1,11 +1,11 @@
 /* What a won round pays where the host does not say: a line in the action, fitted to the rounds
  * that paid. Its offset is linear in the columns, both raw and scaled, as a cost or a bid's value
  * is; its slope is linear in the scaled ones. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_PAYOFF_H
-#define CBI_ALGORITHMS_CONTINUOUS_PAYOFF_H
+#ifndef CBI_TUNE_CONTINUOUS_PAYOFF_H
+#define CBI_TUNE_CONTINUOUS_PAYOFF_H
 
-#include "algorithms/continuous/robust.h"
-#include "algorithms/continuous/win_curve.h"
+#include "model/continuous/reward_scale.h"
+#include "model/continuous/win_curve.h"
 
 typedef struct cbi_payoff_model {
     size_t dim;

@@ -1,17 +1,21 @@
 /* Randomised play over one or two bounded sides, with its exact density. An action's positions are
  * drawn evenly from one of the cells that cut the range on offer, or from one of two bells: a
  * logistic distribution along each side, truncated to its own range. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_MIXTURE_H
-#define CBI_ALGORITHMS_CONTINUOUS_MIXTURE_H
+#ifndef CBI_SELECT_CONTINUOUS_MIXTURE_H
+#define CBI_SELECT_CONTINUOUS_MIXTURE_H
 
-#include "algorithms/algorithm.h"
-#include "algorithms/continuous/axis.h"
+#include "core/options.h"
+#include "features/axis.h"
+#include "select/request.h"
 
-enum { CBI_MOST_SIDES = 2, CBI_MOST_CELLS = 64 };
+enum { CBI_MOST_CELLS = 64 };
 
-typedef struct cbi_span {
-    double low, high;
-} cbi_span;
+/* What choosing reads of a policy, beside its model. */
+typedef struct cbi_player {
+    const cb_space *space;
+    const cb_options *options;
+    uint64_t rounds;
+} cbi_player;
 
 typedef struct cbi_bell {
     double share; /* of what the cells leave */
@@ -28,16 +32,16 @@ typedef struct cbi_mixture {
     double cells[CBI_MOST_CELLS];   /* their chances */
 } cbi_mixture;
 
-/* With no cells, and bells in the middle of the offer's range, for the caller to shape. */
+/* With no cells, and bells that have the offer's range, for the caller to shape. */
 void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space *space,
                       const cbi_offer *offer);
 
 /* Spreads a share of play evenly over the whole offer. */
 void cbi_mixture_spread_evenly(cbi_mixture *mixture, double share);
 
-/* Under explore=squarecb, gives each cell the chance 1 / (cells + greed * gap) of Foster and
+/* For explore=squarecb: gives each cell the chance 1 / (cells + greed * gap) of Foster and
  * Rakhlin (2020). `mean` is the reward expected at some positions, in units of its usual size. */
-void cbi_mixture_cover(cbi_mixture *mixture, const cbi_predictor *predictor,
+void cbi_mixture_cover(cbi_mixture *mixture, const cbi_player *player,
                        double (*mean)(const void *model, const double *positions),
                        const void *model);
 
@@ -47,7 +51,8 @@ void cbi_mixture_answer(const cbi_mixture *mixture, const cb_space *space, cbi_r
 /* Reports a density, unless it has left the range of a double. */
 void cbi_report_density(cbi_request *request, double density);
 
-/* Without squarecb, its scale has no effect. */
-cbi_option_set cbi_mixture_unused_options(const cbi_predictor *predictor);
+static inline bool cbi_uses_squarecb(const cb_options *options) {
+    return cbi_option_integer(options, CBI_OPT_EXPLORE) == CBI_EXPLORE_SQUARECB;
+}
 
 #endif

@@ -6,8 +6,8 @@
 #include <math.h>
 
 #include "algebra/vector.h"
-#include "algorithms/continuous/basis.h"
-#include "algorithms/continuous/constants.h"
+#include "tune/continuous/basis_fit.h"
+#include "tune/continuous/constants.h"
 
 typedef struct metric_fit {
     cbi_basis *basis;
@@ -209,8 +209,7 @@ static void step_variances(const metric_fit *fit) {
     for (size_t j = 0; j < basis->dim; j++) {
         cbi_group_evidence one =
             cbi_regression_group(&fit->regression, fit->covariance, fit->mean, first + j, 1);
-        variances[j] = cbi_clamp(
-            (variances[j] * one.square + POOLING * pooled) / (one.determined + POOLING), 1e-6, 1e6);
+        variances[j] = cbi_clamp(cbi_group_variance(one, variances[j], pooled), 1e-6, 1e6);
     }
 }
 

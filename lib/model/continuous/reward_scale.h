@@ -1,15 +1,16 @@
 /* What keeps a few wild rewards from ruling a fit. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_ROBUST_H
-#define CBI_ALGORITHMS_CONTINUOUS_ROBUST_H
+#ifndef CBI_MODEL_CONTINUOUS_REWARD_SCALE_H
+#define CBI_MODEL_CONTINUOUS_REWARD_SCALE_H
 
 #include <math.h>
 
-#include "algorithms/continuous/constants.h"
-#include "algorithms/continuous/trainer.h"
+#include "core/archive.h"
+#include "model/continuous/constants.h"
+#include "model/continuous/kept.h"
 
 /* Rewards as a model sees them: (reward - middle) / unit, clipped at `reach`. */
 typedef struct cbi_reward_scale {
-    double middle, unit, reach; /* all 0 until two rewards have differed */
+    double middle, unit, reach; /* the last two are 0 until two rewards have differed */
     bool is_sparse;             /* a third or more are the middle itself */
 } cbi_reward_scale;
 
@@ -26,6 +27,12 @@ void cbi_reward_scale_transfer(cbi_archive *archive, cbi_reward_scale *scale);
 static inline double cbi_robust_weight(double error, double variance) {
     double limit = OUTLYING_DEVIATIONS * OUTLYING_DEVIATIONS * variance;
     return error * error > limit ? sqrt(limit) / fabs(error) : 1;
+}
+
+/* For cbi_news. No one round counts for much. */
+static inline double cbi_surprise(double error, double variance, double allowance) {
+    double most = OUTLYING_DEVIATIONS * OUTLYING_DEVIATIONS;
+    return (error * error < most * variance ? error * error / variance : most) - allowance;
 }
 
 #endif

@@ -1,19 +1,20 @@
 /* The reward over one or two bounded sides, as a shape that the context shifts:
  *
- *     reward = baseline(context) + sum over modes m of mode_m(context) shape_m(position -
- * shift(context)).
+ *     reward = baseline(x) + sum over modes m of mode_m(x) shape_m(position - shift(x)).
  *
  * The shift along each side and the baseline are functions of the basis, and each shape is a cubic
  * B-spline. The first mode is 1. The others are the directions in which the shift's prior varies
- * most, and let another peak be the best in another context. response_fit.c has the refit. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_RESPONSE_H
-#define CBI_ALGORITHMS_CONTINUOUS_RESPONSE_H
+ * most, and let another peak be the best in another context.  */
+#ifndef CBI_MODEL_CONTINUOUS_RESPONSE_H
+#define CBI_MODEL_CONTINUOUS_RESPONSE_H
 
-#include "algorithms/continuous/basis.h"
-#include "algorithms/continuous/mixture.h"
-#include "algorithms/continuous/robust.h"
+#include "core/space.h"
+#include "features/axis.h"
+#include "model/continuous/basis.h"
+#include "model/continuous/newton.h"
+#include "model/continuous/reward_scale.h"
 
-enum { CBI_MOST_MODES = 4, CBI_MOST_KNOTS = 256, CBI_SPLINE_TERMS = 16 };
+enum { CBI_MOST_MODES = 4, CBI_MOST_SIDE_KNOTS = 32, CBI_MOST_KNOTS = 256 };
 enum { CBI_PART_BASELINE, CBI_PART_SHAPE, CBI_PART_MODES, CBI_RESPONSE_PARTS };
 
 /* The weights are each side's shift, the baseline's, and then the modes of each knot. */
@@ -24,10 +25,17 @@ typedef struct cbi_response {
     double spacing; /* of the knots, which lie evenly around the middle of each axis */
 
     cbi_basis basis;
-    cbi_array modes; /* weights on the features, a padded row each */
-    cbi_laplace posterior;
+    cbi_array modes; /* weights on the features, a padded row each; then each side's guide */
+    cbi_ridge posterior;
     cbi_reward_scale rewards; /* its unit is 0 until the first fit */
     double noise, variances[CBI_RESPONSE_PARTS];
+    cbi_span seen; /* of the rewards, which a spline overshoots beside a cliff */
+
+    /* A log tells only of actions near its own. Until the policy has learned so many more rounds of
+     * its own, the best is sought within a reach of a guide, which is where the log's player would
+     * play. */
+    size_t guided_rounds;
+    double guide_reach[CBI_MOST_SIDES];
 } cbi_response;
 
 /* Reads it from `saved` unless that is NULL. Release it even after a failure. */
@@ -35,6 +43,18 @@ cb_status cbi_response_init(cbi_response *response, const cb_space *space, cbi_a
 void cbi_response_release(cbi_response *response);
 void cbi_response_save(cbi_response *response, cbi_archive *archive);
 size_t cbi_response_memory(const cbi_response *response);
+
+/* As before any round, but for the basis. */
+void cbi_response_reset(cbi_response *response);
+
+/* Values that predicting or learning takes. */
+static inline size_t cbi_response_workspace(const cbi_response *response) {
+    return 5 * cbi_padded(response->posterior.factor.size + CBI_GROUP);
+}
+
+static inline double *cbi_response_guide(const cbi_response *response, size_t side) {
+    return response->modes.data + (response->mode_count + side) * cbi_padded(response->basis.size);
+}
 
 static inline size_t cbi_response_shape_place(const cbi_response *response) {
     return (response->sides + 1) * response->basis.size;
@@ -60,13 +80,16 @@ typedef struct cbi_slice {
 
 cbi_slice cbi_response_slice(const cbi_response *response, const double *features);
 
-/* The knots that count at some positions, their weights, and those weights' derivatives. */
-typedef struct cbi_spline {
-    size_t count, knots[CBI_SPLINE_TERMS];
-    double weights[CBI_SPLINE_TERMS], slopes[CBI_MOST_SIDES][CBI_SPLINE_TERMS];
-} cbi_spline;
+/* Of each knot, summed over the modes. */
+void cbi_slice_heights(const cbi_slice *slice, double *heights);
 
-void cbi_slice_spline(const cbi_slice *slice, const double *positions, cbi_spline *spline);
+/* The four B-splines that are not 0 at a position on one side, and their derivatives. */
+typedef struct cbi_side_spline {
+    size_t first; /* knot */
+    double weights[4], slopes[4];
+} cbi_side_spline;
+
+cbi_side_spline cbi_slice_side_spline(const cbi_slice *slice, size_t side, double position);
 
 /* The scaled reward at some positions. Unless they are NULL, it also gives its slope along each
  * side, and adds its gradient in the weights to `row`. */
@@ -74,19 +97,10 @@ double cbi_slice_mean(const cbi_slice *slice, const double *positions, double *s
 
 void cbi_response_positions(const cbi_response *response, const double *action, double *positions);
 
-/* Values that a refit of so many rows takes; for none, any other call. */
-size_t cbi_response_workspace(const cbi_response *response, size_t rows);
-
-void cbi_response_choose(const cbi_response *response, const cbi_predictor *predictor,
-                         cbi_request *request, cbi_arena arena);
-
-/* `values` are a round's. Learning returns the context's far values. */
+/* Of a round's values and its tail (kept.h). */
 void cbi_response_predict(const cbi_response *response, const double *values, double *mean,
                           double *width, cbi_arena arena);
-size_t cbi_response_learn(cbi_response *response, const double *values, double reward,
-                          cbi_arena arena);
-
-/* Returns the mean square of the scaled errors that it should make on new rounds like these. */
-double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena arena);
+cbi_news cbi_response_learn(cbi_response *response, const double *values, const double *tail,
+                            cbi_arena arena);
 
 #endif

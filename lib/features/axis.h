@@ -4,12 +4,19 @@
  *
  * With a unit equal to the lower bound that is the logarithm of the action, and with a large one
  * it is the action itself. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_AXIS_H
-#define CBI_ALGORITHMS_CONTINUOUS_AXIS_H
+#ifndef CBI_FEATURES_AXIS_H
+#define CBI_FEATURES_AXIS_H
 
 #include <math.h>
 
 #include "core/memory.h"
+
+/* Of a box that is searched whole. */
+enum { CBI_MOST_SIDES = 2 };
+
+typedef struct cbi_span {
+    double low, high;
+} cbi_span;
 
 typedef struct cbi_axis {
     double lower, unit, span;

@@ -1,34 +1,10 @@
-/* A normal posterior over weights, for a model that is linearised at each round: Laplace's
- * approximation, kept up by one Newton step a round, or fitted afresh to many rounds. */
-#ifndef CBI_ALGORITHMS_CONTINUOUS_LAPLACE_H
-#define CBI_ALGORITHMS_CONTINUOUS_LAPLACE_H
+/* Weighted least squares under a normal prior, on many rows at once, and its evidence. */
+#ifndef CBI_MODEL_CONTINUOUS_REGRESSION_H
+#define CBI_MODEL_CONTINUOUS_REGRESSION_H
 
-#include "algebra/triangle.h"
+#include "model/ridge.h"
 
-/* Rows given to it are padded with zeros. */
-typedef struct cbi_laplace {
-    size_t size;
-    cbi_array mean;
-    cbi_triangle factor; /* T, with T'T the covariance */
-} cbi_laplace;
-
-/* Standard normal, unless it is read from `saved`. Release it even after a failure. */
-cb_status cbi_laplace_init(cbi_laplace *posterior, size_t size, cbi_archive *saved);
-void cbi_laplace_release(cbi_laplace *posterior);
-void cbi_laplace_transfer(cbi_archive *archive, cbi_laplace *posterior);
-size_t cbi_laplace_memory(const cbi_laplace *posterior);
-
-/* The variance of row'weights. `projected` receives T row. */
-double cbi_laplace_variance(const cbi_laplace *posterior, const double *row, double *projected);
-
-/* Adds curvature * row row' to the precision, given the row's projection, which it spoils. `gain`
- * receives the new covariance times the row. */
-void cbi_laplace_absorb(cbi_laplace *posterior, double *projected, double curvature, double *gain);
-
-/* Multiplies the precision. */
-void cbi_laplace_discount(cbi_laplace *posterior, double kept);
-
-/* Weighted least squares under a normal prior. Symmetric matrices use their lower half. */
+/* Symmetric matrices use their lower half. */
 typedef struct cbi_regression {
     cbi_matrix prior;  /* the precision, which the caller fills */
     cbi_matrix factor; /* the rows' sum of squares; once solved, T */
@@ -50,7 +26,7 @@ void cbi_regression_solve_again(const cbi_regression *fit, const double *moment,
 
 /* Of a solved fit: the whole covariance, and its factor into a posterior of that size. */
 cbi_matrix cbi_regression_covariance(const cbi_regression *fit, cbi_arena *arena);
-void cbi_regression_keep(const cbi_regression *fit, cbi_laplace *posterior);
+void cbi_regression_keep(const cbi_regression *fit, cbi_ridge *posterior);
 
 /* What the data say of a group of weights whose prior is independent of the rest's (MacKay, 1992).
  * The evidence peaks where their prior variance is multiplied by square / determined. */

@@ -1,4 +1,4 @@
-#include "algorithms/continuous/robust.h"
+#include "model/continuous/reward_scale.h"
 
 /* Hoare's selection, since qsort may allocate. The values are reordered. */
 static double quantile(double *values, size_t count, double share) {
@@ -38,7 +38,7 @@ cbi_reward_scale cbi_reward_scale_of(const cbi_kept *kept, bool centres, cbi_are
         distinct += values[distinct] > least;
     }
     if (distinct == 0) {
-        return (cbi_reward_scale){0};
+        return (cbi_reward_scale){.middle = middle};
     }
     double reach = CLIP_MULTIPLE * quantile(values, distinct, CLIP_QUANTILE);
     for (size_t i = 0; i < distinct; i++) {

@@ -1,0 +1,5 @@
+library_sources += files(
+  'mixture.c',
+  'price_search.c',
+  'response_search.c',
+)

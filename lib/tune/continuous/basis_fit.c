@@ -1,0 +1,110 @@
+#include "tune/continuous/basis_fit.h"
+
+#include <math.h>
+
+#include "algebra/vector.h"
+#include "tune/continuous/constants.h"
+
+size_t cbi_basis_workspace(const cbi_basis *basis, size_t rows) {
+    return cbi_regression_workspace(basis->size) +
+           cbi_matrix_workspace(3 * basis->size + ATOM_CANDIDATES + 8, basis->size) +
+           2 * cbi_padded(rows) + ATOM_CANDIDATES;
+}
+
+static void set_relevances(cbi_basis *basis) {
+    double usual = FIRST_RELEVANCE * sqrt(cbi_basis_share(basis));
+    for (size_t j = 0; j < basis->dim; j++) {
+        cbi_basis_column(basis, CBI_COLUMN_RELEVANCE)[j] =
+            usual * exp(cbi_basis_column(basis, CBI_COLUMN_LOG_RELEVANCE)[j]);
+    }
+}
+
+void cbi_basis_apply_metric(cbi_basis *basis, cbi_matrix features, cbi_arena arena) {
+    double *point = cbi_arena_take(&arena, basis->dim);
+    set_relevances(basis);
+    cbi_basis_fill_cloud(basis, point);
+    for (size_t i = 0; i < features.rows; i++) {
+        double *row = cbi_matrix_row(features, i);
+        cbi_basis_kernel_row(basis, row + basis->atom_count + 1, row, point);
+    }
+}
+
+/* Each atom is drawn with a chance in proportion to its squared distance from those before it
+ * (k-means++). The draws depend on the number of rows alone. */
+void cbi_basis_draw_atoms(cbi_basis *basis, cbi_matrix features, cbi_arena arena) {
+    size_t count = cbi_min(features.rows, ATOM_CANDIDATES), dim = basis->dim, chosen = 0;
+    const double *first = cbi_matrix_row(features, features.rows - count) + basis->atom_count + 1;
+    const double *relevance = cbi_basis_column(basis, CBI_COLUMN_RELEVANCE);
+    double *nearest = cbi_arena_take(&arena, count);
+    cbi_random random = cbi_random_open(0, CBI_STREAM_FEATURES, features.rows);
+    set_relevances(basis);
+    for (size_t atom = 0; atom < basis->atom_count; atom++) {
+        const double *centre = first + chosen * features.stride;
+        double total = 0;
+        cbi_copy(basis->atoms.data + atom * dim, centre, dim);
+        for (size_t i = 0; i < count; i++) {
+            double square = 0;
+            for (size_t j = 0; j < dim; j++) {
+                double gap = relevance[j] * (first[i * features.stride + j] - centre[j]);
+                square += gap * gap;
+            }
+            nearest[i] = atom > 0 && nearest[i] < square ? nearest[i] : square;
+            total += nearest[i];
+        }
+        double left = total * cbi_random_uniform(&random);
+        for (chosen = 0; chosen + 1 < count && left >= nearest[chosen]; chosen++) {
+            left -= nearest[chosen];
+        }
+    }
+    cbi_basis_apply_metric(basis, features, arena);
+}
+
+/* A time or a serial number never repeats. */
+static bool is_trend(cbi_matrix rows, size_t column) {
+    size_t rises = 0, falls = 0;
+    for (size_t i = 1; i < rows.rows && (rises == 0 || falls == 0); i++) {
+        double move = cbi_matrix_row(rows, i)[column] - cbi_matrix_row(rows, i - 1)[column];
+        rises += move > 0;
+        falls += move < 0;
+    }
+    return (rises == 0 || falls == 0) && rises + falls >= TREND_MOVES;
+}
+
+void cbi_basis_rescale(cbi_basis *basis, cbi_matrix rows, bool mutes_trends, cbi_matrix features,
+                       cbi_arena arena) {
+    if (basis->dim == 0) {
+        return;
+    }
+    cbi_scaler_fit(&basis->scaler, 0, basis->dim, rows.values, rows.rows, rows.stride,
+                   cbi_arena_take(&arena, rows.rows));
+    for (size_t j = 0; j < basis->dim && mutes_trends; j++) {
+        if (is_trend(rows, j)) {
+            cbi_scaler_mute(&basis->scaler, j);
+        }
+    }
+    for (size_t i = 0; i < rows.rows; i++) {
+        cbi_scaler_apply(&basis->scaler, cbi_matrix_row(rows, i),
+                         cbi_matrix_row(features, i) + basis->atom_count + 1);
+    }
+    cbi_basis_draw_atoms(basis, features, arena);
+}
+
+cbi_regression cbi_basis_projection(const cbi_basis *basis, cbi_matrix features, cbi_arena *arena) {
+    const double loose = 300; /* so that the prior only settles what the rows leave open */
+    cbi_regression fit = cbi_regression_take(arena, basis->size);
+    cbi_arena rest = *arena;
+    cbi_basis_prior(basis, fit.prior, 0, loose, loose * loose, rest);
+    cbi_dense_add_square(fit.factor, 1, features, CBI_TRANSPOSED);
+    cbi_regression_solve(&fit, cbi_arena_take(&rest, basis->size));
+    return fit;
+}
+
+void cbi_basis_carry(const cbi_regression *projection, cbi_matrix features, const double *values,
+                     double *weights) {
+    cbi_zero(projection->moment, features.stride);
+    for (size_t i = 0; i < features.rows; i++) {
+        cbi_vector()->add_scaled(projection->moment, values[i], cbi_matrix_row(features, i),
+                                 features.columns);
+    }
+    cbi_regression_solve_again(projection, projection->moment, weights);
+}
