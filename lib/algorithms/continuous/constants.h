@@ -5,9 +5,10 @@
 /* ---- Refits ---- */
 
 /* The first comes early, since contexts count for nothing until then. Their gaps grow, and faster
- * once the model has settled, so that their cost a round is constant. */
+ * once the model has settled, so that their cost a round is constant. A surface's shift is far from
+ * linear in its weights, and its steps stray sooner. */
 enum { FIRST_FIT = 8, SETTLED_ROUNDS = 1000 };
-static const double EARLY_GROWTH = 1.3, SETTLED_GROWTH = 2;
+static const double EARLY_GROWTH = 1.3, SETTLED_GROWTH = 2, SURFACE_GROWTH = 1.5;
 
 /* In lengths of the history. A change too faint to notice is met after no more than this. */
 static const double LONGEST_GAP = 8;

@@ -110,8 +110,8 @@ static void refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_aren
 const cbi_algorithm cbi_price = {
     .name = "price",
     .spaces = CBI_PLAYS(PRICE),
-    .variant =
-        &(const cbi_method){PRICE_HISTORY, CBI_TRACE_NONE, workspace, check, learn, restart, refit},
+    .variant = &(const cbi_method){PRICE_HISTORY, &SETTLED_GROWTH, CBI_TRACE_NONE, workspace, check,
+                                   learn, restart, refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .choose = choose,
     .predict = predict,

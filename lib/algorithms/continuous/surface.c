@@ -170,8 +170,8 @@ static void refit(const cbi_predictor *predictor, const cbi_kept *kept, cbi_aren
 const cbi_algorithm cbi_surface = {
     .name = "surface",
     .spaces = CBI_PLAYS(BOX),
-    .variant = &(const cbi_method){SURFACE_HISTORY, CBI_TRACE_SURFACE, workspace, NULL, learn,
-                                   restart, refit},
+    .variant = &(const cbi_method){SURFACE_HISTORY, &SURFACE_GROWTH, CBI_TRACE_SURFACE, workspace,
+                                   NULL, learn, restart, refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .readable = CBI_GRADIENT_OPTIONS,
     .choose = choose,

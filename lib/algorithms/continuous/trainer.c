@@ -128,10 +128,10 @@ static size_t memory(const void *part) {
 
 const cbi_part_ops cbi_continuous_training = {create, save, destroy, memory};
 
-static bool is_planned(const trainer *self, uint64_t rounds) {
+static bool is_planned(const trainer *self, double growth, uint64_t rounds) {
     double fitted = (double)self->fitted_at - (double)self->began_at;
     double since = (double)rounds - (double)self->fitted_at;
-    double gap = fmin(fitted * ((fitted < SETTLED_ROUNDS ? EARLY_GROWTH : SETTLED_GROWTH) - 1),
+    double gap = fmin(fitted * ((fitted < SETTLED_ROUNDS ? EARLY_GROWTH : growth) - 1),
                       LONGEST_GAP * (double)self->capacity);
     return since >= fmax(gap, FIRST_FIT - fitted) || (self->age >= 1 && since >= FIRST_FIT);
 }
@@ -142,7 +142,8 @@ static bool has_drifted(const trainer *self, uint64_t rounds) {
 
 static bool is_due(const cbi_learner *learner, uint64_t rounds) {
     const trainer *self = learner->trainer;
-    return is_planned(self, rounds) || has_drifted(self, rounds) || self->surprise >= 1;
+    return is_planned(self, *method_of(learner)->growth, rounds) || has_drifted(self, rounds) ||
+           self->surprise >= 1;
 }
 
 bool cbi_continuous_refit_due(const cbi_learner *learner) {

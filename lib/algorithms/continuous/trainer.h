@@ -13,6 +13,7 @@
 /* An algorithm's `variant`. */
 typedef struct cbi_method {
     size_t history;
+    const double *growth;      /* of the rounds between refits, once it has settled */
     cbi_trace_kind trace_kind; /* of the rounds that it chose, where it must know them */
 
     /* Values that `learn` takes for no rows, or `refit` for some. */

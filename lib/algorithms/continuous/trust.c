@@ -199,8 +199,9 @@ static cbi_option_set unused_options(const cbi_predictor *predictor) {
 const cbi_algorithm cbi_trust_region = {
     .name = "trust",
     .spaces = CBI_PLAYS(BOX),
-    .variant = &(const cbi_method){TRUST_HISTORY, CBI_TRACE_TRUST, cbi_trust_workspace, NULL,
-                                   cbi_trust_learn, cbi_trust_restart, cbi_trust_refit},
+    .variant =
+        &(const cbi_method){TRUST_HISTORY, &SETTLED_GROWTH, CBI_TRACE_TRUST, cbi_trust_workspace,
+                            NULL, cbi_trust_learn, cbi_trust_restart, cbi_trust_refit},
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .uses_start = true,
     .readable = CBI_GRADIENT_OPTIONS,

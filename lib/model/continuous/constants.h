@@ -6,7 +6,7 @@
 /* ---- The basis of functions of the context ---- */
 
 /* The prior variance of the kernel part, where that of the linear part is 1. */
-static const double FIRST_AMPLITUDE = 0.3;
+static const double FIRST_AMPLITUDE = 0.15;
 
 /* Lets atoms coincide. */
 static const double KERNEL_JITTER = 1e-4;

@@ -28,6 +28,9 @@ static void transfer_fit(cbi_archive *archive, cbi_response *response) {
                      "lowest reward");
     cbi_archive_real(archive, &response->seen.high, response->seen.low, CB_MAX_MAGNITUDE,
                      "highest reward");
+    for (size_t cell = 0; cell < CBI_COUNTED_CELLS; cell++) {
+        cbi_archive_size(archive, &response->plays[cell], UINT32_MAX, "count of plays");
+    }
     cbi_archive_size(archive, &response->guided_rounds, UINT32_MAX, "guide");
     for (size_t j = 0; j < response->sides; j++) {
         cbi_archive_real(archive, &response->guide_reach[j], 0, 1e3, "guide");
@@ -172,6 +175,23 @@ void cbi_response_positions(const cbi_response *response, const double *action, 
     }
 }
 
+size_t cbi_response_cell(const cbi_response *response, const double *positions) {
+    size_t cuts = cbi_response_cuts(response), cell = 0;
+    for (size_t j = 0; j < response->sides; j++) {
+        cell = cell * cuts + (size_t)cbi_clamp(positions[j] * (double)cuts, 0, (double)cuts - 1);
+    }
+    return cell;
+}
+
+void cbi_response_count(cbi_response *response, const double *values, double reward) {
+    double positions[CBI_MOST_SIDES] = {0};
+    cbi_response_positions(response, values + response->basis.dim, positions);
+    size_t *plays = &response->plays[cbi_response_cell(response, positions)];
+    *plays += *plays < UINT32_MAX;
+    response->seen =
+        (cbi_span){fmin(response->seen.low, reward), fmax(response->seen.high, reward)};
+}
+
 typedef struct estimate {
     double mean, variance, *projected;
     size_t far_values;
@@ -202,8 +222,7 @@ void cbi_response_predict(const cbi_response *response, const double *values, do
 cbi_news cbi_response_learn(cbi_response *response, const double *values, const double *tail,
                             cbi_arena arena) {
     double reward = tail[CBI_ROW_REWARD];
-    response->seen =
-        (cbi_span){fmin(response->seen.low, reward), fmax(response->seen.high, reward)};
+    cbi_response_count(response, values, reward);
     response->guided_rounds -= response->guided_rounds > 0 && tail[CBI_ROW_KEY] != 0;
     if (response->rewards.unit == 0) {
         return (cbi_news){.needs_refit = reward != response->rewards.middle};

@@ -15,6 +15,13 @@
 #include "model/continuous/reward_scale.h"
 
 enum { CBI_MOST_MODES = 4, CBI_MOST_SIDE_KNOTS = 32, CBI_MOST_KNOTS = 256 };
+
+/* The box is cut into so many cells along each of one side or of two. Part of the format. */
+enum {
+    CBI_CUTS_OF_ONE = 12,
+    CBI_CUTS_OF_TWO = 7,
+    CBI_COUNTED_CELLS = CBI_CUTS_OF_TWO * CBI_CUTS_OF_TWO
+};
 enum { CBI_PART_BASELINE, CBI_PART_SHAPE, CBI_PART_MODES, CBI_RESPONSE_PARTS };
 
 /* The weights are each side's shift, the baseline's, and then the modes of each knot. */
@@ -30,6 +37,8 @@ typedef struct cbi_response {
     cbi_reward_scale rewards; /* its unit is 0 until the first fit */
     double noise, variances[CBI_RESPONSE_PARTS];
     cbi_span seen; /* of the rewards, which a spline overshoots beside a cliff */
+
+    size_t plays[CBI_COUNTED_CELLS]; /* in each cell, of the rounds that the model stands on */
 
     /* A log tells only of actions near its own. Until the policy has learned so many more rounds of
      * its own, the best is sought within a reach of a guide, which is where the log's player would
@@ -51,6 +60,15 @@ void cbi_response_reset(cbi_response *response);
 static inline size_t cbi_response_workspace(const cbi_response *response) {
     return 5 * cbi_padded(response->posterior.factor.size + CBI_GROUP);
 }
+
+static inline size_t cbi_response_cuts(const cbi_response *response) {
+    return response->sides == 1 ? CBI_CUTS_OF_ONE : CBI_CUTS_OF_TWO;
+}
+
+size_t cbi_response_cell(const cbi_response *response, const double *positions);
+
+/* Counts a round's action and its reward among those seen. */
+void cbi_response_count(cbi_response *response, const double *values, double reward);
 
 static inline double *cbi_response_guide(const cbi_response *response, size_t side) {
     return response->modes.data + (response->mode_count + side) * cbi_padded(response->basis.size);

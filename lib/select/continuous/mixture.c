@@ -40,6 +40,22 @@ static void cell_positions(const cbi_mixture *mixture, size_t cell, cbi_random *
     }
 }
 
+void cbi_mixture_force(cbi_mixture *mixture, size_t cuts, double share,
+                       bool (*is_owed)(const void *model, const double *positions),
+                       const void *model) {
+    double owed = 0, positions[CBI_MOST_SIDES] = {0};
+    size_t count = cuts * (mixture->sides == 1 ? 1 : cuts);
+    mixture->cuts = cuts;
+    for (size_t cell = 0; cell < count; cell++) {
+        cell_positions(mixture, cell, NULL, positions);
+        owed += mixture->cells[cell] = is_owed(model, positions);
+    }
+    mixture->cell_count = owed > 0 ? count : 0;
+    for (size_t cell = 0; cell < mixture->cell_count; cell++) {
+        mixture->cells[cell] *= share / owed;
+    }
+}
+
 _Static_assert((int)CUTS_OF_ONE <= CBI_MOST_CELLS && CUTS_OF_TWO * CUTS_OF_TWO <= CBI_MOST_CELLS,
                "the cells must fit");
 

@@ -39,6 +39,12 @@ void cbi_mixture_open(cbi_mixture *mixture, const cbi_axis *axes, const cb_space
 /* Spreads a share of play evenly over the whole offer. */
 void cbi_mixture_spread_evenly(cbi_mixture *mixture, double share);
 
+/* Cuts each side of the offer, and spreads a share of play over the cells whose middles are owed
+ * some, if there are any. */
+void cbi_mixture_force(cbi_mixture *mixture, size_t cuts, double share,
+                       bool (*is_owed)(const void *model, const double *positions),
+                       const void *model);
+
 /* For explore=squarecb: gives each cell the chance 1 / (cells + greed * gap) of Foster and
  * Rakhlin (2020). `mean` is the reward expected at some positions, in units of its usual size. */
 void cbi_mixture_cover(cbi_mixture *mixture, const cbi_player *player,

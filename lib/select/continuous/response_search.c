@@ -231,6 +231,17 @@ static void find_ranges(const cbi_response *response, const double *features, co
     }
 }
 
+typedef struct debts {
+    const cbi_response *response;
+    double plays; /* that each cell should have */
+} debts;
+
+static bool is_owed(const void *model, const double *positions) {
+    const debts *due = model;
+    return (double)due->response->plays[cbi_response_cell(due->response, positions)] + 1 <=
+           due->plays;
+}
+
 static void shape_play(const cbi_slice *slice, const cbi_span *ranges, const cbi_player *player,
                        bool explores, cbi_mixture *mixture, cbi_arena arena) {
     double rounds = (double)player->rounds;
@@ -252,8 +263,10 @@ static void shape_play(const cbi_slice *slice, const cbi_span *ranges, const cbi
     spread_bells(slice, rounds, mixture, arena);
     if (cbi_uses_squarecb(player->options)) {
         cbi_mixture_cover(mixture, player, mean_at, slice);
-    } else if (mixture->sides > 1) {
-        cbi_mixture_spread_evenly(mixture, EVEN_ROUNDS / (EVEN_ROUNDS + rounds));
+    } else {
+        debts due = {slice->response,
+                     1 + fmax(log(rounds / FORCED_FROM + 1e-9) / log(FORCED_GROWTH), 0)};
+        cbi_mixture_force(mixture, cbi_response_cuts(slice->response), FORCED_SHARE, is_owed, &due);
     }
 }
 

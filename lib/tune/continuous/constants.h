@@ -59,10 +59,10 @@ enum { SURFACE_STEPS = 2 };
 static const double SURFACE_DAMPING = 0.7;
 
 /* The prior variance of the shift, in squared lengths of an axis. */
-static const double SHIFT_VARIANCE = 0.02;
+static const double SHIFT_VARIANCE = 0.005;
 
 /* The shape's prior is a sum of two Matern kernels: a broad one, and a share of a narrow one. */
-static const double BROAD_LENGTH = 0.5, NARROW_LENGTH = 0.08, NARROW_SHARE = 0.3;
+static const double BROAD_LENGTH = 0.5, NARROW_LENGTH = 0.08, NARROW_SHARE = 0.2;
 
 /* In variances of the reward. Below it the model's own misfit would count as news. */
 static const double LEAST_NOISE = 1e-4;

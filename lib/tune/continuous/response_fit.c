@@ -270,9 +270,9 @@ double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena 
     size_t count = kept->rows.rows;
     cbi_reward_scale scale = cbi_reward_scale_of(kept, true, arena);
     response->seen = (cbi_span){scale.middle, scale.middle};
+    memset(response->plays, 0, sizeof response->plays);
     for (size_t i = 0; i < count; i++) {
-        response->seen.low = fmin(response->seen.low, cbi_kept_reward(kept, i));
-        response->seen.high = fmax(response->seen.high, cbi_kept_reward(kept, i));
+        cbi_response_count(response, cbi_matrix_row(kept->rows, i), cbi_kept_reward(kept, i));
     }
     response_fit fit = {response, kept,
                         .features = cbi_basis_tabulate(&response->basis, kept->rows, &arena)};
