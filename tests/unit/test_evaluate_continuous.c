@@ -163,7 +163,8 @@ static void a_price_log_is_judged_with_its_payoffs_and_ranges(void **state) {
     (void)state;
     enum { SALES = 6000 };
     logbook past = open_logbook(make_prices());
-    cb_policy *logger = make_policy("auto", make_prices(), "explore=squarecb seed=1");
+    cb_policy *logger =
+        make_policy("auto", make_prices(), "explore=squarecb squarecb_scale=1 seed=1");
     cb_policy *target = make_policy("auto", make_prices(), "explore=squarecb seed=2");
     cbi_random random = make_random(1);
     for (size_t round = 0; round < 300; round++) {
