@@ -61,6 +61,13 @@
 #define CBI_LEAST_SPARSE_PRIOR 1e-5
 #define CBI_MOST_SPARSE_PRIOR 30.0
 
+/* The doubt about an arm grows so fast with the ratio of its widest cross's prior to its own, from
+ * a ratio that chance can give. Without it a few arms take the texts of all the rest; with the most
+ * at all times, clicks among 30 arms lose over half their gain. */
+#define CBI_ARM_DOUBT 2.0
+#define CBI_USUAL_PRIOR_RATIO 2.0
+#define CBI_MOST_ARM_DOUBT 150.0
+
 /* AdaGrad on the log of each prior: its first step, and the squared gradient below which steps are
  * shorter, so that a prior is not moved before its weights have said anything. */
 #define CBI_PRIOR_STEP 0.5

@@ -66,11 +66,23 @@ float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, const cbi_feature_
                        const cbi_group *of_context) {
     const float *values = cbi_weights_find(&model->priors, key);
     double groups = (double)context->group_count;
-    double first = model->weights.lanes > 1       ? groups / CBI_ARM_PRIOR
+    double first = model->weights.lanes > 1        ? groups / CBI_ARM_PRIOR
                    : of_context == context->groups ? 1 / CBI_CANDIDATE_PRIOR
                                                    : groups / CBI_CROSS_PRIOR;
-    return (float)cbi_clamp(values ? values[0] : first,
-                            1 / CBI_MOST_SPARSE_PRIOR, 1 / CBI_LEAST_SPARSE_PRIOR);
+    return (float)cbi_clamp(values ? values[0] : first, 1 / CBI_MOST_SPARSE_PRIOR,
+                            1 / CBI_LEAST_SPARSE_PRIOR);
+}
+
+float cbi_sparse_arm_doubt(const cbi_sparse *model, const cbi_feature_list *context,
+                           const cbi_group *of_arm) {
+    const cbi_group *groups = context->groups;
+    float of_own = cbi_sparse_prior(model, cbi_pair_key(groups, of_arm), context, groups);
+    float ratio = 1;
+    for (const cbi_group *own = groups + 1; own < groups + context->group_count; own++) {
+        ratio =
+            fmaxf(ratio, of_own / cbi_sparse_prior(model, cbi_pair_key(own, of_arm), context, own));
+    }
+    return (float)cbi_clamp(CBI_ARM_DOUBT * (ratio - CBI_USUAL_PRIOR_RATIO), 1, CBI_MOST_ARM_DOUBT);
 }
 
 static cb_status own_pairs(cbi_sparse *model, const cbi_sparse_round *round,
@@ -80,7 +92,8 @@ static cb_status own_pairs(cbi_sparse *model, const cbi_sparse_round *round,
     uint64_t key = cbi_pair_key(of_context, of_candidate);
     CBI_TRY(cbi_weights_own(&model->priors, key));
     CBI_TRY(cbi_weights_own(&model->priors, ~key));
-    CBI_TRY(of_context->kind == of_candidate->kind ? cbi_weights_own(&model->weights, ~key) : CB_OK);
+    CBI_TRY(of_context->kind == of_candidate->kind ? cbi_weights_own(&model->weights, ~key)
+                                                   : CB_OK);
     for (size_t a = 0; a < of_candidate->count && cbi_groups_cross(of_context, of_candidate); a++) {
         for (size_t c = 0; c < of_context->count; c++) {
             CBI_TRY(
@@ -91,7 +104,8 @@ static cb_status own_pairs(cbi_sparse *model, const cbi_sparse_round *round,
 }
 
 cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round, double age) {
-    size_t pairs = 0, groups = round ? round->context->group_count * round->candidate->group_count : 0;
+    size_t pairs = 0,
+           groups = round ? round->context->group_count * round->candidate->group_count : 0;
     CBI_TRY(round ? cbi_sparse_count_pairs(round->context, round->candidate, &pairs) : CB_OK);
     CBI_TRY(cbi_weights_reserve(&model->weights, pairs + groups));
     CBI_TRY(cbi_weights_reserve(&model->priors, 2 * groups));
@@ -103,7 +117,8 @@ cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round, d
     bool shares = model->weights.pages->borrowed > 0 || model->priors.pages->borrowed > 0;
     for (size_t a = 0; shares && round && a < round->candidate->group_count; a++) {
         for (size_t c = 0; c < round->context->group_count; c++) {
-            CBI_TRY(own_pairs(model, round, &round->context->groups[c], &round->candidate->groups[a]));
+            CBI_TRY(
+                own_pairs(model, round, &round->context->groups[c], &round->candidate->groups[a]));
         }
     }
     return CB_OK;

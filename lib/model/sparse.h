@@ -37,7 +37,7 @@ typedef struct cbi_sparse {
 
     bool has_rewards;
     double count, centre, lowest, highest;
-    double unit;  /* of the weights; 0 until two rewards have differed */
+    double unit;          /* of the weights; 0 until two rewards have differed */
     double noise, spread; /* variances in that unit: of the residuals, and of the rewards */
     double trust, trust_precision;
     cbi_attention attention[CBI_POSITION_CLASSES];
@@ -110,6 +110,7 @@ typedef struct cbi_sparse_scan {
     uint64_t *row_keys; /* of the candidates' groups whose priors are at hand */
     struct cbi_prior_pair *rows;
     size_t rows_made;
+    float arm_doubt; /* 0 until it is needed */
 } cbi_sparse_scan;
 
 /* For a context of this bound, and so many features of candidates in all. */
@@ -131,6 +132,11 @@ double cbi_sparse_spread(const cbi_sparse *model);
 /* One over the prior under this key, which is that of a pair with this group of the context. */
 float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, const cbi_feature_list *context,
                        const cbi_group *of_context);
+
+/* What the variance of an arm's own weight is multiplied by in a bonus. Where arms differ little on
+ * average and much by context, one that is seldom played has yet to meet its contexts. */
+float cbi_sparse_arm_doubt(const cbi_sparse *model, const cbi_feature_list *context,
+                           const cbi_group *of_arm);
 
 /* Two vectors are crossed in full only up to this many pairs. Saved weights follow it. */
 enum { CBI_MOST_VECTOR_PAIRS = 1024 };

@@ -115,7 +115,8 @@ static size_t class_of(size_t position) {
     return halvings > 0 ? cbi_min(16 + halvings, CBI_POSITION_CLASSES - 1) : position;
 }
 
-/* The first guess is low, since an item that is overrated for it rises and is then judged fairly. */
+/* The first guess is low, since an item that is overrated for it rises and is then judged fairly.
+ */
 static double attention_at(const cbi_sparse *model, size_t position) {
     const cbi_attention *seen = &model->attention[class_of(position)];
     double guess = 1 / (double)(position + 1), expected = seen->expected - model->lowest;
@@ -151,7 +152,14 @@ void cbi_sparse_blend(const cbi_sparse *model, const cbi_sparse_round *round, do
                       double *variance) {
     totals total = visit(model, round, NULL);
     *shift = model->trust * dense_gap(model, round, total);
-    *variance = total.sparse_variance + (1 - model->trust) * (1 - model->trust) * total.plain_variance;
+    if (model->weights.lanes > 1) {
+        const cbi_group *of_arm = &round->candidate->groups[1];
+        total.plain_variance +=
+            (cbi_sparse_arm_doubt(model, round->context, of_arm) - 1) *
+            visit_groups(model, round, round->context->groups, of_arm, NULL).variance;
+    }
+    *variance =
+        total.sparse_variance + (1 - model->trust) * (1 - model->trust) * total.plain_variance;
 }
 
 double cbi_sparse_verdict(const cbi_sparse *model, const cbi_feature_list *context,
@@ -162,8 +170,7 @@ double cbi_sparse_verdict(const cbi_sparse *model, const cbi_feature_list *conte
         if (!own->is_sparse) {
             continue;
         }
-        float prior =
-            cbi_sparse_prior(model, cbi_pair_key(own, of_candidate), context, own);
+        float prior = cbi_sparse_prior(model, cbi_pair_key(own, of_candidate), context, own);
         for (size_t i = own->first; i < own->first + own->count; i++) {
             visit_weight(model, cbi_value_key(context->features[i].key, feature), 0,
                          prior * (float)model->inflation, context->features[i].value, NULL, &total);

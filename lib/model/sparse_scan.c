@@ -185,6 +185,9 @@ void cbi_sparse_scan_lanes(cbi_sparse_scan *scan, const cbi_feature_list *arm,
     const cbi_weight_table *weights = &scan->model->weights;
     const prior_pair *row = row_for(scan, &arm->groups[1]);
     size_t lanes = weights->lanes;
+    if (scan->arm_doubt == 0) {
+        scan->arm_doubt = cbi_sparse_arm_doubt(scan->model, context, &arm->groups[1]);
+    }
     memset(means, 0, lanes * sizeof *means);
     memset(variances, 0, lanes * sizeof *variances);
     for (size_t c = 0; c < context->group_count; c++) {
@@ -195,7 +198,8 @@ void cbi_sparse_scan_lanes(cbi_sparse_scan *scan, const cbi_feature_list *arm,
                 cbi_weights_find(weights, cbi_value_key(feature->key, arm->features[1].key));
             const float *values = found ? found : unseen;
             float value = feature->value, prior = row[c].prior;
-            float square = value * value * (float)scan->model->inflation;
+            float square =
+                value * value * (float)scan->model->inflation * (c == 0 ? scan->arm_doubt : 1);
             for (size_t lane = 0; lane < lanes; lane++) {
                 float share = 1 / (prior + values[lanes + lane]);
                 means[lane] += value * share * values[lane];
