@@ -28,7 +28,8 @@
 #define CBI_ARM_BETA_PER_LOG 0.72
 #define CBI_BETA_PER_LOG 0.5
 #define CBI_LEAST_SPARSE_BETA 0.7
-#define CBI_MOST_SPARSE_BETA 3.0
+#define CBI_MOST_ARM_BETA 3.0
+#define CBI_MOST_CANDIDATE_BETA 2.0
 
 /* A bonus counts at least in this many deviations of the rewards, times their variance over the
  * noise's: too few to matter where noise is all. Arms stop at 1. With that, a candidate that fails

@@ -13,12 +13,12 @@ typedef struct new_fields {
 } new_fields;
 
 double cbi_records_beta(const cbi_predictor *predictor, size_t count) {
-    double per_log =
-        predictor->space->shape.kind == CB_SPACE_ARMS ? CBI_ARM_BETA_PER_LOG : CBI_BETA_PER_LOG;
-    double beta = fmax(per_log * log((double)count), CBI_LEAST_SPARSE_BETA);
+    double beta = predictor->space->shape.kind == CB_SPACE_ARMS
+                      ? fmin(CBI_ARM_BETA_PER_LOG * log((double)count), CBI_MOST_ARM_BETA)
+                      : fmin(CBI_BETA_PER_LOG * log((double)count), CBI_MOST_CANDIDATE_BETA);
     bool draws = cbi_option_integer(predictor->options, CBI_OPT_EXPLORE) == CBI_EXPLORE_THOMPSON;
     return cbi_option_real_or(predictor->options, CBI_OPT_BETA,
-                              draws ? CBI_LEAST_SPARSE_BETA : fmin(beta, CBI_MOST_SPARSE_BETA));
+                              fmax(draws ? 0 : beta, CBI_LEAST_SPARSE_BETA));
 }
 
 cbi_source cbi_offered_source(const cbi_shape *shape, const cbi_offer *offer, size_t arm) {
