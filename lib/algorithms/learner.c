@@ -85,8 +85,8 @@ cb_status cbi_learner_change_whole(cbi_learner *learner,
     CBI_TRY(cbi_archive_write_bare(write_learner, learner, &bytes, &size));
     cbi_learner old = *learner;
     learner->trainer = learner->predictor.state = NULL;
-    cb_status status =
-        cbi_learner_open(learner, &(cbi_archive){bytes, .end = size, .reading = true, .shares = true});
+    cb_status status = cbi_learner_open(
+        learner, &(cbi_archive){bytes, .end = size, .reading = true, .shares = true});
     free(bytes);
     status = status == CB_OK ? change(learner, argument) : status;
     cbi_learner_close(status == CB_OK ? &old : learner);

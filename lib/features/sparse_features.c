@@ -79,7 +79,7 @@ static void add_numbers(cbi_feature_list *list, cbi_group group, const cbi_field
     }
 }
 
-cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source, 
+cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
                             cbi_feature_list *list) {
     *list = (cbi_feature_list){list->features, list->groups, .count = 0};
     open_group(list, (cbi_group){source->of_candidates, .field = CBI_NOWHERE}, CBI_GROUP_CONSTANT,
@@ -96,7 +96,8 @@ cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
             CBI_TRY(cbi_field_check_type(&field, known->type, known->length));
         }
         cbi_group group = {key, .is_sparse = cbi_field_is_sparse(known, field.type),
-                           .is_text = field.type == CBI_FIELD_TEXT, .field = known ? (size_t)(known - schema->fields) : CBI_NOWHERE};
+                           .is_text = field.type == CBI_FIELD_TEXT,
+                           .field = known ? (size_t)(known - schema->fields) : CBI_NOWHERE};
         list->has_sparse |= group.is_sparse;
         if (cbi_is_numeric(field.type)) {
             add_numbers(list, group, &field, known ? schema->scales + known->scales : NULL,

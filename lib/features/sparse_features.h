@@ -30,7 +30,7 @@ typedef struct cbi_group {
     cbi_group_kind kind;
     bool is_sparse; /* the dense model does not see it */
     bool is_text;
-    size_t field;   /* in the schema, or CBI_NOWHERE */
+    size_t field; /* in the schema, or CBI_NOWHERE */
     size_t first, count;
 } cbi_group;
 

@@ -123,7 +123,8 @@ cb_status cbi_weights_reserve(cbi_weight_table *table, size_t count) {
 }
 
 cb_status cbi_weights_own_all(cbi_weight_table *table) {
-    for (size_t i = 0; !table->larger && table->pages->borrowed > 0 && i < table->pages->count; i++) {
+    for (size_t i = 0; !table->larger && table->pages->borrowed > 0 && i < table->pages->count;
+         i++) {
         CBI_TRY(cbi_pages_own(table->pages, i));
     }
     return CB_OK;

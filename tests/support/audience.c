@@ -10,7 +10,8 @@ cb_space *make_stage(stage where) {
     if (where == ON_ARMS || where == ON_POINTS) {
         return (where == ON_ARMS ? make_arms : make_unit_grid)(CB_RECORD, WANTS);
     }
-    assert_ok(where == IN_BOX ? cb_space_create_box(CB_RECORD, 1, (double[]){0}, (double[]){1}, &space)
+    assert_ok(where == IN_BOX
+                  ? cb_space_create_box(CB_RECORD, 1, (double[]){0}, (double[]){1}, &space)
               : where == AT_PRICE ? cb_space_create_price(CB_RECORD, 0.5, 5, &space)
                                   : cb_space_create_points(CB_RECORD, CB_RECORD, NULL, 0, &space));
     return space;
@@ -39,7 +40,8 @@ audience audience_with(const audience *original, cb_policy *policy) {
         add_numbered(self.items[i], "genre", i % WANTS);
     }
     if (self.stage == ON_CANDIDATES) {
-        assert_ok(cb_decision_offer_records(self.decision, (const cb_record *const *)self.items, ITEMS));
+        assert_ok(
+            cb_decision_offer_records(self.decision, (const cb_record *const *)self.items, ITEMS));
     }
     return self;
 }

@@ -7,7 +7,8 @@
 
 static void a_loaded_policy_plays_on_as_the_original(void) {
     for (size_t i = 0; i < (size_t)2 * STAGES; i++) {
-        audience self = make_audience((stage)(i / 2), BY_USER, i % 2 ? "forget=0.9 history=30" : "");
+        audience self =
+            make_audience((stage)(i / 2), BY_USER, i % 2 ? "forget=0.9 history=30" : "");
         audience_play(&self, 120);
         saved_bytes saved = save_policy(self.policy);
         cb_policy *policy = NULL;
@@ -51,7 +52,8 @@ static void a_log_a_merge_and_an_update_teach_what_the_rounds_did(void) {
                       : way == 1 ? cb_policy_merge(other.policy, self.policy, base.policy)
                                  : cb_policy_merge_update(other.policy, update, size));
             assert_int_equal(cb_policy_rounds(other.policy), 240);
-            assert_close(predicted(other.policy, self.decision), predicted(self.policy, self.decision), way == 0 ? 1e-6 : 0.05);
+            assert_close(predicted(other.policy, self.decision),
+                         predicted(self.policy, self.decision), way == 0 ? 1e-6 : 0.05);
             audience_free(&other);
         }
         cb_log_destroy(log);
@@ -62,9 +64,11 @@ static void a_log_a_merge_and_an_update_teach_what_the_rounds_did(void) {
 
 static void a_merge_refuses_rounds_that_the_history_has_lost(void **state) {
     (void)state;
-    audience self = make_audience(ON_CANDIDATES, BY_USER, "history=20"), base = clone_audience(&self);
+    audience self = make_audience(ON_CANDIDATES, BY_USER, "history=20"),
+             base = clone_audience(&self);
     audience_play(&self, 21);
-    assert_refused(cb_policy_merge(base.policy, self.policy, NULL), CB_ERROR_LIMIT, "history holds 20");
+    assert_refused(cb_policy_merge(base.policy, self.policy, NULL), CB_ERROR_LIMIT,
+                   "history holds 20");
     audience_free(&base);
     audience_free(&self);
 }
@@ -141,7 +145,8 @@ static void ids_without_end_stay_within_the_cap_and_spare_a_regular(void **state
 
 static void assert_round_refused(audience *self, cb_status status, const char *text) {
     saved_bytes policy = save_policy(self->policy), round = save_decision(self->decision);
-    assert_refused(cb_policy_choose_record(self->policy, self->visitor, self->decision), status, text);
+    assert_refused(cb_policy_choose_record(self->policy, self->visitor, self->decision), status,
+                   text);
     assert_same_bytes(save_decision(self->decision), round);
     assert_same_bytes(save_policy(self->policy), policy);
     free(policy.at);
@@ -154,12 +159,14 @@ static void a_name_of_another_type_is_refused_and_changes_nothing(void) {
         audience_play(&self, 10);
         assert_ok(cb_record_clear(self.visitor));
         assert_ok(cb_record_add_category(self.visitor, "age", "old"));
-        assert_round_refused(&self, CB_ERROR_ARGUMENT, "\"age\" is a category, but it was a number");
+        assert_round_refused(&self, CB_ERROR_ARGUMENT,
+                             "\"age\" is a category, but it was a number");
 
         saved_bytes before = save_policy(self.policy);
         assert_ok(cb_record_set_number(self.visitor, "new", 1));
         assert_ok(cb_policy_choose_record(early.policy, self.visitor, early.decision));
-        assert_refused(cb_policy_learn(self.policy, early.decision, 1), CB_ERROR_ARGUMENT, "\"age\"");
+        assert_refused(cb_policy_learn(self.policy, early.decision, 1), CB_ERROR_ARGUMENT,
+                       "\"age\"");
         assert_same_bytes(save_policy(self.policy), before);
         free(before.at);
         audience_free(&early);
@@ -185,7 +192,8 @@ static void candidates_that_disagree_or_make_too_many_pairs_are_refused(void **s
     audience_free(&self);
 }
 
-/* The learner is a clone, so its pages are shared. Early rounds bring fields, columns and growth. */
+/* The learner is a clone, so its pages are shared. Early rounds bring fields, columns and growth.
+ */
 static void learning_that_runs_out_of_memory_changes_nothing(void) {
     for (stage where = 0; where < STAGES; where++) {
         audience self = make_audience(where, BY_USER, "");

@@ -77,8 +77,8 @@ static cb_status keep_only_played(cbi_round_history *history, cbi_round *round) 
 
 cb_status cbi_round_history_stage(cbi_round_history *history, const cbi_feedback *feedback,
                                   const double *verdicts) {
-    kept_round kept = {0, *feedback->round, (double *)feedback->context,
-                       .reward = feedback->reward, .time = history->time};
+    kept_round kept = {0, *feedback->round, (double *)feedback->context, .reward = feedback->reward,
+                       .time = history->time};
     cbi_copy(kept.verdicts, verdicts, history->verdict_count);
     CBI_TRY(keep_only_played(history, &kept.round));
     cbi_archive measure = {0};
@@ -132,7 +132,8 @@ cbi_round_history cbi_round_history_tail(const cbi_round_history *history, size_
     return tail;
 }
 
-static cb_status count_round(void *count, const cbi_feedback *feedback, const double *verdicts, double time) {
+static cb_status count_round(void *count, const cbi_feedback *feedback, const double *verdicts,
+                             double time) {
     (void)time;
     (void)feedback;
     (void)verdicts;

@@ -154,7 +154,9 @@ static void teach_sparse(const step *self, const cbi_sparse_round *round) {
 
 static double age_of_round(const cb_options *options) {
     double forget = cbi_option_real(options, CBI_OPT_FORGET);
-    return forget < 1 && cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_ROUNDS ? -log(forget) : 0;
+    return forget < 1 && cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_ROUNDS
+               ? -log(forget)
+               : 0;
 }
 
 static cb_status teach(step *self) {

@@ -4,9 +4,9 @@
  * the same space with dense contexts. Ids, words and candidates' fields go to a sparse model.
  *
  * Among arms and points, the dense policy plays alone in a round that has nothing sparse. In any
- * other the sparse model sees every field, and blends in the dense estimates as far as it trusts them. In a box or a price it
- * always plays, and the sparse model's verdict on the ids and words is a few more of its columns.
- * Candidates that are records have the sparse model alone. */
+ * other the sparse model sees every field, and blends in the dense estimates as far as it trusts
+ * them. In a box or a price it always plays, and the sparse model's verdict on the ids and words is
+ * a few more of its columns. Candidates that are records have the sparse model alone. */
 #ifndef CBI_ALGORITHMS_RECORDS_H
 #define CBI_ALGORITHMS_RECORDS_H
 

@@ -53,7 +53,8 @@ static void transfer(cbi_archive *archive, void *object) {
     cbi_round_history_transfer(archive, &((update *)object)->rounds);
 }
 
-static cb_status learn(void *learner, const cbi_feedback *feedback, const double *verdicts, double time) {
+static cb_status learn(void *learner, const cbi_feedback *feedback, const double *verdicts,
+                       double time) {
     (void)time;
     (void)verdicts;
     return cbi_learner_learn(learner, feedback);
