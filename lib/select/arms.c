@@ -15,7 +15,8 @@ typedef struct choice {
 
 double cbi_arm_rule_beta(cbi_arm_rule rule) {
     double noisy = rule.model->noise_share * rule.model->noise_share;
-    double beta = CBI_LEAST_BETA + CBI_NOISY_BETA * noisy * sqrt(log((double)rule.rounds + 2));
+    double sure = rule.model->likelihood.kind == CBI_BERNOULLI ? CBI_LOGIT_BETA : CBI_GAUSSIAN_BETA;
+    double beta = sure * (1 - noisy) + CBI_NOISY_BETA * noisy * sqrt(log((double)rule.rounds + 2));
     /* Draws never lock in, but must be wide enough to differ. */
     if (cbi_option_integer(rule.options, CBI_OPT_EXPLORE) == CBI_EXPLORE_THOMPSON) {
         beta = cbi_clamp(beta, CBI_SURE_BETA, 1);

@@ -28,11 +28,13 @@
 /* An arm on trial takes this share of the choices. */
 #define CBI_TRIAL_SHARE 0.06
 
-/* A hierarchy's beta: for sure rewards, and the factor of sqrt(log t) where noise dwarfs the arms'
- * differences. An arm gets the third number more at first, and half of that after so much
- * experience; for Bernoulli rewards, times the fourth root of the leader's chance to fail. */
-#define CBI_LEAST_BETA 0.05
-#define CBI_NOISY_BETA 0.38
+/* A hierarchy's beta: for sure rewards that are Gaussian; for sure logits, whose deviations stay
+ * large; and the factor of sqrt(log t) where noise dwarfs the arms' differences. An arm gets the
+ * fourth number more at first, and half of that after so much experience; for Bernoulli rewards,
+ * times the fourth root of the leader's chance to fail. */
+#define CBI_GAUSSIAN_BETA 0.7
+#define CBI_LOGIT_BETA 0.05
+#define CBI_NOISY_BETA 0.48
 #define CBI_NEW_ARM_BETA 0.85
 #define CBI_NEW_ARM_EXPERIENCE 2.0
 

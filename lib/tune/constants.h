@@ -158,7 +158,7 @@
 /* ---- The hierarchy ---- */
 
 /* Refits have the early growth only between so many rounds an arm. Before, there is no metric to
- * learn; after, they are dear and change less. */
+ * learn; after, they are dear and change less. Under noise that takes longer. */
 #define CBI_FEW_HIERARCHY_ROUNDS 40.0
 #define CBI_MANY_HIERARCHY_ROUNDS 300.0
 
@@ -244,6 +244,10 @@
 #define CBI_SETTLED_CHANGE 0.6
 #define CBI_MOST_REVISIONS 3
 #define CBI_LEAD_SAMPLES ((size_t)64)
+
+/* No variance falls below so many times the noise's over an arm's rounds. One that did would end
+ * the exploration that could raise it again. */
+#define CBI_FAINT_FREEDOM 10.0
 
 /* A logit's variances stay above their start times this power of the share that is not noise. */
 #define CBI_SURE_POWER 4.0

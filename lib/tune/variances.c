@@ -113,7 +113,8 @@ double cbi_variances_revise(cbi_laplace *fit, bool binary) {
         double spread = (squares / raw - success * success) / (success * (1 - success));
         change = move(&likelihood->dispersion, spread, CBI_LEAST_DISPERSION, 1);
     }
-    double faint = likelihood->dispersion * raw / slopes * (double)fit->newton.arm_count / mass;
+    double faint = CBI_FAINT_FREEDOM * likelihood->dispersion * raw / slopes *
+                   (double)fit->newton.arm_count / mass;
     change = fmax(change, revise_term(fit, CBI_SHARED, faint));
     return fmax(change, revise_term(fit, CBI_DIFFERENCES, faint));
 }

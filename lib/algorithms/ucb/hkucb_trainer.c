@@ -126,7 +126,8 @@ static cb_status refit(cbi_learner *learner, cbi_tracker tracker) {
         *model_of(learner) = model;
         double each =
             (double)(tracker.rounds - tracker.onset) / (double)learner->predictor.space->live_count;
-        bool is_brisk = each >= CBI_FEW_HIERARCHY_ROUNDS && each < CBI_MANY_HIERARCHY_ROUNDS;
+        bool is_brisk = each >= CBI_FEW_HIERARCHY_ROUNDS &&
+                        each * (1 - model.noise_share) < CBI_MANY_HIERARCHY_ROUNDS;
         cbi_tracker_schedule(&tracker, is_brisk ? CBI_EARLY_GROWTH : CBI_LATE_GROWTH,
                              CBI_LONGEST_WAIT);
         ((trainer *)learner->trainer)->tracker = tracker;
