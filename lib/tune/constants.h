@@ -172,7 +172,7 @@
  * by this power of the trust. Below the least trust, or for more columns than this, it is diagonal
  * and needs no eigenvectors. */
 #define CBI_METRIC_POWER 0.5
-#define CBI_COLUMN_POWER 0.2
+#define CBI_COLUMN_POWER 0.15
 #define CBI_ROUNDS_PER_COLUMN 5.0
 #define CBI_ROTATION_CAUTION 0.5
 #define CBI_LEAST_ROTATED_TRUST 0.6
@@ -187,9 +187,10 @@
 #define CBI_SHARED_LENGTH 3.0
 #define CBI_LEAST_SPREAD 0.02
 
-/* Atoms of a term: a few, plus so many for each degree of freedom that it used; at most a factor of
- * the root of the rounds, and the usual cap. All arms' factors hold about so many values at most.
- */
+/* Atoms of a term: a few, plus so many for each degree of freedom that it used, and for each column
+ * that the trend leaves out; at most a factor of the root of the rounds, and the usual cap. All
+ * arms' factors hold about so many values at most. */
+#define CBI_ATOMS_PER_COLUMN 0.3
 #define CBI_FEWEST_ATOMS 32.0
 #define CBI_ATOMS_PER_FREEDOM 2.5
 #define CBI_ATOMS_PER_ROOT_ROUND 5.0

@@ -191,6 +191,7 @@ static cb_status design(cbi_hierarchy *model, const cbi_hierarchy *last, cbi_ter
     double trust = telling / (telling + CBI_ROUNDS_PER_COLUMN * columns);
     CBI_TRY(cbi_metric_learn(basis, &model->scaler, last, role, samples, trust));
     double earned = CBI_FEWEST_ATOMS + CBI_ATOMS_PER_FREEDOM * last->terms[role].freedom;
+    earned += CBI_ATOMS_PER_COLUMN * fmax(columns - (double)CBI_MOST_TREND, 0);
     double supported = fmin(CBI_ATOMS_PER_ROOT_ROUND * sqrt(rounds), (double)samples.count);
     double affordable = sqrt(CBI_MOST_FACTOR_VALUES / (double)cbi_max(plan.live_arms, 1));
     basis->trend = cbi_min(cbi_min(basis->atoms.dim, CBI_MOST_TREND), (size_t)affordable);

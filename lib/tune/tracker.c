@@ -137,8 +137,10 @@ bool cbi_tracker_will_be_due(const cbi_tracker *tracker, double reward) {
 }
 
 void cbi_tracker_add(cbi_tracker *tracker, const cbi_observation *observation) {
-    tracker->next_refit =
-        is_first_to_differ(tracker, observation->reward) ? 0 : tracker->next_refit;
+    if (is_first_to_differ(tracker, observation->reward)) {
+        tracker->next_refit = 0;
+        tracker->restarts = true;
+    }
     tracker->window.time += tracker->round_time;
     tracker->rounds++;
     cbi_window_add(&tracker->window, observation->point, observation->reward, observation->weight,

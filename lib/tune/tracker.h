@@ -18,13 +18,14 @@ typedef struct cbi_tracker {
     cbi_window window;
     cbi_reward_range range; /* at the last refit */
     double round_time;      /* by which each round ages the window */
-    bool is_linear; /* its owner's models are, in the columns */
+    bool is_linear;         /* its owner's models are, in the columns */
     bool lacks_rounds;      /* just loaded from release 1.0, whose models knew more than it kept */
 
     uint64_t rounds, last_refit, next_refit;
     double refit_time;
     uint64_t onset; /* of the last change, or 0 */
-    bool restarts;  /* since the last refit, a change has dropped most of what that one knew */
+    bool restarts; /* the last refit saw only one reward, or a change has dropped most of its rounds
+                    */
 
     cbi_cusum far, odd; /* of values, in the sense of change.h; and of rewards */
     cbi_errors sizes;   /* of all models' errors */

@@ -159,7 +159,11 @@ static void a_sorted_log_teaches_as_much_as_a_shuffled_one(void) {
 
 static void six_rows_are_enough_to_exploit(void) {
     const char *const all[] = {"auto", "ekucb", "linucb", "kucb", "cgpucb", "bkb", "bbkb"};
-    const size_t logs[][6] = {{0, 1, 2, 0, 1, 2}, {0, 0, 0, 1, 2, 2}, {1, 0, 0, 0, 0, 0}};
+    const size_t logs[][6] = {{0, 1, 2, 0, 1, 2},
+                              {0, 0, 0, 1, 2, 2},
+                              {1, 0, 0, 0, 0, 0},
+                              {1, 1, 1, 0, 2, 2},
+                              {1, 1, 1, 2, 2, 0}};
     for (size_t i = 0; i < COUNT(all) * COUNT(logs); i++) {
         player self = start(all[i / COUNT(logs)], COLUMNS, ARMS, "");
         note_case("%s on log %zu", all[i / COUNT(logs)], i % COUNT(logs));
