@@ -101,9 +101,13 @@
 #define CBI_TRUST_INERTIA 20.0
 #define CBI_TRUST_ROUNDS 1000.0
 
-/* A hierarchy passes over a round whose error and variance together are below this: most rounds,
+/* A hierarchy passes over a success whose error and variance together are below this: most rounds,
  * where rewards are sure. The next refit reads it. */
 #define CBI_NO_NEWS 3e-2
+
+/* An expected failure has almost no curvature, and would leave its arm as worth trying as before.
+ * Until the next refit it counts for at least this, as far as rewards are sure. */
+#define CBI_FAILURE_CURVATURE 0.03
 
 /* Fitting in blocks takes dense squares of eight times a model's memory, and a refit's evidence
  * half as much again. Larger models do without, so that one that fits in memory can also learn. */

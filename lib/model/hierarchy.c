@@ -80,7 +80,8 @@ void cbi_hierarchy_learn(cbi_hierarchy *model, const cbi_view *view, size_t arm,
     double news = fabs(target - mean) + cbi_likelihood_slope(likelihood, mean);
     cbi_output *own = &model->terms[CBI_DIFFERENCES].outputs[arm];
     own->experience += weight * cbi_hierarchy_experience(model, target);
-    if (!cbi_output_is_empty(own) &&
+    bool should_fail = likelihood->kind == CBI_BERNOULLI && mean < 0.5;
+    if (!cbi_output_is_empty(own) && !should_fail &&
         weight * news < CBI_NO_NEWS * (1 - model->noise_share) * likelihood->dispersion) {
         return;
     }
@@ -94,6 +95,10 @@ void cbi_hierarchy_learn(cbi_hierarchy *model, const cbi_view *view, size_t arm,
     }
     cbi_likelihood_step step = cbi_likelihood_update(likelihood, target, weight * model->inflation,
                                                      score, variances[0] + variances[1]);
+    if (should_fail) {
+        step.curvature =
+            fmax(step.curvature, CBI_FAILURE_CURVATURE * weight * (1 - model->noise_share));
+    }
     for (size_t role = 0; role < CBI_TERMS; role++) {
         /* To one term, the other's doubt is noise. */
         double curvature = step.curvature / (1 + step.curvature * variances[1 - role]);

@@ -127,6 +127,10 @@ static cb_status choose_by_bound(choice *self, cbi_arena arena) {
     if (forces) {
         double failure = bernoulli ? cbi_bernoulli_chance(-self->scores[self->leader]) : 1;
         self->new_arm_beta = CBI_NEW_ARM_BETA * sqrt(sqrt(failure));
+        if (bernoulli && failure > 0.5) {
+            self->beta +=
+                CBI_FAILURE_BETA * pow(failure, CBI_FAILURE_POWER) * (1 - model->noise_share);
+        }
     }
     raise_to_bounds(self, prior, arena);
     return answer_with_best(self, forces ? self->rule.counts : NULL);

@@ -38,6 +38,12 @@
 #define CBI_NEW_ARM_BETA 0.85
 #define CBI_NEW_ARM_EXPERIENCE 2.0
 
+/* A failure that was expected barely moves a logit, so a sure loser would be played again and
+ * again. Nothing is lost by exploring there: beta gains this times a power of the leader's chance
+ * to fail, as far as rewards are sure. */
+#define CBI_FAILURE_BETA 3.0
+#define CBI_FAILURE_POWER 16.0
+
 /* A Gaussian score gains this many of the prior's deviations times the share of the prior's
  * variance that is left, so that an arm is tried wherever it is unknown. A logit's variance stays
  * high where its arm surely fails, and says no such thing. */

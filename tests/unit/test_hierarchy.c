@@ -266,6 +266,8 @@ static void a_round_moves_its_score_to_the_posteriors_mode(void) {
     for (cbi_likelihood_kind kind = CBI_GAUSSIAN; kind <= CBI_BERNOULLI; kind++) {
         note_case("likelihood %d", (int)kind);
         fit_problem(&given, kind);
+        given.model.noise_share =
+            1; /* so that no round is passed over, or made to count for more */
         for (size_t i = 0; i < ROUNDS; i += 7) {
             cbi_sample round = given.items[i];
             round.reward = believe(&given.model, &round, false).score < 0;

@@ -149,6 +149,27 @@ static void no_arm_among_many_is_shut_out(void) {
     }
 }
 
+/* No single column tells which of the two pays, and the other arms never do. */
+static void arms_that_always_fail_make_way_for_one_that_pays(void) {
+    size_t mistakes = 0;
+    for (uint64_t run = 0; run < 4; run++) {
+        player self = start("auto", 8, 12, "");
+        self.random = make_random(run);
+        for (size_t round = 0; round < 1500; round++) {
+            size_t first = cbi_random_below(&self.random, 4),
+                   second = cbi_random_below(&self.random, 4);
+            for (size_t j = 0; j < 8; j++) {
+                self.context[j] = j == first || j == 4 + second;
+            }
+            bool won = choose(&self) == (first + second) % 2;
+            learn(&self, won);
+            mistakes += !won;
+        }
+        player_free(&self);
+    }
+    assert_in_range(mistakes / 4, 16, 300);
+}
+
 static void a_host_that_never_refits_still_finds_the_best_arm_in_any_units(void) {
     player self = start("auto", 1, ARMS, "refit=manual");
     for (size_t round = 0; round < 300; round++) {
@@ -181,6 +202,7 @@ int main(void) {
         case_test(weights_and_the_hosts_clock_follow_the_ridge_formula),
         case_test(the_hosts_clock_forgets_only_as_it_advances),
         case_test(no_arm_among_many_is_shut_out),
+        case_test(arms_that_always_fail_make_way_for_one_that_pays),
         case_test(a_host_that_never_refits_still_finds_the_best_arm_in_any_units),
         case_test(every_option_of_the_default_for_arms_still_learns),
     };

@@ -135,7 +135,7 @@ static void a_sorted_log_teaches_as_much_as_a_shuffled_one(void) {
     for (size_t a = 0; a < CHEAP; a++) {
         double earned[2] = {0};
         for (size_t sorted = 0; sorted < 2; sorted++) {
-            player self = start(algorithms[a].name, COLUMNS, 2, "history=1000");
+            player self = start(algorithms[a].name, COLUMNS, 2, "history=2000");
             for (size_t row = 0; row < ROWS + PROBES; row++) {
                 player_draw_context(&self);
                 self.context[0] = sorted && row < ROWS ? (double)row / ROWS : self.context[0];
