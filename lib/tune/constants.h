@@ -41,11 +41,9 @@
 #define CBI_FENCE 4.0
 
 /* Rewards count as Bernoulli from this share at one end of their range, and then down to the
- * second, since a switch starts the variances over. While all are alike, the unit is this share of
- * them. */
+ * second, since a switch starts the variances over. */
 #define CBI_EXTREME_SHARE 0.6
 #define CBI_EXTREME_SHARE_TO_STAY 0.3
-#define CBI_UNKNOWN_UNIT 1e-3
 
 /* Rows that stand for what a model of release 1.0 knew beyond its kept rounds. */
 #define CBI_MOST_RECOVERED ((size_t)256)

@@ -122,15 +122,12 @@ cbi_reward_range cbi_reward_range_fit(const cbi_window *window, const cbi_reward
     return range;
 }
 
-cbi_likelihood cbi_reward_likelihood(const cbi_reward_range *range, cbi_likelihood_kind last) {
-    if (range->mass == 0) {
-        return (cbi_likelihood){CBI_GAUSSIAN, 0, 1, 1};
-    }
+cbi_likelihood cbi_reward_likelihood(const cbi_reward_range *range, const cbi_likelihood *last) {
     if (range->unit == 0) {
-        double unit = CBI_UNKNOWN_UNIT * fmax(fabs(range->median), 1);
-        return (cbi_likelihood){CBI_BERNOULLI, range->median, unit, 1};
+        return (cbi_likelihood){CBI_GAUSSIAN, range->mass > 0 ? range->median : last->offset,
+                                last->unit, 1};
     }
-    double needed = last == CBI_BERNOULLI ? CBI_EXTREME_SHARE_TO_STAY : CBI_EXTREME_SHARE;
+    double needed = last->kind == CBI_BERNOULLI ? CBI_EXTREME_SHARE_TO_STAY : CBI_EXTREME_SHARE;
     if (range->binary || range->extreme_share >= needed) {
         return (cbi_likelihood){CBI_BERNOULLI, range->lowest, range->highest - range->lowest, 1};
     }

@@ -38,8 +38,9 @@ static inline bool cbi_reward_is_odd(const cbi_reward_range *range, double rewar
            (distance > range->fence || distance * CBI_FENCE < range->nearest);
 }
 
-/* Bernoulli for rewards with two values, or that mostly lie at one end of their range. */
-cbi_likelihood cbi_reward_likelihood(const cbi_reward_range *range, cbi_likelihood_kind last);
+/* Bernoulli for rewards with two values, or that mostly lie at one end of their range. While all
+ * are alike, the last unit stays. */
+cbi_likelihood cbi_reward_likelihood(const cbi_reward_range *range, const cbi_likelihood *last);
 
 void cbi_reward_range_transfer(cbi_archive *archive, cbi_reward_range *range);
 

@@ -127,6 +127,22 @@ static void the_hosts_clock_forgets_only_as_it_advances(void) {
     }
 }
 
+static void doubt_returns_once_all_is_forgotten(void) {
+    player self = start("auto", 1, 2, "forget=0.99 clock=host");
+    for (size_t round = 0; round < 420; round++) {
+        assert_ok(cb_policy_advance_clock(self.policy, round == 400 ? 1e4 : 0));
+        player_draw_context(&self);
+        assert_ok(cb_decision_set_arm(self.decision, self.context, 1, round < 400 ? round % 2 : 0));
+        learn(&self, round >= 400 || happens(&self, 0.3));
+    }
+    double width = NAN;
+    assert_close(predict(&self, 0), 1, 0.05);
+    assert_ok(cb_decision_set_arm(self.decision, self.context, 1, 1));
+    assert_ok(cb_policy_predict(self.policy, self.decision, NULL, &width));
+    assert_between(width, 0.2, 2);
+    player_free(&self);
+}
+
 /* Most first rounds fail, which must not be taken for noise. */
 static void no_arm_among_many_is_shut_out(void) {
     enum { SIDE = 4, MANY = SIDE * SIDE };
@@ -201,6 +217,7 @@ int main(void) {
         case_test(a_heavy_tail_keeps_its_mean),
         case_test(weights_and_the_hosts_clock_follow_the_ridge_formula),
         case_test(the_hosts_clock_forgets_only_as_it_advances),
+        case_test(doubt_returns_once_all_is_forgotten),
         case_test(no_arm_among_many_is_shut_out),
         case_test(arms_that_always_fail_make_way_for_one_that_pays),
         case_test(a_host_that_never_refits_still_finds_the_best_arm_in_any_units),

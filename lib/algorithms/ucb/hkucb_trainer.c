@@ -79,7 +79,7 @@ static cb_status fit_once(const cbi_learner *learner, const cbi_tracker *tracker
     const cbi_window *window = &tracker->window;
     CBI_TRY(cbi_hierarchy_init(model, space->shape.context_dim, space->arm_count));
     cbi_tracker_fit_scaler(tracker, &model->scaler, arena);
-    model->likelihood = cbi_reward_likelihood(&tracker->range, last->likelihood.kind);
+    model->likelihood = cbi_reward_likelihood(&tracker->range, &last->likelihood);
     cbi_samples samples = {cbi_arena_take_items(&arena, window->rounds.count, sizeof(cbi_sample)),
                            0};
     for (size_t arm = 0; arm < space->arm_count; arm++) {
