@@ -170,8 +170,8 @@
  * by this power of the trust. Below the least trust, or for more columns than this, it is diagonal
  * and needs no eigenvectors. */
 #define CBI_METRIC_POWER 0.5
-#define CBI_COLUMN_POWER 0.15
-#define CBI_ROUNDS_PER_COLUMN 5.0
+#define CBI_COLUMN_POWER 0.1
+#define CBI_ROUNDS_PER_COLUMN 6.0
 #define CBI_ROTATION_CAUTION 0.5
 #define CBI_LEAST_ROTATED_TRUST 0.6
 #define CBI_MOST_ROTATED ((size_t)128)
