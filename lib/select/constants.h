@@ -34,7 +34,7 @@
  * times the fourth root of the leader's chance to fail. */
 #define CBI_GAUSSIAN_BETA 0.7
 #define CBI_LOGIT_BETA 0.05
-#define CBI_NOISY_BETA 0.48
+#define CBI_NOISY_BETA 0.55
 #define CBI_NEW_ARM_BETA 0.85
 #define CBI_NEW_ARM_EXPERIENCE 2.0
 
