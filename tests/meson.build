@@ -13,6 +13,7 @@ test_support_dep = declare_dependency(
       'support/box.c',
       'support/check.c',
       'support/fixture.c',
+      'support/market.c',
       'support/oracle.c',
       'support/player.c',
       'support/shop.c',

@@ -31,6 +31,7 @@ static void transfer(cbi_archive *archive, cbi_trust *trust) {
     cbi_archive_real(archive, &trust->worst, -most, most, "worst reward");
     cbi_archive_real(archive, &trust->best, -most, most, "best reward");
     cbi_archive_real(archive, &trust->usual_deviation, 0, most, "reward deviation");
+    cbi_archive_real(archive, &trust->windfalls, 0, most, "count of windfalls");
     cbi_archive_real(archive, &trust->alarm, 0, most, "alarm");
     cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
 }

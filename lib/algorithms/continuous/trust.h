@@ -44,6 +44,7 @@ typedef struct cbi_trust {
     double leverage;        /* a running mean of the share of a step that reaches its own context */
     double worst, best;     /* of the ordinary rewards */
     double usual_deviation; /* at the last refit */
+    double windfalls;       /* rewards as far above the baseline as a catastrophe is below */
     double alarm;           /* the recent catastrophes */
     double alarmed_at;      /* the round of the last */
 } cbi_trust;

@@ -50,6 +50,12 @@ static void set_radius(cbi_trust *trust, const step *now, size_t side, double ra
         fmin(fmax(radius, least), fmin(most, CB_MAX_MAGNITUDE));
 }
 
+/* What a catastrophe is measured in. Windfalls show that the noise has heavy tails, and the worst
+ * of n such rewards is about n times as far out. */
+static double wildness(const cbi_trust *trust) {
+    return (1 + trust->windfalls) * trust->advantage.deviation;
+}
+
 /* The danger lies where the draw went, and where the centre has been going. The fence faces both.
  */
 static void raise_fence(cbi_trust *trust, const step *now, double kept) {
@@ -70,8 +76,7 @@ static void raise_fence(cbi_trust *trust, const step *now, double kept) {
     }
     double lasts =
         REMEMBERED_GROWTH * fmin(now->round, 1 / fmax(1 - kept, 1e-18)) + REMEMBERED_ROUNDS;
-    double gravity =
-        now->shortfall / fmax(GRAVE_DEVIATIONS * trust->advantage.deviation, now->shortfall);
+    double gravity = now->shortfall / fmax(GRAVE_DEVIATIONS * wildness(trust), now->shortfall);
     trust->fences[oldest] = (cbi_fence){fmax(limit, 0), now->round + gravity * gravity * lasts};
 }
 
@@ -98,7 +103,7 @@ static void meet_catastrophe(cbi_trust *trust, const step *now, double kept) {
 
 static bool is_catastrophe(const cbi_trust *trust, const step *now) {
     return now->key != 0 && trust->experience >= QUIET_ROUNDS && trust->alarm < MOST_ALARM &&
-           now->shortfall > CATASTROPHE_DEVIATIONS * trust->advantage.deviation &&
+           now->shortfall > CATASTROPHE_DEVIATIONS * wildness(trust) &&
            now->reward < trust->worst - CATASTROPHE_SPANS * (trust->best - trust->worst);
 }
 
@@ -173,6 +178,10 @@ cbi_news cbi_trust_learn(const cbi_predictor *predictor, const double *values, d
             cbi_surprise(news.far_values > 0 ? INFINITY : now.shortfall / trust->usual_deviation, 1,
                          SURPRISING_REWARDS);
     }
+    bool is_windfall = trust->experience >= QUIET_ROUNDS &&
+                       -now.shortfall > CATASTROPHE_DEVIATIONS * trust->advantage.deviation;
+    trust->windfalls = kept * trust->windfalls + is_windfall;
+    trust->windfalls = trust->windfalls > 1e-3 ? trust->windfalls : 0;
     double first_share = 1 / (trust->experience + 1);
     now.advantage = cbi_clamp(cbi_advantage_measure(&trust->advantage, now.reward, lead,
                                                     fmax(first_share, DEVIATION_SHARE)),
@@ -211,7 +220,7 @@ void cbi_trust_restart(void *state) {
     cbi_zero(cbi_trust_side(trust, CBI_SIDE_LOG_PACE), sides);
     cbi_zero(trust->baseline.weights.data, trust->basis.size);
     trust->advantage = (cbi_advantage){0};
-    trust->experience = trust->alarm = 0;
+    trust->experience = trust->windfalls = trust->alarm = 0;
 }
 
 /* Every function is carried over to the new basis, so that the actions do not jump. */

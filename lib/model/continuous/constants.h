@@ -46,8 +46,9 @@ static const double PART_VARIANCES[] = {0.3, 1, 0.1};
 static const double FIRST_NOISE = 0.3;
 
 /* Rewards are clipped at this multiple of a quantile of their distances from the median. Distances
- * of 0 are left out, so that rare wins stay whole. */
-static const double CLIP_MULTIPLE = 3, CLIP_QUANTILE = 0.95;
+ * of 0 are left out, so that rare wins stay whole. How bad a bad action is says little of the best,
+ * so low rewards are clipped at a share of that. */
+static const double CLIP_MULTIPLE = 3, CLIP_QUANTILE = 0.95, LOWER_CLIP = 0.45;
 
 /* An error beyond so many deviations counts for no more than that. */
 static const double OUTLYING_DEVIATIONS = 3;

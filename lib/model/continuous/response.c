@@ -200,7 +200,7 @@ typedef struct estimate {
 static estimate estimate_at(const cbi_response *response, const double *values, cbi_arena *arena) {
     size_t size = response->posterior.factor.size;
     double *features = cbi_arena_take(arena, response->basis.size);
-    double *row = cbi_arena_take(arena, size + CBI_GROUP), positions[CBI_MOST_SIDES];
+    double *row = cbi_arena_take(arena, size + CBI_GROUP), positions[CBI_MOST_SIDES] = {0};
     estimate here = {.projected = cbi_arena_take(arena, size)};
     here.far_values = cbi_basis_features(&response->basis, values, features, *arena);
     cbi_slice slice = cbi_response_slice(response, features);

@@ -52,7 +52,7 @@ void cbi_mixture_force(cbi_mixture *mixture, size_t cuts, double share,
     }
     mixture->cell_count = owed > 0 ? count : 0;
     for (size_t cell = 0; cell < mixture->cell_count; cell++) {
-        mixture->cells[cell] *= share / owed;
+        mixture->cells[cell] *= share / fmax(owed, 1);
     }
 }
 

@@ -83,12 +83,17 @@ typedef struct place {
 /* From the best of a grid, by steps along each side that halve. */
 static place find_best(search *self, const cbi_span *ranges, size_t halvings) {
     const side_grid *across = &self->sides[0], *down = &self->sides[1];
-    size_t top = 0;
+    size_t top = 0, x = 0, y = 0;
     lay_grid(self, ranges);
-    for (size_t i = 1; i < across->count * down->count; i++) {
-        top = self->means[i] > self->means[top] ? i : top;
+    for (size_t row = 0, i = 0; row < down->count; row++) {
+        for (size_t column = 0; column < across->count; column++, i++) {
+            if (self->means[i] > self->means[top]) {
+                top = i;
+                x = column;
+                y = row;
+            }
+        }
     }
-    size_t x = top % across->count, y = top / across->count;
     place best = {{across->positions[x], down->positions[y]},
                   self->means[top],
                   {across->splines[x], down->splines[y]}};

@@ -102,7 +102,7 @@ static void scale_columns(cbi_payoff_model *model, cbi_matrix rows, cbi_arena ar
             distance += fabs(cbi_matrix_row(rows, i)[j] - mean) / (double)rows.rows;
         }
         model->values.data[j] = mean;
-        model->values.data[model->dim + j] = distance > 1e-140 ? 1 / distance : 0;
+        model->values.data[model->dim + j] = distance > 1e-140 ? 1 / fmax(distance, 1e-140) : 0;
     }
 }
 
