@@ -187,7 +187,7 @@ void cbi_response_count(cbi_response *response, const double *values, double rew
     double positions[CBI_MOST_SIDES] = {0};
     cbi_response_positions(response, values + response->basis.dim, positions);
     size_t *plays = &response->plays[cbi_response_cell(response, positions)];
-    *plays += *plays < UINT32_MAX;
+    *plays += *plays < UINT32_MAX && reward <= response->rewards.middle;
     response->seen =
         (cbi_span){fmin(response->seen.low, reward), fmax(response->seen.high, reward)};
 }

@@ -38,7 +38,7 @@ typedef struct cbi_response {
     double noise, variances[CBI_RESPONSE_PARTS];
     cbi_span seen; /* of the rewards, which a spline overshoots beside a cliff */
 
-    size_t plays[CBI_COUNTED_CELLS]; /* in each cell, of the rounds that the model stands on */
+    size_t plays[CBI_COUNTED_CELLS]; /* in each cell, that paid no more than the median */
 
     /* A log tells only of actions near its own. Until the policy has learned so many more rounds of
      * its own, the best is sought within a reach of a guide, which is where the log's player would

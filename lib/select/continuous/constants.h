@@ -23,8 +23,8 @@ enum { SURFACE_HALVINGS = 6 };
 static const double RIVAL_OPTIMISM = 0.3, RIVAL_SHARE = 0.15, SURFACE_SPREAD = 1;
 
 /* A prior learned on one peak can hide a narrow one. So this share of play goes to the cells of the
- * box that are owed a round. Each is owed one, and one more as often as the rounds have grown by a
- * factor from a number. */
+ * box that are owed a round. Each is owed one that disappoints, and one more as often as the rounds
+ * have grown by a factor from a number. */
 static const double FORCED_SHARE = 0.25, FORCED_GROWTH = 4, FORCED_FROM = 400;
 
 /* Without columns there is no shift to be unsure of. Play still spreads, by this over the root of

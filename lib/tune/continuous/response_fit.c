@@ -266,19 +266,24 @@ static double try_start(const response_fit *fit, cbi_matrix shifts, cbi_arena ar
     return error;
 }
 
+/* Under the new scale of rewards. */
+static void recount(cbi_response *response, const cbi_kept *kept) {
+    response->seen = (cbi_span){response->rewards.middle, response->rewards.middle};
+    memset(response->plays, 0, sizeof response->plays);
+    for (size_t i = 0; i < kept->rows.rows; i++) {
+        cbi_response_count(response, cbi_matrix_row(kept->rows, i), cbi_kept_reward(kept, i));
+    }
+}
+
 double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena arena) {
     size_t count = kept->rows.rows;
     cbi_reward_scale scale = cbi_reward_scale_of(kept, true, arena);
-    response->seen = (cbi_span){scale.middle, scale.middle};
-    memset(response->plays, 0, sizeof response->plays);
-    for (size_t i = 0; i < count; i++) {
-        cbi_response_count(response, cbi_matrix_row(kept->rows, i), cbi_kept_reward(kept, i));
-    }
     response_fit fit = {response, kept,
                         .features = cbi_basis_tabulate(&response->basis, kept->rows, &arena)};
     cbi_matrix guides = cbi_matrix_take(&arena, response->sides, count);
     if (scale.unit == 0) {
         response->rewards = scale; /* nothing is known to pay, so all is tried again */
+        recount(response, kept);
         cbi_basis_rescale(&response->basis, kept->rows, false, fit.features, arena);
         cbi_guide_fit(response, kept, fit.features, guides, arena);
         return INFINITY;
@@ -290,6 +295,7 @@ double cbi_response_fit(cbi_response *response, const cbi_kept *kept, cbi_arena 
     fit.shifts = cbi_matrix_take(&arena, response->sides, count);
     fit.knot_prior = knot_prior(response, &arena);
     refresh_basis(&fit, scale, arena);
+    recount(response, kept);
     find_modes(&fit, arena);
     bool follows_guide = cbi_guide_fit(response, kept, fit.features, guides, arena) &&
                          try_start(&fit, guides, arena) < try_start(&fit, fit.shifts, arena);
