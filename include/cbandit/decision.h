@@ -40,8 +40,8 @@ CB_API cb_status cb_decision_set_position(cb_decision *decision, size_t position
 
 /* The round is learned as so many like it, as when only one failure in ten is kept. Every call that
  * makes a round gives 1. Logs and saved bytes keep the weight, and an evaluation counts the round
- * as so many. hkucb, ekucb and linucb learn weights, and so does a policy over records, but not in
- * a box or a price; the rest refuse them. */
+ * as so many. hkucb, ekucb, linucb, price, surface and trust learn weights, and so does a policy
+ * over records; the rest refuse them. */
 CB_API cb_status cb_decision_set_weight(cb_decision *decision, double weight);
 
 /* What later calls may choose from into this decision; an offer stands until the next. Either

@@ -28,7 +28,7 @@ static void invert(double matrix[SIZE][SIZE]) {
 static void a_batch_fit_and_single_steps_both_solve_the_normal_equations(void **state) {
     (void)state;
     cbi_scratch scratch = {0};
-    cbi_arena arena;
+    cbi_arena arena = {0};
     cbi_ridge stepped = {0};
     assert_ok(cbi_arena_open(&scratch, 2 * cbi_regression_workspace(SIZE), &arena));
     assert_ok(cbi_newton_init(&stepped, SIZE, NULL));
@@ -84,7 +84,7 @@ static const double CONTEXT[] = {0.3, -0.4, 0.1}, NUDGE = 1e-6;
 
 static void find_features(const cbi_basis *basis, double *features) {
     cbi_scratch scratch = {0};
-    cbi_arena arena;
+    cbi_arena arena = {0};
     assert_ok(cbi_arena_open(&scratch, ROOM, &arena));
     cbi_basis_features(basis, CONTEXT, features, arena);
     cbi_scratch_release(&scratch);

@@ -17,7 +17,7 @@ static double density_at(const cb_policy *policy, cb_decision *decision, const d
 /* Bins cut the smallest box that holds the draws, and the density is summed over a grid in each. */
 static void assert_true_density(cb_policy *policy, cb_decision *decision) {
     static double draws[DRAWS][2];
-    size_t sides = cb_space_action_dim(cb_policy_space(policy));
+    size_t sides = cb_space_action_dim(cb_policy_space(policy)) == 1 ? 1 : 2;
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
     for (size_t i = 0; i < DRAWS; i++) {
         assert_ok(cb_policy_choose(policy, CONTEXT, 3, decision));
