@@ -76,11 +76,6 @@
 #define CBI_FEWEST_SAMPLES ((size_t)16)
 #define CBI_FEWEST_SCALED ((size_t)8)
 
-/* Models that know more than the kept rounds are replaced by a fit with this share of their error,
- * or by a change of lambda by this factor, which more rounds would take long to make up for. */
-#define CBI_WORTH_REBUILDING 0.95
-#define CBI_MATERIAL_CHANGE 4.0
-
 /* A change is declared at this many more far values than usual, where some a round are always
  * allowed for; and at this many more odd rewards than ordinary ones. */
 #define CBI_CHANGE_THRESHOLD 32.0

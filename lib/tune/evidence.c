@@ -259,9 +259,6 @@ static void add_noise_and_mean(cbi_evidence *evidence, double lambda, const cbi_
     evidence->mean_slope += fit->errors;
     evidence->mean_information += fit->mass - ops->dot(solved, fit->features, size) / lambda;
 
-    /* Generalised cross-validation. */
-    double left = fmax(1 - freedom / fit->mass, 0.1);
-    evidence->squared_error += fit->squared_errors / (left * left);
     evidence->freedom += freedom;
     evidence->highest = fmax(evidence->highest, fit->highest);
 }

@@ -25,7 +25,6 @@ typedef struct cbi_evidence {
     double mean_slope, mean_information; /* in the prior mean itself */
     double freedom;                      /* degrees of freedom that the fits used */
     double highest;                      /* of their fitted rewards */
-    double squared_error;                /* that they are expected to make on as many new samples */
 } cbi_evidence;
 
 /* The samples' rewards have covariance K / lambda + I, with the settings' kernel. Unless the model

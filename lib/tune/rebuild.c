@@ -90,32 +90,6 @@ cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *track
     return cbi_scratch_reserve(&trainer->scratch, cbi_model_fit_workspace(settings, largest));
 }
 
-static double model_error(const cbi_model_set *set, const cbi_tracker *tracker, size_t index,
-                          cbi_arena arena) {
-    const cbi_model *model = &set->models[index];
-    cbi_projection seen = cbi_projection_take(&arena, cbi_model_row_length(model));
-    cbi_matrix samples = take_samples(&arena, cbi_window_share(&tracker->window, index),
-                                      sample_width(&set->settings));
-    (void)cbi_rebuild_gather_evidence(tracker, index, &set->frame, samples);
-    double sum = 0;
-    for (size_t i = 0; i < samples.rows; i++) {
-        const double *sample = cbi_matrix_row(samples, i);
-        cbi_model_locate(model, sample + CBI_SAMPLE_POINT, &seen);
-        double error =
-            set->frame.reward_scale * (sample[CBI_SAMPLE_REWARD] - cbi_model_mean(model, seen.row));
-        sum += sample[CBI_SAMPLE_WEIGHT] * error * error;
-    }
-    return sum;
-}
-
-double cbi_rebuild_error(const cbi_model_set *set, const cbi_tracker *tracker, cbi_arena arena) {
-    double sum = 0;
-    for (size_t i = 0; i < set->model_count; i++) {
-        sum += model_error(set, tracker, i, arena);
-    }
-    return sum;
-}
-
 /* Clears a model but for the atoms that the sampler keeps, which move to the new frame. */
 static void keep_atoms(cbi_set_trainer *trainer, cbi_model *model, cbi_arena arena) {
     const cbi_model_settings *settings = model->settings;

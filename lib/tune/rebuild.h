@@ -16,10 +16,6 @@ cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *track
 double cbi_rebuild_gather_evidence(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
                                    cbi_matrix samples);
 
-/* The weighted squared error of the models as they stand on those samples, in the host's
- * units. */
-double cbi_rebuild_error(const cbi_model_set *set, const cbi_tracker *tracker, cbi_arena arena);
-
 /* Of a sorted window. */
 void cbi_rebuild(cbi_set_trainer *trainer, const cbi_tracker *tracker, cbi_arena arena);
 

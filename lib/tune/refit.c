@@ -83,8 +83,7 @@ static void express(const cbi_hyperparameters *prior, cbi_frame *frame,
     cbi_hyperparameters_describe(prior, varying, settings);
 }
 
-/* Returns the squared error that the prior was expected to make, in the host's units. */
-static double take_step(cbi_refitter *refitter, const cbi_reward_range *rewards) {
+static void take_step(cbi_refitter *refitter, const cbi_reward_range *rewards) {
     const cbi_model_set *set = refitter->trainer->set;
     cbi_model_settings settings = set->settings;
     cbi_frame *frame = &refitter->trial;
@@ -108,12 +107,9 @@ static double take_step(cbi_refitter *refitter, const cbi_reward_range *rewards)
         stats.models += samples.rows > 0;
     }
     cbi_hyperparameters_revise(&refitter->prior, &evidence, &stats);
-    bool fitted = evidence.mean_information > 0;
-    return fitted ? evidence.squared_error * frame->reward_scale * frame->reward_scale : INFINITY;
 }
 
-/* Returns what the last step does, or infinity if there was nothing to weigh. */
-static double revise(cbi_refitter *refitter, size_t steps, const cbi_reward_range *rewards) {
+static void revise(cbi_refitter *refitter, size_t steps, const cbi_reward_range *rewards) {
     cbi_hyperparameters *prior = &refitter->prior;
     bool few = refitter->tracker.window.rounds.count < CBI_FEWEST_SAMPLES;
     if (few || !refitter->knows_unit) {
@@ -121,15 +117,13 @@ static double revise(cbi_refitter *refitter, size_t steps, const cbi_reward_rang
     }
     prior->mean = fmin(fmax(prior->mean, rewards->lowest), rewards->highest);
     if (rewards->unit == 0) {
-        return INFINITY;
+        return;
     }
     prior->unit = rewards->unit;
     refitter->knows_unit = true;
-    double error = INFINITY;
     for (size_t step = 0; !few && step < steps; step++) {
-        error = take_step(refitter, rewards);
+        take_step(refitter, rewards);
     }
-    return error;
 }
 
 /* Fourier features carry their bandwidths and amplitude themselves. */
@@ -170,18 +164,6 @@ void cbi_refit_start(cbi_refitter *refitter) {
     set_beta(refitter, 0);
 }
 
-static bool is_stale(const cbi_refitter *refitter, double fresh_error) {
-    const cbi_model_set *set = refitter->trainer->set;
-    cbi_model_settings believed = set->settings;
-    cbi_hyperparameters_describe(&refitter->prior, 1, &believed);
-    double lambda = cbi_option_real_or(refitter->options, CBI_OPT_LAMBDA, believed.lambda);
-    if (fabs(log(lambda / set->settings.lambda)) > log(CBI_MATERIAL_CHANGE)) {
-        return true;
-    }
-    return fresh_error < CBI_WORTH_REBUILDING * cbi_rebuild_error(set, &refitter->tracker,
-                                                                  cbi_arena_of(&refitter->scratch));
-}
-
 /* A retired arm's model goes with its last kept round, so that a changing catalogue stays in
  * bounded memory. It stays where an owner places the atoms, and may hold plans for it. */
 static void free_retired_arms(cbi_set_trainer *trainer, const cbi_window *window) {
@@ -202,19 +184,14 @@ void cbi_refit(cbi_refitter *refitter, size_t steps) {
         return;
     }
     tracker->range = range;
-    bool has_changed = tracker->onset > 0 && tracker->rounds - tracker->onset <= window->limit;
-    bool loses_nothing = window->pooled == 0;
     cbi_window_sort(window, set->model_count);
     free_retired_arms(refitter->trainer, window);
     scale_columns(refitter);
     if (tracker->restarts) {
         cbi_hyperparameters_restart(&refitter->prior, set->settings.context_dim);
     }
-    bool knew_unit = refitter->knows_unit;
-    double fresh_error = revise(refitter, steps, &range);
+    revise(refitter, steps, &range);
     set_beta(refitter, (double)tracker->rounds);
-    if (!knew_unit || has_changed || loses_nothing || is_stale(refitter, fresh_error)) {
-        install(refitter);
-        cbi_rebuild(refitter->trainer, tracker, cbi_arena_of(&refitter->scratch));
-    }
+    install(refitter);
+    cbi_rebuild(refitter->trainer, tracker, cbi_arena_of(&refitter->scratch));
 }

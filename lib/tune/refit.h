@@ -28,9 +28,7 @@ void cbi_refit_start(cbi_refitter *refitter);
 /* Allows for one more round before the refit. */
 cb_status cbi_refit_reserve(cbi_refitter *refitter);
 
-/* Revises the prior in so many steps. Models that have seen more rounds than the window has rows
- * are rebuilt only after a change, if the window alone predicts better than they do, or if it calls
- * for a very different ridge. */
+/* Revises the prior in so many steps, and rebuilds the models. */
 void cbi_refit(cbi_refitter *refitter, size_t steps);
 
 #endif

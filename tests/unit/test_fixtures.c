@@ -118,8 +118,8 @@ static double mean_of_arm_2(player *self) {
     return mean;
 }
 
-/* Arm 2 was last on offer 51 rounds before these were saved, and they keep 40. A fall of the other
- * arms' rewards forces a rebuild. */
+/* Arm 2 was last on offer 51 rounds before these were saved, and they keep 40. The other arms'
+ * rewards fall for as many, and the models are rebuilt. */
 static void an_arm_of_format_1_that_has_left_the_history_stays_known(void) {
     static const char *const names[] = {"long/ekucb-arms-on", "long/linucb-arms-on"};
     for (size_t i = 0; i < COUNT(names); i++) {
@@ -127,12 +127,13 @@ static void an_arm_of_format_1_that_has_left_the_history_stays_known(void) {
         player self = open_fixture(names[i]);
         assert_close(mean_of_arm_2(&self), 0.95, 0.05);
         assert_ok(cb_decision_offer_arms(self.decision, (const size_t[]){0, 1, 3}, 3));
-        for (int round = 0; round < 200; round++) {
+        for (int round = 0; round < 40; round++) {
             player_choose(&self);
             assert_ok(cb_policy_learn(self.policy, self.decision,
                                       player_reward(&self, self.decision) - 3));
         }
-        assert_between(mean_of_arm_2(&self), -1.2, 1); /* erased, it would be the others' -2.2 */
+        assert_ok(cb_policy_refit(self.policy));
+        assert_between(mean_of_arm_2(&self), 0, 1.1); /* erased, it would be the others' -2 */
         player_free(&self);
     }
 }
