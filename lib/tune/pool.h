@@ -23,7 +23,7 @@ typedef struct cbi_pool_guide {
 
 /* The window has room to be sorted among so many models. */
 size_t cbi_pool_workspace(size_t count);
-void cbi_pool(cbi_window *window, size_t model_count, const cbi_reward_range *range, const cbi_pool_guide *guide,
-              cbi_arena arena);
+void cbi_pool(cbi_window *window, size_t model_count, const cbi_reward_range *range,
+              const cbi_pool_guide *guide, cbi_arena arena);
 
 #endif
