@@ -206,6 +206,10 @@
 #define CBI_KERNEL_JITTER 1e-6
 #define CBI_GRAM_JITTER 1e-11
 
+/* Millions of rounds on atoms that are nearly alike can defeat that share. It then grows by this
+ * factor until a step succeeds. */
+#define CBI_JITTER_GROWTH 100.0
+
 /* Newton's method starts from the last model's scores, and mostly takes one step: it stops when the
  * quadratic model of the loss missed by less than the tolerance for each weight. A sample's
  * curvature is at least a share of its error. */

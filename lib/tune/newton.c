@@ -34,9 +34,15 @@ static void weigh(const cbi_newton *self, size_t index, double *row) {
     row[self->features.columns - 1] = root * (sample->score + residual / slope);
 }
 
+static void raise_diagonal(cbi_matrix equations, double share) {
+    for (size_t i = 0; i < equations.rows; i++) {
+        cbi_matrix_row(equations, i)[i] *= 1 + share;
+    }
+}
+
 /* Of the samples from `first` to `end`, which are one arm's. */
 static bool eliminate_arm(const cbi_newton *self, size_t first, size_t end, cbi_matrix coupling,
-                          cbi_arena arena) {
+                          double jitter, cbi_arena arena) {
     size_t own = coupling.rows, column = cbi_padded(own);
     cbi_matrix equations = cbi_matrix_take_zeros(&arena, own, self->features.columns);
     cbi_matrix block = cbi_matrix_take(&arena, CBI_SAMPLE_BLOCK, self->features.columns);
@@ -50,6 +56,7 @@ static bool eliminate_arm(const cbi_newton *self, size_t first, size_t end, cbi_
         cbi_small_add_product(equations, 1, block, CBI_TRANSPOSED, block, CBI_C_UPPER);
         cbi_small_add_product(self->direct, 1, shared, CBI_TRANSPOSED, shared, CBI_C_UPPER);
     }
+    raise_diagonal(equations, jitter);
     cbi_term_prior_add(&self->priors[CBI_DIFFERENCES], equations);
     if (!cbi_small_eliminate(equations, inverse)) {
         return false;
@@ -110,19 +117,30 @@ static void solve_arms(const cbi_newton *self, const cbi_matrix *weights, cbi_ar
     }
 }
 
-bool cbi_newton_step(const cbi_newton *self, const cbi_matrix *weights, cbi_arena arena) {
+static bool try_step(const cbi_newton *self, const cbi_matrix *weights, double jitter,
+                     cbi_arena arena) {
     cbi_dense_set_identity(self->direct, 0);
     for (size_t first = 0, end = 0, place = 0; place < self->arm_count; first = end, place++) {
         end = cbi_samples_arm_end(self->samples, first);
-        if (!eliminate_arm(self, first, end, coupling_of(self, place), arena)) {
+        if (!eliminate_arm(self, first, end, coupling_of(self, place), jitter, arena)) {
             return false;
         }
     }
+    /* Before X'X is taken from it, since the rounding of that difference is in proportion to D. */
+    raise_diagonal(self->direct, jitter);
     if (!solve_shared(self, weights[CBI_SHARED].values, arena)) {
         return false;
     }
     solve_arms(self, weights, arena);
     return true;
+}
+
+bool cbi_newton_step(const cbi_newton *self, const cbi_matrix *weights, cbi_arena arena) {
+    double jitter = CBI_GRAM_JITTER;
+    while (jitter < 1 && !try_step(self, weights, jitter, arena)) {
+        jitter *= CBI_JITTER_GROWTH;
+    }
+    return jitter < 1;
 }
 
 /* With T and S the factors of the arm and of the shared term, the arm's own covariance is T'T +

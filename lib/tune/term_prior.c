@@ -52,7 +52,6 @@ void cbi_term_prior_add(const cbi_term_prior *prior, cbi_matrix equations) {
         double *row = cbi_matrix_row(equations, i);
         cbi_part part = part_of(prior, i);
         double precision = 1 / prior->term->variances[part];
-        row[i] *= 1 + CBI_GRAM_JITTER;
         if (part == CBI_PART_KERNEL) {
             size_t first = i / CBI_GROUP * CBI_GROUP;
             cbi_vector()->add_scaled(row + first, precision,

@@ -20,8 +20,7 @@ cbi_term_prior cbi_term_prior_take(cbi_term *term, cbi_arena *arena);
 void cbi_term_prior_find(const cbi_term_prior *prior, const cbi_kernel_batch *batch,
                          cbi_arena arena);
 
-/* Adds the precision to the upper half of some equations, and enough beyond it to outweigh the
- * rounding of the sums that are there. */
+/* Adds the precision to the upper half of some equations. */
 void cbi_term_prior_add(const cbi_term_prior *prior, cbi_matrix equations);
 
 /* Adds to each part's norm the squares of some rows of weights, in units of the prior. */

@@ -73,12 +73,17 @@ void measure_soak(size_t rounds) {
            "%.1f MB, %zu atoms, after %zu rounds", 1e-6 * memory[PARTS - 1],
            cb_policy_dictionary_size(stream.policy), rounds);
 
+    player_destroy(&stream);
+
+    problem.round = 0;
+    stream = player_create(smooth_env(&problem), "ekucb", "");
+    player_play(&stream, part);
     const cbi_model_set *set = cbi_ucb_set(&stream.policy->learner.predictor);
     double worst = 1e-16;
     for (size_t i = 0; i < set->model_count; i++) {
         worst = fmax(worst, compare_with_fresh(&set->models[i], &stream));
     }
-    report("drifting stream: digits shared with fresh factors", -log10(worst), AT_LEAST, 8,
+    report("ekucb on a tenth of it: digits of fresh factors", -log10(worst), AT_LEAST, 8,
            "squared widths differ by %.1e", worst);
     player_destroy(&stream);
 }

@@ -210,6 +210,30 @@ static void every_option_of_the_default_for_arms_still_learns(void) {
     }
 }
 
+/* These stand for the millions of rounds that pooled rows come to weigh. */
+static void heavy_rounds_on_drifting_contexts_are_all_learned(void) {
+    static const struct {
+        const char *algorithm;
+        cb_space_kind kind;
+    } cases[] = {{"hkucb", CB_SPACE_ARMS},  {"ekucb", CB_SPACE_POINTS}, {"linucb", CB_SPACE_ARMS},
+                 {"surface", CB_SPACE_BOX}, {"trust", CB_SPACE_BOX},    {"price", CB_SPACE_PRICE}};
+    for (size_t i = 0; i < 2 * COUNT(cases); i++) {
+        note_case("%s", cases[i / 2].algorithm);
+        player self = make_player(
+            make_policy(cases[i / 2].algorithm, make_space(cases[i / 2].kind, 4), "seed=1"), 1);
+        for (int round = 0; round < 700; round++) {
+            player_draw_context(&self);
+            self.context[0] += 1e-3 * round;
+            assert_ok(cb_policy_choose(self.policy, self.context, 4, self.decision));
+            assert_ok(cb_decision_set_weight(self.decision, i % 2 ? CB_MAX_WEIGHT : 1e3));
+            double reward = player_reward(&self, self.decision);
+            bool is_lost = cases[i / 2].kind == CB_SPACE_PRICE && reward < 0.8;
+            assert_ok(cb_policy_learn(self.policy, self.decision, is_lost ? 0 : reward));
+        }
+        player_free(&self);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(small_differences_show_through_a_large_shared_effect),
@@ -217,6 +241,7 @@ int main(void) {
         case_test(a_heavy_tail_keeps_its_mean),
         case_test(weights_and_the_hosts_clock_follow_the_ridge_formula),
         case_test(the_hosts_clock_forgets_only_as_it_advances),
+        case_test(heavy_rounds_on_drifting_contexts_are_all_learned),
         case_test(doubt_returns_once_all_is_forgotten),
         case_test(no_arm_among_many_is_shut_out),
         case_test(arms_that_always_fail_make_way_for_one_that_pays),
