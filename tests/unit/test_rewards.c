@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "support/stream.h"
+#include "support/subjects.h"
 
 static void small_differences_show_through_a_large_shared_effect(void) {
     player self = start("auto", COLUMNS, ARMS, "max_dictionary=64");
