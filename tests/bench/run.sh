@@ -10,9 +10,19 @@ root=$(CDPATH='' cd -- "$(dirname -- "$0")/../.." && pwd)
     . examples/setup.sh
     install_packages library examples tests
     configure build -Dexamples=enabled -Dtests=enabled
-    ninja -C build tests/bench/speed tests/bench/quality
+    ninja -C build tests/bench/speed tests/bench/quality tests/bench/service
 ) >&2
 
 [ $# -gt 0 ] || set -- "$root/examples/data/digits.csv"
 "$root/build/tests/bench/speed"
-OPENBLAS_NUM_THREADS=1 exec "$root/build/tests/bench/quality" --only tables "$@"
+export OPENBLAS_NUM_THREADS=1
+"$root/build/tests/bench/quality" --only tables "$@"
+
+# The service's benchmark takes the tables alone.
+for argument in "$@"; do
+    shift
+    [ "$argument" != --python ] || tables_end=yes
+    [ -n "${tables_end:-}" ] || set -- "$@" "$argument"
+done
+"$root/build/tests/bench/service" "$@"
+"$root/build/tests/bench/service" --regret "$@"

@@ -105,7 +105,7 @@ test(
 
 # What each release saved, which every later one must open.
 test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: test_support_dep)
-foreach version : ['1']
+foreach version : ['1', '2']
   test(
     'format_' + version,
     test_fixtures,
