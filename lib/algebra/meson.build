@@ -15,11 +15,15 @@ instruction_sets = {
   'aarch64': {'neon': ['-DCBI_NEON']},
 }
 
+# Equal rows must give equal sums wherever they lie. Under "fast" clang fuses some unrolled loops
+# otherwise than others, and under "on" gcc fuses nothing.
+fused = cc.get_id() == 'clang' ? '-ffp-contract=on' : '-ffp-contract=fast'
+
 foreach name, flags : instruction_sets.get(host_machine.cpu_family(), {})
   vector_objects += static_library(
     'vector_' + name,
     'vector.c',
-    c_args: library_args + flags + ['-ffp-contract=fast'],
+    c_args: library_args + flags + [fused],
     kwargs: library_settings,
   ).extract_all_objects(recursive: false)
 endforeach
