@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
          "growth, "
          "cliffs, blas or soak",
          .list = &only},
-        {"soak-rounds", "N", "Length of the drifting stream", .count = &soak_rounds},
+        {"soak-rounds", "N", "Length of the long streams", .count = &soak_rounds},
         {0},
     };
     parse_flags(

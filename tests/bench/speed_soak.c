@@ -1,4 +1,4 @@
-/* A long drifting stream with default settings. */
+/* Long streams, steady and drifting. */
 #include <math.h>
 #include <stdio.h>
 
@@ -54,36 +54,54 @@ static double compare_with_fresh(const cbi_model *model, player *stream) {
 }
 
 /* The contexts move by their own range every 100,000 rounds. */
-void measure_soak(size_t rounds) {
-    smooth_problem problem = {.context_dim = 4, .choices = 5, .unrelated = true, .drift = 1e-5};
-    player stream = player_create(smooth_env(&problem), "auto", "");
-    double seconds[PARTS], memory[PARTS], rewards[PARTS];
-    size_t part = rounds / PARTS + 1;
+static smooth_problem problem_with(double drift) {
+    return (smooth_problem){.context_dim = 4, .choices = 5, .unrelated = true, .drift = drift};
+}
+
+static void time_stream(const char *name, double drift, const char *options, size_t part) {
+    smooth_problem problem = problem_with(drift);
+    player stream = player_create(smooth_env(&problem), "auto", options);
+    double seconds[PARTS] = {0}, memory[PARTS], rewards[PARTS] = {0}, longest = 0;
     for (size_t i = 0; i < PARTS; i++) {
-        double start = cpu_seconds();
-        rewards[i] = player_play(&stream, part);
-        seconds[i] = (cpu_seconds() - start) / (double)part;
+        for (size_t round = 0; round < part; round++) {
+            double start = wall_seconds();
+            rewards[i] += player_play(&stream, 1) / (double)part;
+            double taken = wall_seconds() - start;
+            seconds[i] += taken / (double)part;
+            longest = fmax(longest, taken);
+        }
         memory[i] = (double)cb_policy_memory(stream.policy);
-        progress("drifting stream", i + 1, PARTS);
+        progress(name, i + 1, PARTS);
     }
-    report("drifting stream: time, last tenth over second", seconds[PARTS - 1] / seconds[1],
-           AT_MOST, 1.2, "%.1f against %.1f us; reward %.3f against %.3f", 1e6 * seconds[PARTS - 1],
-           1e6 * seconds[1], rewards[PARTS - 1], rewards[1]);
-    report("drifting stream: memory, the same", memory[PARTS - 1] / memory[1], AT_MOST, 1.05,
-           "%.1f MB, %zu atoms, after %zu rounds", 1e-6 * memory[PARTS - 1],
-           cb_policy_dictionary_size(stream.policy), rounds);
-
+    char work[64];
+    (void)g_snprintf(work, sizeof work, "%s: time, last tenth over second", name);
+    report(work, seconds[PARTS - 1] / seconds[1], AT_MOST, 1.2,
+           "%.1f against %.1f us; reward %.3f against %.3f; longest round %.0f ms",
+           1e6 * seconds[PARTS - 1], 1e6 * seconds[1], rewards[PARTS - 1], rewards[1],
+           1e3 * longest);
+    (void)g_snprintf(work, sizeof work, "%s: memory, the same", name);
+    report(work, memory[PARTS - 1] / memory[1], AT_MOST, 1.05,
+           "%.1f against %.1f MB; %zu atoms after %zu rounds", 1e-6 * memory[PARTS - 1],
+           1e-6 * memory[1], cb_policy_dictionary_size(stream.policy), PARTS * part);
     player_destroy(&stream);
+}
 
-    problem.round = 0;
-    stream = player_create(smooth_env(&problem), "ekucb", "");
+void measure_soak(size_t rounds) {
+    const double drift = 1e-5;
+    size_t part = (rounds + PARTS - 1) / PARTS;
+    time_stream("steady", 0, "", part);
+    time_stream("drifting", drift, "", part);
+    time_stream("with forget", drift, "forget=0.9999", part);
+
+    smooth_problem problem = problem_with(drift);
+    player stream = player_create(smooth_env(&problem), "ekucb", "");
     player_play(&stream, part);
     const cbi_model_set *set = cbi_ucb_set(&stream.policy->learner.predictor);
     double worst = 1e-16;
     for (size_t i = 0; i < set->model_count; i++) {
         worst = fmax(worst, compare_with_fresh(&set->models[i], &stream));
     }
-    report("ekucb on a tenth of it: digits of fresh factors", -log10(worst), AT_LEAST, 8,
+    report("ekucb, drifting: digits of fresh factors", -log10(worst), AT_LEAST, 8,
            "squared widths differ by %.1e", worst);
     player_destroy(&stream);
 }
