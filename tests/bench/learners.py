@@ -16,6 +16,7 @@ np, pandas, lightgbm, neural_network = (
     for name in ("numpy", "pandas", "lightgbm", "sklearn.neural_network")
 )
 Array = Any
+Table = tuple[Array, Array]  # contexts and labels
 
 UNITS, BATCH, ROUNDS_A_STEP, BONUS = 100, 64, 2, 0.3
 TREES, LEAF_ROWS, FEWEST_OUTCOMES = 60, 5, 3
@@ -27,7 +28,10 @@ class Rounds:
     def __init__(self, contexts: Array, labels: Array) -> None:
         self.contexts, self._labels = contexts, labels
         self.arm_count = int(labels.max()) + 1
-        self.arms: list[int] = []
+        self.arms = np.empty(0, dtype=int)
+
+    def play(self, arms: Array) -> None:
+        self.arms = np.append(self.arms, arms)
 
     def rewards(self) -> Array:
         return np.equal(self.arms, self._labels[: len(self.arms)])
@@ -68,10 +72,10 @@ def play_network(rounds: Rounds, random: Any) -> None:
             ties = 1e-9 * random.random(rounds.arm_count)
             arm = int((means + BONUS * variances**0.5 + ties).argmax())
             covariances[arm] -= np.outer(leverage[arm], leverage[arm]) / (1 + variances[arm])
-            rounds.arms.append(arm)
+            rounds.play(arm)
 
         # An arm that was not played gets its own prediction as its target, and so no gradient.
-        arms = np.array(rounds.arms)
+        arms = rounds.arms
         replayed = random.integers(len(arms), size=BATCH)
         targets = network.predict(rounds.contexts[replayed])
         targets[np.arange(BATCH), arms[replayed]] = rounds.rewards()[replayed]
@@ -99,16 +103,16 @@ def tree_scores(seen: Array, rewards: Array, coming: Array, random: Any) -> Arra
 def play_trees(rounds: Rounds, random: Any) -> None:
     """Greedy, with a classifier an arm that is fitted anew whenever the rounds have grown by 5%."""
     while not rounds.are_over():
-        arms, rewards = np.array(rounds.arms), rounds.rewards()
+        arms, rewards = rounds.arms, rounds.rewards()
         seen, coming = rounds.contexts[: len(arms)], rounds.next_contexts(max(len(arms) // 20, 10))
         scores = [
             tree_scores(seen[arms == arm], rewards[arms == arm], coming, random)
             for arm in range(rounds.arm_count)
         ]
-        rounds.arms += np.argmax(scores, axis=0).tolist()
+        rounds.play(np.argmax(scores, axis=0))
 
 
-def read_table(path: str) -> tuple[Array, Array]:
+def read_table(path: str) -> Table:
     table = pandas.read_csv(path, na_filter=False)
     labels, _ = pandas.factorize(table.pop(table.columns[-1]), sort=True)
     for name in table.select_dtypes("number"):
@@ -116,8 +120,7 @@ def read_table(path: str) -> tuple[Array, Array]:
     return pandas.get_dummies(table).to_numpy(dtype=float), labels
 
 
-def mean_regret(play: Callable[[Rounds, Any], None], path: str, seeds: int) -> float:
-    table = read_table(path)
+def mean_regret(play: Callable[[Rounds, Any], None], table: Table, seeds: int) -> float:
     total = 0
     for seed in range(1, seeds + 1):
         rounds = Rounds(*table)
@@ -133,7 +136,9 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"{'network':>8} {'trees':>8}  table")
     for path in arguments.tables:
-        network, trees = (mean_regret(p, path, arguments.seeds) for p in (play_network, play_trees))
+        table = read_table(path)
+        network = mean_regret(play_network, table, arguments.seeds)
+        trees = mean_regret(play_trees, table, arguments.seeds)
         print(f"{network:8.0f} {trees:8.0f}  {path}", flush=True)
 
 

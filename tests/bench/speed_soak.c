@@ -53,7 +53,6 @@ static double compare_with_fresh(const cbi_model *model, player *stream) {
     return worst;
 }
 
-/* The contexts move by their own range every 100,000 rounds. */
 static smooth_problem problem_with(double drift) {
     return (smooth_problem){.context_dim = 4, .choices = 5, .unrelated = true, .drift = drift};
 }
@@ -87,7 +86,7 @@ static void time_stream(const char *name, double drift, const char *options, siz
 }
 
 void measure_soak(size_t rounds) {
-    const double drift = 1e-5;
+    const double drift = 1e-5; /* the contexts move by their own range every 100,000 rounds */
     size_t part = (rounds + PARTS - 1) / PARTS;
     time_stream("steady", 0, "", part);
     time_stream("drifting", drift, "", part);
