@@ -21,8 +21,40 @@ subdir('support')
 quickstart = executable('quickstart', 'quickstart.c', dependencies: cbandit_dep)
 executable('quickstart_cpp', 'quickstart.cpp', dependencies: cbandit_dep)
 
-# The folder has no meson.build, since the program takes its place in the build tree. The library
-# is linked in, so that the installed tool runs from any prefix.
+# The tool's folder has no meson.build, since the program takes its place in the build tree.
+tool_includes = include_directories('cbandit')
+
+# Its readers are a library, so that tests and benchmarks can read a table as it does.
+readers_dep = declare_dependency(
+  include_directories: tool_includes,
+  link_with: static_library(
+    'tool_readers',
+    files(
+      'cbandit/dataset.c',
+      'cbandit/encoding/actions.c',
+      'cbandit/encoding/encoding.c',
+      'cbandit/encoding/encoding_fit.c',
+      'cbandit/encoding/guess.c',
+      'cbandit/input/input.c',
+      'cbandit/input/vocabulary.c',
+      'cbandit/table/cell.c',
+      'cbandit/table/column.c',
+      'cbandit/table/grid.c',
+      'cbandit/table/header.c',
+      'cbandit/table/table.c',
+      'cbandit/table/table_reading.c',
+      'cbandit/table/table_sample.c',
+      'cbandit/vw/vw.c',
+      'cbandit/vw/vw_json.c',
+      'cbandit/vw/vw_text.c',
+    ),
+    include_directories: [public_includes, tool_includes],
+    dependencies: [support_only_dep, cjson_dep, gzip_dep],
+  ),
+  dependencies: [support_only_dep, cjson_dep, gzip_dep],
+)
+
+# The library is linked in, so that the installed tool runs from any prefix.
 cbandit_tool = executable(
   'cbandit',
   files(
@@ -33,6 +65,7 @@ cbandit_tool = executable(
     'cbandit/commands/inspect.c',
     'cbandit/commands/play.c',
     'cbandit/commands/train.c',
+    'cbandit/json.c',
     'cbandit/logs/csv_fit.c',
     'cbandit/logs/csv_log.c',
     'cbandit/logs/csv_plays.c',
@@ -50,8 +83,8 @@ cbandit_tool = executable(
     'cbandit/report_reading.c',
     'cbandit/settings.c',
   ),
-  include_directories: [public_includes, include_directories('cbandit')],
-  dependencies: support_only_dep,
+  include_directories: public_includes,
+  dependencies: readers_dep,
   link_with: cbandit_libraries.get_static_lib(),
   install: true,
 )

@@ -3,6 +3,7 @@
 #ifndef CBANDIT_TOOL_MODEL_H
 #define CBANDIT_TOOL_MODEL_H
 
+#include "json.h"
 #include "logs/log_columns.h"
 
 /* The log that a model last learned from. Each is NULL if there was none. */

@@ -8,7 +8,7 @@ static const char *const note_key = "cbandit_tool";
 void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
                 const model_origin *origin, const char *path) {
     cJSON *note = cJSON_CreateObject();
-    cJSON_AddNumberToObject(note, note_key, columns->records ? RECORDS_NOTE : DENSE_NOTE);
+    json_add_number(note, note_key, columns->records ? RECORDS_NOTE : DENSE_NOTE);
     cJSON_AddStringToObject(note, "action", actions->name);
     if (actions->labels) {
         json_add_words(note, "labels", actions->labels);
@@ -32,7 +32,7 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         } else if (item->categories) {
             json_add_words(column, "categories", item->categories);
         } else {
-            cJSON_AddNumberToObject(column, "fill", item->fill);
+            json_add_number(column, "fill", item->fill);
             cJSON_AddBoolToObject(column, "marks_missing", item->marks_missing);
         }
     }
@@ -48,10 +48,6 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
     must(cb_policy_set_note(policy, text));
     must(cb_policy_save_file(policy, path));
     cJSON_free(text);
-}
-
-static const cJSON *member(const cJSON *object, const char *name) {
-    return cJSON_GetObjectItemCaseSensitive(object, name);
 }
 
 /* NULL unless it is a string in UTF-8. */
@@ -81,14 +77,14 @@ static bool read_columns(encoding *columns, const cJSON *list) {
         return false;
     }
     for (const cJSON *column = list->child; column; column = column->next) {
-        field item = {.name = g_strdup(text_of(member(column, "name"))),
-                      .categories = words_of(member(column, "categories")),
-                      .fill = cJSON_GetNumberValue(member(column, "fill")),
-                      .marks_missing = cJSON_IsTrue(member(column, "marks_missing"))};
+        field item = {.name = g_strdup(text_of(json_member(column, "name"))),
+                      .categories = words_of(json_member(column, "categories")),
+                      .fill = cJSON_GetNumberValue(json_member(column, "fill")),
+                      .marks_missing = cJSON_IsTrue(json_member(column, "marks_missing"))};
         item.kind = item.categories ? FIELD_CATEGORY : FIELD_NUMBER;
-        item.of_candidates = cJSON_IsTrue(member(column, "of_candidates"));
+        item.of_candidates = cJSON_IsTrue(json_member(column, "of_candidates"));
         while (columns->records && item.kind < FIELD_KINDS &&
-               g_strcmp0(text_of(member(column, "kind")), field_kind_names[item.kind]) != 0) {
+               g_strcmp0(text_of(json_member(column, "kind")), field_kind_names[item.kind]) != 0) {
             item.kind++;
         }
         encoding_add(columns, item);
@@ -101,32 +97,32 @@ static bool read_columns(encoding *columns, const cJSON *list) {
 
 void model_read_note(model *self, const char *path) {
     const cJSON *note = self->note = cJSON_Parse(cb_policy_note(self->policy));
-    if (!member(note, note_key)) {
+    if (!json_member(note, note_key)) {
         cJSON_Delete(g_steal_pointer(&self->note));
         return;
     }
-    double version = cJSON_GetNumberValue(member(note, note_key));
+    double version = cJSON_GetNumberValue(json_member(note, note_key));
     if (version != DENSE_NOTE && version != RECORDS_NOTE) {
         die("%s describes its columns in the way of a newer release of this tool", path);
     }
-    self->actions.name = g_strdup(text_of(member(note, "action")));
-    self->actions.labels = words_of(member(note, "labels"));
-    for (log_role role = 0; member(note, "reward") && role < LOG_ROLES; role++) {
-        self->origin.columns[role] = text_of(member(note, role_names[role]));
+    self->actions.name = g_strdup(text_of(json_member(note, "action")));
+    self->actions.labels = words_of(json_member(note, "labels"));
+    for (log_role role = 0; json_member(note, "reward") && role < LOG_ROLES; role++) {
+        self->origin.columns[role] = text_of(json_member(note, role_names[role]));
     }
-    self->origin.fingerprint = text_of(member(note, "fingerprint"));
-    self->columns.open = self->columns.records && member(note, "format");
+    self->origin.fingerprint = text_of(json_member(note, "fingerprint"));
+    self->columns.open = self->columns.records && json_member(note, "format");
     const cb_space *space = cb_policy_space(self->policy);
     if (cb_space_kind_of(space) == CB_SPACE_PRICE) {
-        self->actions.cost = g_strdup(text_of(member(note, "cost")));
-        self->actions.value = g_strdup(text_of(member(note, "value")));
+        self->actions.cost = g_strdup(text_of(json_member(note, "cost")));
+        self->actions.value = g_strdup(text_of(json_member(note, "value")));
     }
     const vocabulary *labels = self->actions.labels;
     bool actions_agree = space_is_continuous(space) || cb_space_action_dim(space) == CB_RECORD
                              ? !labels
                              : labels && vocabulary_size(labels) <= cb_space_arm_count(space);
     if (!self->actions.name || !actions_agree ||
-        !read_columns(&self->columns, member(note, "columns")) ||
+        !read_columns(&self->columns, json_member(note, "columns")) ||
         self->columns.records != (version == RECORDS_NOTE) ||
         encoding_dim(&self->columns) != cb_space_context_dim(space)) {
         die("%s: the columns and labels in the model's note do not fit the model", path);

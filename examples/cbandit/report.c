@@ -19,7 +19,7 @@ void report_line(report *self, const char *label, const char *format, ...) {
 }
 
 void report_number(report *self, const char *name, double value) {
-    cJSON_AddNumberToObject(self->json, name, value);
+    json_add_number(self->json, name, value);
 }
 
 void report_note(report *self, const char *format, ...) {
@@ -88,8 +88,8 @@ void report_actions(report *self, const char *label, const action_set *actions) 
         report_line(self, label, "\"%s\": %zu arm%s (%s%s)", actions->name, count, plural(count),
                     some->str, count > LABELS_SHOWN ? ", ..." : "");
     } else {
-        cJSON_AddNumberToObject(json, "low", actions->low);
-        cJSON_AddNumberToObject(json, "high", actions->high);
+        json_add_number(json, "low", actions->low);
+        json_add_number(json, "high", actions->high);
         report_line(self, label, "\"%s\": %s from %g to %g", actions->name,
                     actions->cost || actions->value ? kind_of_actions(actions)
                                                     : "a continuous action",

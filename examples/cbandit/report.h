@@ -2,6 +2,8 @@
 #ifndef CBANDIT_TOOL_REPORT_H
 #define CBANDIT_TOOL_REPORT_H
 
+#include "dataset.h"
+#include "json.h"
 #include "support/support.h"
 
 typedef struct report {

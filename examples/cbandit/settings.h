@@ -2,6 +2,7 @@
 #ifndef CBANDIT_TOOL_SETTINGS_H
 #define CBANDIT_TOOL_SETTINGS_H
 
+#include "dataset.h"
 #include "support/support.h"
 
 /* Each expands to entries of a list of flags. */

@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
+#include "dataset.h"
 #include "support/support.h"
 
 typedef struct replica {
@@ -102,7 +103,7 @@ int main(int argc, char **argv) {
 
     if (self.rank == 0) {
         cb_policy *alone = policy_from(algorithm, data->space, "%s", options);
-        score result = play_game(alone, &(game){.data = data});
+        score result = play_game(alone, &(game){.table = &data->rounds});
         printf("mean reward on %d ranks: %.4f\n", self.ranks, total / (double)data->row_count);
         printf("mean reward in one process: %.4f\n", result.mean_reward);
         printf("bytes that rank 0 sent a synchronisation: first %d, last %d, most %d\n",

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/dataset.h"
 #include "support/handles.h"
 
 /* Rounds are played in blocks, so that drawing contexts and reporting stay off the clock, and the
@@ -55,11 +54,11 @@ static void deal(match *self, size_t count) {
             continue;
         }
         if (context) {
-            dataset_context(rules->data, row, context);
+            rules->table->context(rules->table->owner, row, context);
         } else {
-            dataset_record(rules->data, row, self->records[i]);
+            rules->table->record(rules->table->owner, row, self->records[i]);
         }
-        self->best[i] = dataset_best_reward(rules->data);
+        self->best[i] = rules->table->best_reward(rules->table->owner, row);
     }
 }
 
@@ -106,7 +105,7 @@ static cb_status play_round(match *self, size_t i) {
         must(cb_env_reward(rules->env, self->decision, &round->reward));
         must(cb_env_mean_reward(rules->env, self->decision, &self->mean[i]));
     } else {
-        round->reward = dataset_reward(rules->data, round->row, self->decision);
+        round->reward = rules->table->reward(rules->table->owner, round->row, self->decision);
         self->mean[i] = round->reward;
     }
     return self->policy ? cb_policy_learn(self->policy, self->decision, round->reward) : CB_OK;
@@ -191,7 +190,7 @@ static cb_status play_marks(match *self, score *result) {
 }
 
 cb_status try_game(cb_policy *policy, const game *rules, score *result) {
-    const cb_space *own = rules->env ? cb_env_space(rules->env) : rules->data->space;
+    const cb_space *own = rules->env ? cb_env_space(rules->env) : rules->table->space;
     const cb_space *space = policy ? cb_policy_space(policy) : own;
     match self = {.rules = rules,
                   .policy = policy,
@@ -200,7 +199,7 @@ cb_status try_game(cb_policy *policy, const game *rules, score *result) {
                   .action_dim = cb_space_action_dim(space),
                   .rounds = rules->rounds};
     if (!rules->env) {
-        size_t rows = rules->data->row_count;
+        size_t rows = rules->table->row_count;
         self.rounds = rules->rounds ? MIN(rules->rounds, rows) : rows;
         self.order = rules->shuffle_seed ? shuffled_rows(rows, rules->shuffle_seed) : NULL;
     }

@@ -13,7 +13,16 @@
 
 #include <cbandit.h>
 
-struct dataset;
+/* Rows to play, one a round. Each function is handed `owner`. */
+typedef struct game_table {
+    const cb_space *space;
+    size_t row_count;
+    const void *owner;
+    void (*context)(const void *owner, size_t row, double *context);
+    void (*record)(const void *owner, size_t row, cb_record *record); /* where contexts are those */
+    double (*reward)(const void *owner, size_t row, const cb_decision *decision);
+    double (*best_reward)(const void *owner, size_t row);
+} game_table;
 
 typedef struct played_round {
     size_t row; /* of a table */
@@ -27,7 +36,7 @@ typedef struct played_round {
 
 typedef struct game {
     cb_env *env; /* one of these two */
-    const struct dataset *data;
+    const game_table *table;
     size_t rounds;         /* on a table at most its rows, and 0 for all of them */
     uint64_t shuffle_seed; /* 0 plays a table in the order of its file */
     uint64_t random_seed;  /* of uniform play */
@@ -41,7 +50,7 @@ typedef struct game {
     void *user;
 } game;
 
-/* Regret is measured without noise, against the environment's best action or the row's target.
+/* Regret is measured without noise, against the best action of each round.
  * Time is the CPU's, for choosing, looking up the reward and learning. */
 typedef struct score {
     double mean_reward, total_regret, total_seconds;

@@ -1,14 +1,10 @@
-/* Files that a program writes: CSV through libcsv and JSON through cJSON. Any failure to write
+/* Files that a program writes, and CSV through libcsv. Any failure to write
  * ends the program with the file's name and the cause. The path "-" is standard output. */
 #ifndef SUPPORT_OUTPUT_H
 #define SUPPORT_OUTPUT_H
 
 #include <stdbool.h>
 #include <stdio.h>
-
-#include <cJSON.h>
-
-#include "support/input/vocabulary.h"
 
 /* For use before long work: dies unless every output can be written, and is neither an input nor
  * another output. NULL paths are skipped. */
@@ -42,15 +38,5 @@ void csv_close(csv_file *csv);
 
 /* Whether text starts like a formula, after any apostrophes. */
 bool looks_like_formula(const char *text);
-
-/* Adds text that may not be valid UTF-8, such as a path. */
-void json_add_text(cJSON *object, const char *name, const char *text);
-
-void json_add_words(cJSON *object, const char *name, const vocabulary *words);
-
-/* Both delete the value, and write numbers that read back as the same doubles. The text goes to
- * cJSON_free; the second prints it to standard output. */
-char *json_text(cJSON *value, bool indented);
-void json_print(cJSON *value);
 
 #endif

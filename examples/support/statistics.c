@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "support/input/numbers.h"
+#include "support/numbers.h"
 #include "support/program.h"
 
 double mean_of(const double *values, size_t count) {

@@ -2,7 +2,6 @@
 #ifndef SUPPORT_SUPPORT_H
 #define SUPPORT_SUPPORT_H
 
-#include "support/dataset.h"
 #include "support/flags.h"
 #include "support/game.h"
 #include "support/handles.h"

@@ -1,4 +1,4 @@
-bench_deps = [support_only_dep, cbandit_private_dep, dependency('threads')]
+bench_deps = [readers_dep, cbandit_private_dep, dependency('threads')]
 
 executable(
   'speed',

@@ -5,7 +5,7 @@
 
 #include "core/memory.h"
 #include "core/random.h"
-#include "support/dataset.h"
+#include "dataset.h"
 #include "support/handles.h"
 
 enum { LONG_ROUNDS = 50000, FORMULA_DIM = 10, FORMULA_ARMS = 5 };

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/dataset.h"
+#include "dataset.h"
 #include "support/output.h"
-#include "support/vw/vw.h"
+#include "vw/vw.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

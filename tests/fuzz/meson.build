@@ -18,7 +18,7 @@ if have_examples
     'fuzz_table',
     'fuzz_table.c',
     link_args: '-fsanitize=fuzzer',
-    dependencies: [cbandit_private_dep, support_only_dep],
+    dependencies: [cbandit_private_dep, readers_dep],
     build_by_default: false,
   )
 endif

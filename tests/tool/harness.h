@@ -3,8 +3,11 @@
 #ifndef TESTS_TOOL_HARNESS_H
 #define TESTS_TOOL_HARNESS_H
 
+#include <cJSON.h>
+
 #include "support/check.h"
 #include "support/support.h"
+#include "table/table.h"
 
 typedef struct outcome {
     int status;

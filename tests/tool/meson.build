@@ -1,4 +1,4 @@
-tool_test_deps = [test_support_dep, support_only_dep]
+tool_test_deps = [test_support_dep, readers_dep]
 
 foreach name : ['reader', 'dataset']
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: tool_test_deps)

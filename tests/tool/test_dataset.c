@@ -1,8 +1,8 @@
 /* How a table's columns become contexts, actions and rewards. */
 #include <string.h>
 
+#include "dataset.h"
 #include "support/check.h"
-#include "support/dataset.h"
 
 static const dataset_rules no_rules;
 

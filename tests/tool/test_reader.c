@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "support/check.h"
-#include "support/table/cell.h"
-#include "support/table/column.h"
+#include "table/cell.h"
+#include "table/column.h"
 
 static const table_rules no_rules;
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "support/vw/vw.h"
+#include "vw/vw.h"
 
 /* The first event as "action cost probability" or "gap N", then each feature. */
 static void assert_event(vw_format format, const char *text, const char *expected) {

@@ -136,7 +136,7 @@ if have_examples
     executable(
       'test_nbgd_table',
       'test_nbgd_table.c',
-      dependencies: [test_support_dep, support_only_dep],
+      dependencies: [test_support_dep, readers_dep],
     ),
     args: files('../../examples/data/diabetes.csv'),
     suite: 'unit',

@@ -1,4 +1,5 @@
 /* nbgd and "auto" on a real table, whose path is the argument. */
+#include "dataset.h"
 #include "support/check.h"
 #include "support/support.h"
 
@@ -6,7 +7,7 @@ static double mean_loss(const char *algorithm, dataset *data) {
     double losses[20];
     for (size_t seed = 0; seed < COUNT(losses); seed++) {
         cb_policy *policy = policy_from(algorithm, data->space, "seed=%zu", seed);
-        score result = play_game(policy, &(game){.data = data});
+        score result = play_game(policy, &(game){.table = &data->rounds});
         losses[seed] = -result.mean_reward;
         score_free(&result);
         cb_policy_destroy(policy);

@@ -101,7 +101,7 @@ static void put(writer *self, const char *text, double number) {
     if (self->json) {
         self->object = self->object ? self->object : cJSON_CreateObject();
         cJSON_AddItemToObject(self->object, name,
-                              text ? cJSON_CreateString(text) : cJSON_CreateNumber(number));
+                              text ? cJSON_CreateString(text) : json_number(number));
     } else if (text) {
         csv_text(&self->csv, text);
     } else {

@@ -141,7 +141,7 @@ static void run_entrant(contest *all, entrant *player, const request *asked, con
         g_autofree char *label =
             g_strdup_printf("%.20s, run %zu/%zu", player->algorithm, run + 1, asked->seeds);
         const game rules = {.env = env,
-                            .data = data,
+                            .table = data ? &data->rounds : NULL,
                             .rounds = asked->rounds || data ? asked->rounds : ENVIRONMENT_ROUNDS,
                             .shuffle_seed = asked->in_order ? 0 : shuffle_seed_of(seed),
                             .random_seed = seed,

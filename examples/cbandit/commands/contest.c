@@ -65,8 +65,8 @@ static void report_entrant(const contest *self, const entrant *player, GString *
         }
         g_string_append_printf(text, "  %*s", (int)MAX(strlen(measures[i].heading), 17), cell->str);
         g_autofree char *error_key = g_strconcat(measures[i].key, "_error", NULL);
-        cJSON_AddNumberToObject(json, measures[i].key, mean);
-        cJSON_AddNumberToObject(json, error_key, error);
+        json_add_number(json, measures[i].key, mean);
+        json_add_number(json, error_key, error);
     }
 }
 

@@ -176,9 +176,9 @@ static void report_estimates(report *result, const cb_evaluation *evaluation, do
         report_line(result, estimators[i].label, "%-12.6g %g%% interval %.4g to %.4g", value,
                     100 * confidence, lower, upper);
         cJSON *json = cJSON_AddObjectToObject(result->json, estimators[i].key);
-        cJSON_AddNumberToObject(json, "value", value);
-        cJSON_AddNumberToObject(json, "lower", lower);
-        cJSON_AddNumberToObject(json, "upper", upper);
+        json_add_number(json, "value", value);
+        json_add_number(json, "lower", lower);
+        json_add_number(json, "upper", upper);
     }
     report_line(result, "Effective sample", "%.2f rounds",
                 cb_evaluation_effective_size(evaluation));

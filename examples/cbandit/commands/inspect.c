@@ -46,7 +46,7 @@ static void report_option(report *result, cJSON *json, const cb_policy *policy, 
     const char *word = NULL;
     if (type == CB_OPTION_REAL && cb_policy_get_real(policy, name, &real) == CB_OK) {
         report_line(result, label, "%g", real);
-        cJSON_AddNumberToObject(json, name, real);
+        json_add_number(json, name, real);
     } else if (type == CB_OPTION_WORD && cb_policy_get_word(policy, name, &word) == CB_OK) {
         report_line(result, label, "%s", word);
         cJSON_AddStringToObject(json, name, word);
@@ -71,14 +71,14 @@ static void report_column(report *result, cJSON *json, const field *item, const 
     }
     json_add_text(json, "name", item->name);
     json_add_text(json, "kind", item->categories ? "text" : "number");
-    cJSON_AddNumberToObject(json, "relevance", relevance);
+    json_add_number(json, "relevance", relevance);
     if (item->categories) {
         size_t count = vocabulary_size(item->categories);
         g_string_append_printf(text, "text, %zu categor%s", count, count == 1 ? "y" : "ies");
         json_add_words(json, "categories", item->categories);
     } else if (!isnan(item->fill)) {
         g_string_append_printf(text, "number, %g if missing", item->fill);
-        cJSON_AddNumberToObject(json, "fill", item->fill);
+        json_add_number(json, "fill", item->fill);
     }
     g_autofree char *label = g_strconcat("  ", item->name, NULL);
     report_line(result, label, "%s", text->str);
@@ -118,7 +118,7 @@ static void report_fields(report *result, model *saved) {
         cJSON_AddItemToArray(list, json);
         json_add_text(json, "name", name);
         cJSON_AddBoolToObject(json, "of_candidates", of_candidates);
-        cJSON_AddNumberToObject(json, "relevance", relevance);
+        json_add_number(json, "relevance", relevance);
     }
 }
 

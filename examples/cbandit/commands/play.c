@@ -172,7 +172,7 @@ static void report_score(report *result, const dataset *data, const score *curve
 }
 
 static game game_of(const request *asked, const dataset *data, cb_env *env) {
-    return (game){.data = data,
+    return (game){.table = data ? &data->rounds : NULL,
                   .env = env,
                   .rounds = asked->rounds || data ? asked->rounds : ENVIRONMENT_ROUNDS,
                   .shuffle_seed = asked->shuffle ? shuffle_seed_of(asked->seed) : 0,
@@ -180,9 +180,10 @@ static game game_of(const request *asked, const dataset *data, cb_env *env) {
                   .marks = CURVE_POINTS};
 }
 
-static score play(const request *asked, game rules, const cb_space *space, cb_policy *policy,
+static score play(const request *asked, const dataset *data, cb_env *env, cb_policy *policy,
                   report *result) {
-    log_writer writer = {.data = rules.data, .space = space};
+    game rules = game_of(asked, data, env);
+    log_writer writer = {.data = data, .space = data ? data->space : cb_env_space(env)};
     if (asked->log) {
         writer.csv = csv_create(asked->log, NULL);
         rules.on_round = log_writer_add;
@@ -230,7 +231,7 @@ int play_command(int argc, char **argv) {
     }
     cb_policy *policy = seeded_policy(asked.policy, space, asked.seed, settings);
     report_unused_options(&result, policy);
-    score curves = play(&asked, game_of(&asked, data, env), space, policy, &result);
+    score curves = play(&asked, data, env, policy, &result);
 
     baselines base = baselines_of(&asked, data);
     if (asked.save && data) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "logs/csv_log.h"
-#include "support/table/cell.h"
+#include "table/cell.h"
 
 /* Logged actions that are whole numbers are item codes, unless there are more than this. */
 static const code_limits MOST_ITEM_CODES = {.whole = 1000, .recurring = 30};

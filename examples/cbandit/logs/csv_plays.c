@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "logs/csv_log.h"
-#include "support/table/cell.h"
-#include "support/table/column.h"
+#include "table/cell.h"
+#include "table/column.h"
 
 enum { LAST_POSITION = CB_MAX_CANDIDATES };
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "logs/csv_log.h"
-#include "support/input/numbers.h"
-#include "support/table/cell.h"
-#include "support/table/column.h"
+#include "support/numbers.h"
+#include "table/cell.h"
+#include "table/column.h"
 
 static const char *const probability_pattern =
     "^((action|arm|log|logged|logging|behaviou?r|selection|sampling)[-_. ]?)?"

@@ -21,18 +21,14 @@ journal journal_read(const char *folder, const log_rules *rules, report *result)
     return self;
 }
 
-static const cJSON *member(const cJSON *object, const char *name) {
-    return cJSON_GetObjectItemCaseSensitive(object, name);
-}
-
 static bool are_equal(const cJSON *left, const cJSON *right) {
     return (!left && !right) || cJSON_Compare(left, right, true);
 }
 
 static bool are_same_column(const cJSON *left, const cJSON *right) {
-    return are_equal(member(left, "name"), member(right, "name")) &&
-           are_equal(member(left, "categories"), member(right, "categories")) &&
-           are_equal(member(left, "marks_missing"), member(right, "marks_missing"));
+    return are_equal(json_member(left, "name"), json_member(right, "name")) &&
+           are_equal(json_member(left, "categories"), json_member(right, "categories")) &&
+           are_equal(json_member(left, "marks_missing"), json_member(right, "marks_missing"));
 }
 
 /* As far as both lists go, since arms may have been added. */
@@ -50,13 +46,13 @@ static bool start_alike(const cJSON *left, const cJSON *right,
 void journal_check_fits(const journal *self, const cb_policy *policy) {
     cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint));
     cJSON *other = cJSON_Parse(cb_policy_note(policy));
-    if (member(own, "cbandit_tool") && member(other, "cbandit_tool")) {
+    if (json_member(own, "cbandit_tool") && json_member(other, "cbandit_tool")) {
         bool by_name = cb_space_context_dim(cb_policy_space(policy)) == CB_RECORD;
-        if (!start_alike(member(own, "labels"), member(other, "labels"), are_equal)) {
+        if (!start_alike(json_member(own, "labels"), json_member(other, "labels"), are_equal)) {
             die("the model numbers its arms otherwise than the journal does; `inspect' lists both");
         }
-        if (!by_name &&
-            !start_alike(member(own, "columns"), member(other, "columns"), are_same_column)) {
+        if (!by_name && !start_alike(json_member(own, "columns"), json_member(other, "columns"),
+                                     are_same_column)) {
             die("the model's columns or categories are not the journal's; `inspect' lists both");
         }
     }

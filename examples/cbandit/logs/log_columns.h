@@ -2,6 +2,7 @@
 #ifndef CBANDIT_TOOL_LOG_COLUMNS_H
 #define CBANDIT_TOOL_LOG_COLUMNS_H
 
+#include "dataset.h"
 #include "support/support.h"
 
 /* A continuous action drawn from a few points has a probability, but no density. */

@@ -3,7 +3,7 @@
 #define CBANDIT_TOOL_VW_LOG_H
 
 #include "logs/log_file.h"
-#include "support/vw/vw.h"
+#include "vw/vw.h"
 
 /* The format that --format names, or else the one that the file starts in. VW_NONE is CSV. */
 vw_format vw_format_asked(const log_rules *rules, const text_input *lines);

@@ -1,0 +1,71 @@
+/* How a table's columns become a context. docs/tables.md has the rules. */
+#ifndef CBANDIT_TOOL_ENCODING_H
+#define CBANDIT_TOOL_ENCODING_H
+
+#include "table/table.h"
+
+enum { MAX_CATEGORIES = 100 };
+
+typedef enum field_kind { FIELD_NUMBER, FIELD_CATEGORY, FIELD_WORDS, FIELD_KINDS } field_kind;
+
+extern const char *const field_kind_names[FIELD_KINDS];
+
+/* In a dense context, a number takes one value, and a second that marks its absence if it was ever
+ * missing. A category takes one value for each that is kept, all 0 for any other; missing is "".
+ * In a record, a field has its name and kind alone. */
+typedef struct field {
+    char *name;
+    field_kind kind;
+    vocabulary *categories; /* those of a dense context */
+    double fill;            /* stands for a missing number; NaN refuses one */
+    bool marks_missing;
+    bool of_candidates;
+} field;
+
+typedef struct encoding {
+    size_t count;
+    field *fields;
+    size_t context_dim; /* of a dense context */
+    bool records;
+    bool open; /* the records also have fields that are not listed, as those of VW's logs do */
+} encoding;
+
+/* A table's rows, ready to be laid out as contexts. */
+typedef struct coded_rows {
+    size_t *columns; /* the table's column for each field */
+    double **values; /* for each field, a number or a kept category a row, or NaN */
+    size_t count;    /* fields */
+} coded_rows;
+
+size_t field_width(const field *item);
+
+/* Takes over the field's name and categories. */
+void encoding_add(encoding *self, field item);
+
+/* Chooses an encoding for every column but the reserved ones, and codes the rows by it. Both
+ * start as zeros, and are freed by the caller even on failure. */
+bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_rules *rules,
+                  const size_t *reserved, size_t reserved_count, failure *why);
+
+/* Codes another table, whose columns are matched by name. */
+bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why);
+
+/* Gives each row the number of its category, and returns how many have none of them. */
+size_t code_categories(const table *source, size_t column, const vocabulary *categories,
+                       double *values);
+
+void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context);
+
+/* Replaces the record's fields with the row's: those of the context, or those of a candidate. */
+cb_status encoding_record(const encoding *self, const coded_rows *rows, const table *source,
+                          size_t row, bool of_candidate, cb_record *record);
+
+/* The context_dim of the space. */
+static inline size_t encoding_dim(const encoding *self) {
+    return self->records ? CB_RECORD : self->context_dim;
+}
+
+void encoding_free(encoding *self);
+void coded_rows_free(coded_rows *rows);
+
+#endif

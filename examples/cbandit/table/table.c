@@ -1,0 +1,69 @@
+#include "table/table.h"
+
+enum { NAMES_LISTED = 12 };
+
+const char *table_column_name(const table *self, size_t column) {
+    return vocabulary_word(self->names, column);
+}
+
+size_t table_line(const table *self, size_t row) {
+    return self->body.rows[row].line;
+}
+
+size_t table_find(const table *self, const char *name) {
+    return vocabulary_match(self->names, name);
+}
+
+bool table_require(const table *self, const char *name, const char *purpose, size_t *column,
+                   failure *why) {
+    *column = table_find(self, name);
+    if (*column != SIZE_MAX) {
+        return true;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < MIN(self->column_count, NAMES_LISTED); i++) {
+        g_string_append_printf(names, "%s\"%.40s\"", i ? ", " : "", table_column_name(self, i));
+    }
+    if (self->column_count > NAMES_LISTED) {
+        g_string_append_printf(names, " and %zu more", self->column_count - NAMES_LISTED);
+    }
+    return failed(why, "%s has no column \"%.60s\" for %s; it has %s", self->name, name, purpose,
+                  names->str);
+}
+
+bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const char *),
+                        failure *why) {
+    size_t kept = 0;
+    size_t first_line = 0;
+    for (size_t row = 0; row < self->row_count; row++) {
+        if (!is_missing(table_cell(self, row, column))) {
+            for (size_t i = 0; kept < row && i < self->column_count; i++) {
+                self->columns[i].plain[kept] = self->columns[i].plain[row];
+            }
+            self->body.rows[kept++] = self->body.rows[row];
+        } else if (first_line == 0) {
+            first_line = table_line(self, row);
+        }
+    }
+    size_t dropped = self->row_count - kept;
+    if (dropped > 0) {
+        table_note(self, "left out %zu row%s with no \"%.60s\", the first on line %zu", dropped,
+                   plural(dropped), table_column_name(self, column), first_line);
+    }
+    self->row_count = kept;
+    return kept > 0 || failed(why, "%s: column \"%.60s\" has no values", self->name,
+                              table_column_name(self, column));
+}
+
+void table_note(table *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(self->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+bool table_reject(const table *self, size_t row, size_t column, const char *problem, failure *why) {
+    return failed(why, "%s:%zu: column %zu (\"%.60s\"): \"%.60s\" %s", self->name,
+                  table_line(self, row), self->columns[column].place + 1,
+                  table_column_name(self, column), table_cell(self, row, column), problem);
+}
