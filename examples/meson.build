@@ -35,6 +35,7 @@ readers_dep = declare_dependency(
       'cbandit/encoding/encoding.c',
       'cbandit/encoding/encoding_fit.c',
       'cbandit/encoding/guess.c',
+      'cbandit/input/byte_source.c',
       'cbandit/input/input.c',
       'cbandit/input/vocabulary.c',
       'cbandit/table/cell.c',

@@ -71,8 +71,8 @@ bool model_knows_a_column(const model *self) {
     for (size_t index = 0; index < count; index++) {
         const char *name = NULL;
         must(cb_policy_field(self->policy, index, &name, NULL, NULL));
-        for (size_t i = 0; i < self->columns.count; i++) {
-            if (strcmp(name, self->columns.fields[i].name) == 0) {
+        for (size_t i = 0; i < encoding_size(&self->columns); i++) {
+            if (strcmp(name, encoding_field(&self->columns, i)->name) == 0) {
                 return true;
             }
         }
@@ -107,10 +107,10 @@ static void borrow_columns(model *self, table *source, const table_rules *rules,
         }
     }
     size_t wanted = cb_space_context_dim(cb_policy_space(self->policy));
-    if (self->columns.count != wanted) {
+    if (encoding_size(&self->columns) != wanted) {
         die("the model does not name its columns and takes %zu numbers in order, but %s has %zu "
             "columns; --ignore leaves one out",
-            wanted, source->name, self->columns.count);
+            wanted, source->name, encoding_size(&self->columns));
     }
     table_note(source, "the model does not name its columns, so they are taken in order");
 }

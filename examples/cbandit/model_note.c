@@ -21,8 +21,8 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         cJSON_AddStringToObject(note, "format", "vw");
     }
     cJSON *list = cJSON_AddArrayToObject(note, "columns");
-    for (size_t i = 0; i < columns->count; i++) {
-        const field *item = &columns->fields[i];
+    for (size_t i = 0; i < encoding_size(columns); i++) {
+        const field *item = encoding_field(columns, i);
         cJSON *column = cJSON_CreateObject();
         cJSON_AddItemToArray(list, column);
         cJSON_AddStringToObject(column, "name", item->name);

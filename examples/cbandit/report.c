@@ -37,10 +37,10 @@ void report_note(report *self, const char *format, ...) {
 void report_source(report *self, const char *label, const char *name, size_t rows,
                    const encoding *columns) {
     size_t texts = 0;
-    for (size_t i = 0; i < columns->count; i++) {
-        texts += columns->fields[i].kind != FIELD_NUMBER;
+    for (size_t i = 0; i < encoding_size(columns); i++) {
+        texts += encoding_field(columns, i)->kind != FIELD_NUMBER;
     }
-    size_t numbers = columns->count - texts;
+    size_t numbers = encoding_size(columns) - texts;
     g_autofree char *form = columns->records ? g_strdup("records")
                                              : g_strdup_printf("%zu value%s", columns->context_dim,
                                                                plural(columns->context_dim));

@@ -22,21 +22,22 @@ static void remark_names(const char *heading, const GPtrArray *names) {
 
 static void remark_file(const table *source, bool records) {
     char quoted[] = {'"', source->separator, '"', '\0'};
+    bool spaced = source->separator == ' ' || source->separator == RUN_OF_SPACES;
     g_autofree char *header = source->header_line
                                   ? g_strdup_printf("names on line %zu", source->header_line)
                                   : g_strdup("no header");
     remark("read %s%s: %zu row%s of CSV%s, cut at %s, with %s", source->name,
            records ? " as records" : "", source->file_rows, plural(source->file_rows),
-           source->lines->gzip ? " in gzip" : "", source->separator == '\t' ? "tabs" : quoted,
-           header);
+           source->lines->gzip ? " in gzip" : "",
+           source->separator == '\t' ? "tabs" : (spaced ? "spaces" : quoted), header);
 }
 
 static void remark_side(const encoding *columns, bool of_candidates) {
     static const char *const headings[FIELD_KINDS] = {"numbers", "categories", "words"};
     for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
         g_autoptr(GPtrArray) names = g_ptr_array_new();
-        for (size_t i = 0; i < columns->count; i++) {
-            const field *item = &columns->fields[i];
+        for (size_t i = 0; i < encoding_size(columns); i++) {
+            const field *item = encoding_field(columns, i);
             if (item->kind == kind && item->of_candidates == of_candidates) {
                 g_ptr_array_add(names, item->name);
             }

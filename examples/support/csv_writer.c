@@ -23,8 +23,11 @@ static void start_cell(csv_file *csv) {
 }
 
 bool looks_like_formula(const char *text) {
-    text += strspn(text, "'");
-    return *text && strchr("=+-@\t\r", *text);
+    while (*text == '\'' ||
+           (*text != '\t' && *text != '\r' && g_unichar_isspace(g_utf8_get_char(text)))) {
+        text = g_utf8_next_char(text);
+    }
+    return *text && g_utf8_strchr("=+-@\t\r＝＋－＠", -1, g_utf8_get_char(text));
 }
 
 static bool is_plain_number(const char *text) {

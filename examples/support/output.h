@@ -15,8 +15,8 @@ void check_outputs(const char *const *outputs, size_t output_count, const char *
 FILE *output_open(const char *path);
 void output_close(FILE *file, const char *path);
 
-/* Removes the files that are not yet closed. A signal handler may call it. */
-void output_abandon(void);
+/* A file with no name, to write and read back; NULL with errno on failure. */
+FILE *temporary_file(void);
 
 _Noreturn void die_writing(const char *path); /* with errno's cause */
 
@@ -36,7 +36,7 @@ void csv_exact(csv_file *csv, double value);  /* reads back as the same double *
 void csv_end_row(csv_file *csv);
 void csv_close(csv_file *csv);
 
-/* Whether text starts like a formula, after any apostrophes. */
+/* Whether text starts like a formula, after any apostrophes and spaces. It is valid UTF-8. */
 bool looks_like_formula(const char *text);
 
 #endif

@@ -7,8 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "support/output.h"
-
 static bool progress_shown;
 
 static void wipe_progress(void) {
@@ -70,7 +68,6 @@ void die(const char *format, ...) {
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
-    output_abandon();
     /* No exit handlers: a leak checker would report what the interrupted work still holds. */
     _Exit(EXIT_FAILURE);
 }
@@ -84,7 +81,6 @@ static void die_of_glib(const char *domain, GLogLevelFlags level, const char *me
     wipe_progress();
     fprintf(stderr, "%s: %s%s\n", g_get_prgname(), cause ? "out of memory: " : "",
             cause ? cause : message);
-    output_abandon();
     _Exit(EXIT_FAILURE);
 }
 

@@ -27,7 +27,7 @@ static void check_round_trip(const table *source) {
         csv_text(&csv, "x");
         csv_end_row(&csv);
     }
-    csv_close(&csv);
+    fclose(csv.file);
     failure why;
     table *copy = table_parse("copy", text, size, &(table_rules){0}, &why);
     expect(copy && copy->row_count == count);

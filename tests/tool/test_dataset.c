@@ -207,7 +207,7 @@ static void numbers_that_repeat_are_codes_if_the_name_or_the_digits_say_so(void 
     for (size_t i = 0; i < COUNT(cases); i++) {
         g_autofree char *text = numbered_rows(cases[i].header, cases[i].pattern, 4000, 7, 2000);
         dataset *data = load(text, &no_rules);
-        assert_int_equal(data->columns.fields[0].kind, cases[i].kind);
+        assert_int_equal(encoding_field(&data->columns, 0)->kind, cases[i].kind);
         assert_noted(data, 0, cases[i].note);
         dataset_destroy(data);
     }

@@ -9,8 +9,8 @@
 
 #include "harness.h"
 
-static void write_gzip(const char *path, const char *text) {
-    gzFile file = gzopen(path, "wb1");
+static void append_gzip(const char *path, const char *text) {
+    gzFile file = gzopen(path, "ab1");
     assert_int_equal(gzputs(file, text), strlen(text));
     assert_int_equal(gzclose(file), Z_OK);
 }
@@ -44,7 +44,7 @@ static void each_columns_part_is_said_before_the_work(void **state) {
 
 static void gzip_gives_the_same_rounds_unless_it_is_cut_short(void **state) {
     (void)state;
-    write_gzip("shapes.gz", file_text("shapes.csv"));
+    append_gzip("shapes.gz", file_text("shapes.csv"));
     tool_output("play shapes.csv --policy random --log plain.csv");
     tool_output("play shapes.gz --policy random --log unpacked.csv");
     assert_string_equal(file_text("plain.csv"), file_text("unpacked.csv"));
@@ -133,6 +133,36 @@ static void json_and_a_models_note_hold_the_same_doubles_as_csv(void **state) {
     assert_close(number_at(tool_json("inspect fill.cb"), "columns.0.fill"), 0.1 + 0.2, 0);
 }
 
+static void append_bytes(const char *path, int byte, size_t count) {
+    FILE *file = fopen(path, "a");
+    for (size_t i = 0; i < count; i++) {
+        fputc(byte, file);
+    }
+    assert_int_equal(fclose(file), 0);
+}
+
+static void gzip_is_read_past_padding_and_refused_if_anything_else_follows(void **state) {
+    (void)state;
+    append_gzip("parts.gz", "action,reward\na,1\nb,0\n");
+    append_bytes("parts.gz", 0, 70000);
+    append_gzip("parts.gz", "a,1\nb,1\n");
+    append_bytes("parts.gz", 0, 3);
+    assert_close(number_at(tool_json("train parts.gz --save x.cb"), "logged_reward"), 0.75, 0);
+    append_bytes("parts.gz", 'x', 1);
+    assert_tool_refuses("train parts.gz --save x.cb", "followed by something else");
+}
+
+static void a_formula_behind_spaces_stays_text(void **state) {
+    (void)state;
+    write_file("tags.json", "{\"EventId\":\" =1+1\",\"_label_cost\":0,\"_label_probability\":1,"
+                            "\"_labelIndex\":0,\"a\":[1],\"c\":{\"_multi\":[{\"x\":2}]}}\n"
+                            "{\"EventId\":\"\\n\\u00a0@x\",\"c\":{\"_multi\":[{\"x\":3}]}}\n");
+    tool_output("train tags.json --save tags.cb");
+    const char *written = tool_output("choose tags.cb tags.json --keep tag");
+    assert_holds(written, "\n' =1+1,");
+    assert_holds(written, "\"'\n\u00a0@x\",");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_table_with_no_header_keeps_every_row),
@@ -142,6 +172,8 @@ int main(void) {
         cmocka_unit_test(a_failed_write_leaves_the_old_file_and_no_other),
         cmocka_unit_test(a_lack_of_memory_is_a_message_and_status_one),
         cmocka_unit_test(json_and_a_models_note_hold_the_same_doubles_as_csv),
+        cmocka_unit_test(gzip_is_read_past_padding_and_refused_if_anything_else_follows),
+        cmocka_unit_test(a_formula_behind_spaces_stays_text),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

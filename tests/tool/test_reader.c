@@ -62,6 +62,10 @@ static void every_way_of_saving_a_table_gives_the_same_cells(void **state) {
         ",size,kind,label,,\n,1.5,é,a,,\n,-2000,y z,b,,\n",
         "size,kind,label\n1.5,e\u0301,a\n-2000,y z,b\nTotal,,\n",
         "size,kind,label\n1.5,é,a\n\"2,000.00-\",y z,b\n",
+        "size kind label\n1.5 é a\n-2000 \"y z\" b\n",
+        " size  kind label\n  1.5     é     a \n-2000 \"y z\"     b\n",
+        "size kind label\n1,5 é a\n-2000,0 \"y z\" b\n",
+        "Sizes of May\nsize, kind, label\n1.5, é, a\n-2000, y z, b\n",
         "size,kind,label\n150%,é,a,\n-2000,y z,b,\n",
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
@@ -115,6 +119,7 @@ static void other_encodings_are_refused_by_name(void **state) {
     assert_bytes_refused("x\0,\0y\0", 6, "UTF-16");
     assert_text_refused("a,b\n1,caf\xE9\n", "t.csv:2: byte 0xE9 is not UTF-8");
     assert_text_refused("PK\3\4....", "workbook");
+    assert_text_refused("% Iris\n\n@RELATION iris\n@ATTRIBUTE a REAL\n@DATA\n1,x\n", "is ARFF");
 }
 
 static void a_doubtful_decimal_mark_is_settled_by_evidence_or_refused(void **state) {
@@ -175,6 +180,20 @@ static void input_past_a_limit_is_refused(void **state) {
     assert_text_refused(endless, "bytes in one cell");
 }
 
+static void single_spaces_keep_an_empty_cell_and_phrases_stay_whole(void **state) {
+    (void)state;
+    table *source = parse("a b c\n1  x\n 2 y\n", &no_rules);
+    assert_string_equal(table_cell(source, 0, 2), "x");
+    assert_string_equal(table_cell(source, 1, 1), "2");
+    table_destroy(source);
+    source = parse("label\nbig cat\nsmall dog\nbig dog\n", &no_rules);
+    assert_int_equal(source->column_count, 1);
+    table_destroy(source);
+    source = parse("first name,home town\nAnn Lee,New York\n", &no_rules);
+    assert_string_equal(table_cell(source, 0, 1), "New York");
+    table_destroy(source);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_a_table_gives_the_same_cells),
@@ -186,6 +205,7 @@ int main(void) {
         cmocka_unit_test(dates_codes_and_fragments_are_not_numbers),
         cmocka_unit_test(unnamed_and_numbered_columns_still_make_a_header),
         cmocka_unit_test(input_past_a_limit_is_refused),
+        cmocka_unit_test(single_spaces_keep_an_empty_cell_and_phrases_stay_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

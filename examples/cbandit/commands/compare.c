@@ -191,11 +191,11 @@ int compare_command(int argc, char **argv) {
         report_dataset_reading(&result, data);
     }
     report_game(&result, data, asked.env);
-    contest all = {.seeds = asked.seeds};
+    contest all = contest_create(asked.seeds);
     add_entrants(&all, &asked, data ? data->space : cb_env_space(env));
     int status = EXIT_SUCCESS;
-    for (size_t i = 0; i < all.count; i++) {
-        entrant *player = &all.entrants[i];
+    for (size_t i = 0; i < all.entrants->len; i++) {
+        entrant *player = contest_entrant(&all, i);
         run_entrant(&all, player, &asked, data, &result);
         if (player->failure) {
             report_note(&result, "%s failed: %s", player->name, player->failure);

@@ -13,10 +13,13 @@ static const struct {
     [MEASURE_DICTIONARY] = {"dictionary_size", "dictionary size", 0},
 };
 
+contest contest_create(size_t seeds) {
+    return (contest){.seeds = seeds, .entrants = g_array_new(FALSE, FALSE, sizeof(entrant))};
+}
+
 void contest_add(contest *self, char *name, char *algorithm, char *settings) {
-    self->entrants = g_renew(entrant, self->entrants, self->count + 1);
-    self->entrants[self->count++] =
-        (entrant){.name = name, .algorithm = algorithm, .settings = settings};
+    g_array_append_vals(self->entrants,
+                        &(entrant){.name = name, .algorithm = algorithm, .settings = settings}, 1);
 }
 
 void contest_record(contest *self, entrant *player, size_t run, const score *curves) {
@@ -77,19 +80,19 @@ void contest_report(const contest *self, report *result) {
     report_number(result, "seeds", (double)self->seeds);
     report_number(result, "rounds", rounds);
     int width = (int)strlen("policy");
-    for (size_t i = 0; i < self->count; i++) {
-        width = MAX(width, (int)strlen(self->entrants[i].name));
+    for (size_t i = 0; i < self->entrants->len; i++) {
+        width = MAX(width, (int)strlen(contest_entrant(self, i)->name));
     }
     g_string_append_printf(result->text, "\n%-*s", width, "policy");
     for (size_t i = 0; i < MEASURE_COUNT; i++) {
         g_string_append_printf(result->text, "  %17s", measures[i].heading);
     }
     cJSON *list = cJSON_AddArrayToObject(result->json, "policies");
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->entrants->len; i++) {
         cJSON *json = cJSON_CreateObject();
         cJSON_AddItemToArray(list, json);
-        g_string_append_printf(result->text, "\n%-*s", width, self->entrants[i].name);
-        report_entrant(self, &self->entrants[i], result->text, json);
+        g_string_append_printf(result->text, "\n%-*s", width, contest_entrant(self, i)->name);
+        report_entrant(self, contest_entrant(self, i), result->text, json);
     }
     g_string_append_c(result->text, '\n');
 }
@@ -100,7 +103,8 @@ void contest_write_curves(const contest *self, const char *path) {
         g_string_append_printf(header, ",%s,%s_error", measures[i].key, measures[i].key);
     }
     csv_file csv = csv_create(path, header->str);
-    for (const entrant *player = self->entrants; player < self->entrants + self->count; player++) {
+    for (size_t index = 0; index < self->entrants->len; index++) {
+        const entrant *player = contest_entrant(self, index);
         for (size_t mark = 0; !player->failure && mark < self->marks; mark++) {
             csv_text(&csv, player->name);
             csv_number(&csv, self->rounds[mark]);
@@ -117,8 +121,8 @@ void contest_write_curves(const contest *self, const char *path) {
 
 void contest_plot(const contest *self, const char *title, measure headline, const char *path) {
     bool any = false;
-    for (size_t i = 0; i < self->count; i++) {
-        any = any || !self->entrants[i].failure;
+    for (size_t i = 0; i < self->entrants->len; i++) {
+        any = any || !contest_entrant(self, i)->failure;
     }
     if (!any) {
         return;
@@ -130,8 +134,8 @@ void contest_plot(const contest *self, const char *title, measure headline, cons
                                             .y_label = measures[shown[panel]].heading,
                                             .log_y = shown[panel] == MEASURE_MICROSECONDS,
                                             .key = KEY_BELOW});
-        for (size_t i = 0; i < self->count; i++) {
-            const entrant *player = &self->entrants[i];
+        for (size_t i = 0; i < self->entrants->len; i++) {
+            const entrant *player = contest_entrant(self, i);
             if (!player->failure) {
                 spread band = spread_of(player->curves[shown[panel]], self->seeds, self->marks,
                                         SPREAD_STANDARD_ERROR);
@@ -145,8 +149,8 @@ void contest_plot(const contest *self, const char *title, measure headline, cons
 }
 
 void contest_free(contest *self) {
-    for (size_t i = 0; i < self->count; i++) {
-        entrant *player = &self->entrants[i];
+    for (size_t i = 0; i < self->entrants->len; i++) {
+        entrant *player = contest_entrant(self, i);
         for (size_t which = 0; which < MEASURE_COUNT; which++) {
             g_free(player->curves[which]);
         }
@@ -155,6 +159,6 @@ void contest_free(contest *self) {
         g_free(player->settings);
         g_free(player->failure);
     }
-    g_free(self->entrants);
+    g_array_unref(self->entrants);
     g_free(self->rounds);
 }

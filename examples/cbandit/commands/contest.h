@@ -19,10 +19,16 @@ typedef struct entrant {
 } entrant;
 
 typedef struct contest {
-    size_t seeds, marks, count;
-    double *rounds; /* at each mark */
-    entrant *entrants;
+    size_t seeds, marks;
+    double *rounds;   /* at each mark */
+    GArray *entrants; /* of entrant */
 } contest;
+
+contest contest_create(size_t seeds);
+
+static inline entrant *contest_entrant(const contest *self, size_t index) {
+    return &g_array_index(self->entrants, entrant, index);
+}
 
 /* Takes over the texts. */
 void contest_add(contest *self, char *name, char *algorithm, char *settings);

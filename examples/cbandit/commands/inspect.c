@@ -91,14 +91,15 @@ static void report_columns(report *result, model *saved) {
     }
     g_autofree double *weights = scratch_array(double, context_dim + 1);
     bool weighed = cb_policy_relevance(saved->policy, weights, context_dim) == CB_OK;
-    report_line(result, "Columns", "%zu", saved->columns.count);
+    report_line(result, "Columns", "%zu", encoding_size(&saved->columns));
     cJSON *list = cJSON_AddArrayToObject(result->json, "columns");
     size_t offset = 0;
-    for (size_t i = 0; i < saved->columns.count; i++) {
+    for (size_t i = 0; i < encoding_size(&saved->columns); i++) {
         cJSON *json = cJSON_CreateObject();
         cJSON_AddItemToArray(list, json);
-        report_column(result, json, &saved->columns.fields[i], weighed ? weights + offset : NULL);
-        offset += field_width(&saved->columns.fields[i]);
+        report_column(result, json, encoding_field(&saved->columns, i),
+                      weighed ? weights + offset : NULL);
+        offset += field_width(encoding_field(&saved->columns, i));
     }
 }
 

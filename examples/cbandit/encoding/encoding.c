@@ -15,8 +15,8 @@ size_t field_width(const field *item) {
 }
 
 void encoding_add(encoding *self, field item) {
-    self->fields = g_renew(field, self->fields, self->count + 1);
-    self->fields[self->count++] = item;
+    self->fields = self->fields ? self->fields : g_array_new(FALSE, FALSE, sizeof item);
+    g_array_append_val(self->fields, item);
     self->context_dim += field_width(&item);
 }
 
@@ -65,14 +65,14 @@ static bool apply_field(const field *item, table *source, size_t column, double 
 }
 
 bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why) {
-    rows->columns = g_new(size_t, self->count);
-    rows->values = g_new(double *, self->count);
-    for (size_t i = 0; i < self->count; i++) {
+    rows->columns = g_new(size_t, encoding_size(self));
+    rows->values = g_new(double *, encoding_size(self));
+    for (size_t i = 0; i < encoding_size(self); i++) {
         size_t column = 0;
-        if (!table_require(source, self->fields[i].name, "the model", &column, why)) {
+        if (!table_require(source, encoding_field(self, i)->name, "the model", &column, why)) {
             return false;
         }
-        const field *item = &self->fields[i];
+        const field *item = encoding_field(self, i);
         bool coded = !self->records || item->kind == FIELD_NUMBER;
         rows->columns[i] = column;
         rows->values[rows->count++] = coded ? g_new(double, source->row_count) : NULL;
@@ -86,8 +86,8 @@ bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failu
 }
 
 void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context) {
-    for (size_t i = 0; i < self->count; i++) {
-        const field *item = &self->fields[i];
+    for (size_t i = 0; i < encoding_size(self); i++) {
+        const field *item = encoding_field(self, i);
         double value = rows->values[i][row];
         if (item->categories) {
             size_t width = field_width(item);
@@ -108,8 +108,8 @@ void encoding_context(const encoding *self, const coded_rows *rows, size_t row, 
 cb_status encoding_record(const encoding *self, const coded_rows *rows, const table *source,
                           size_t row, bool of_candidate, cb_record *record) {
     cb_status status = cb_record_clear(record);
-    for (size_t i = 0; i < self->count && status == CB_OK; i++) {
-        const field *item = &self->fields[i];
+    for (size_t i = 0; i < encoding_size(self) && status == CB_OK; i++) {
+        const field *item = encoding_field(self, i);
         const char *cell = table_cell(source, row, rows->columns[i]);
         if (item->of_candidates != of_candidate) {
             continue;
@@ -125,11 +125,13 @@ cb_status encoding_record(const encoding *self, const coded_rows *rows, const ta
 }
 
 void encoding_free(encoding *self) {
-    for (size_t i = 0; i < self->count; i++) {
-        g_free(self->fields[i].name);
-        vocabulary_destroy(self->fields[i].categories);
+    for (size_t i = 0; i < encoding_size(self); i++) {
+        g_free(encoding_field(self, i)->name);
+        vocabulary_destroy(encoding_field(self, i)->categories);
     }
-    g_free(self->fields);
+    if (self->fields) {
+        g_array_unref(self->fields);
+    }
     *self = (encoding){0};
 }
 

@@ -23,8 +23,7 @@ typedef struct field {
 } field;
 
 typedef struct encoding {
-    size_t count;
-    field *fields;
+    GArray *fields;     /* of field; NULL until there is one */
     size_t context_dim; /* of a dense context */
     bool records;
     bool open; /* the records also have fields that are not listed, as those of VW's logs do */
@@ -36,6 +35,14 @@ typedef struct coded_rows {
     double **values; /* for each field, a number or a kept category a row, or NaN */
     size_t count;    /* fields */
 } coded_rows;
+
+static inline size_t encoding_size(const encoding *self) {
+    return self->fields ? self->fields->len : 0;
+}
+
+static inline field *encoding_field(const encoding *self, size_t index) {
+    return &g_array_index(self->fields, field, index);
+}
 
 size_t field_width(const field *item);
 

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <zlib.h>
+#include "input/byte_source.h"
+#include "support/output.h"
 
 enum { BLOCK_BYTES = 1 << 20, HEAD_LINES = 1000 };
 
@@ -21,15 +22,12 @@ static bool refill(text_input *self, failure *why) {
     size_t kept = block->len;
     self->at = 0;
     g_string_set_size(block, kept + BLOCK_BYTES);
-    size_t count = gzfread(block->str + kept, 1, BLOCK_BYTES, self->file);
+    size_t count = 0;
+    const char *cause = byte_source_read(self->source, block->str + kept, BLOCK_BYTES, &count);
     g_string_truncate(block, kept + count);
     self->drained = count < BLOCK_BYTES;
-    self->packed_bytes = (size_t)gzoffset(self->file);
-    int code = Z_OK;
-    gzerror(self->file, &code);
-    if (code != Z_OK) {
-        return failed(why, "cannot read %s: %s", self->name,
-                      code == Z_ERRNO ? strerror(errno) : "its gzip data is damaged or cut short");
+    if (cause) {
+        return failed(why, "cannot read %s: %s", self->name, cause);
     }
     return !self->spool || fwrite(block->str + kept, 1, count, self->spool) == count ||
            cannot_spool(self, why);
@@ -71,19 +69,17 @@ static bool check_start(text_input *self, failure *why) {
 /* Takes over the descriptor. */
 static bool start(text_input *self, int descriptor, bool twice, failure *why) {
     struct stat facts;
-    if (descriptor < 0 || fstat(descriptor, &facts) != 0 ||
-        !(self->file = gzdopen(descriptor, "rb"))) {
+    FILE *file = descriptor >= 0 && fstat(descriptor, &facts) == 0 ? fdopen(descriptor, "r") : NULL;
+    if (!file) {
         return failed(why, "cannot read %s: %s", self->name, strerror(errno));
     }
     self->file_size = S_ISREG(facts.st_mode) ? (size_t)facts.st_size : 0;
-    if (twice && !S_ISREG(facts.st_mode)) {
-        g_autofree char *path = NULL;
-        self->spool = fdopen(g_file_open_tmp("cbandit-XXXXXX", &path, NULL), "w+");
-        if (!self->spool || unlink(path) != 0) {
-            return cannot_spool(self, why);
-        }
+    self->file_start = ftello(file);
+    self->source = byte_source_create(file);
+    self->gzip = self->source->gzip;
+    if (twice && !S_ISREG(facts.st_mode) && !(self->spool = temporary_file())) {
+        return cannot_spool(self, why);
     }
-    self->gzip = !gzdirect(self->file);
     return refill(self, why) && check_start(self, why);
 }
 
@@ -116,7 +112,7 @@ text_input *input_of_bytes(const char *name, const char *bytes, size_t size, fai
 
 void input_close(text_input *self) {
     if (self) {
-        gzclose(self->file);
+        byte_source_destroy(self->source);
         if (self->spool) {
             fclose(self->spool);
         }
@@ -150,6 +146,10 @@ static bool check_text(text_input *self, const char *text, size_t length, failur
     const char *bad = text + length;
     bool stops_at_zero = !*bad && bad < self->block->str + self->block->len;
     if ((self->ascii || g_utf8_validate_len(text, length, &bad)) && !stops_at_zero) {
+        return true;
+    }
+    if (self->may_be_cut && *bad && text + length == self->block->str + self->block->len &&
+        g_utf8_get_char_validated(bad, text + length - bad) == (gunichar)-2) {
         return true;
     }
     return failed(
@@ -194,23 +194,30 @@ bool input_ended(const text_input *self) {
 }
 
 bool input_rewind(text_input *self, failure *why) {
-    g_string_truncate(self->block, 0);
-    self->at = self->line = self->bytes = 0;
-    if (!self->spool) {
-        return (gzrewind(self->file) == 0 || failed(why, "cannot read %s again", self->name)) &&
-               refill(self, why) && check_start(self, why);
+    while (self->spool && !self->drained) {
+        self->at = self->block->len;
+        if (!refill(self, why)) {
+            return false;
+        }
     }
-    if (fseek(self->spool, 0, SEEK_SET) != 0) {
+    if (self->spool && fflush(self->spool) != 0) {
         return cannot_spool(self, why);
     }
-    int descriptor = dup(fileno(self->spool));
-    fclose(g_steal_pointer(&self->spool));
-    gzclose(g_steal_pointer(&self->file));
-    return start(self, descriptor, false, why);
+    g_string_truncate(self->block, 0);
+    self->at = self->line = self->bytes = 0;
+    off_t offset = self->spool ? 0 : self->file_start;
+    int descriptor = dup(fileno(self->spool ? self->spool : self->source->file));
+    if (self->spool) {
+        fclose(g_steal_pointer(&self->spool));
+    }
+    byte_source_destroy(g_steal_pointer(&self->source));
+    return (lseek(descriptor, offset, SEEK_SET) == offset ||
+            failed(why, "cannot read %s again: %s", self->name, strerror(errno))) &&
+           start(self, descriptor, false, why);
 }
 
 void input_show_progress(const text_input *self, const char *label) {
     if (self->file_size > 0) {
-        progress(label, self->gzip ? self->packed_bytes : self->bytes, self->file_size);
+        progress(label, self->gzip ? self->source->file_bytes : self->bytes, self->file_size);
     }
 }

@@ -3,6 +3,7 @@
 #define CBANDIT_TOOL_INPUT_H
 
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "support/program.h"
 
@@ -14,10 +15,11 @@ typedef struct text_input {
     size_t bytes; /* of text so far */
     bool ascii;   /* whether that line is */
     bool gzip;
-    struct gzFile_s *file;
-    size_t file_size;    /* 0 for a pipe */
-    size_t packed_bytes; /* of those, so far */
-    FILE *spool;         /* what a pipe has given, if it must be read again */
+    bool may_be_cut; /* set by a reader that deals with a last line that stops anywhere */
+    struct byte_source *source;
+    size_t file_size; /* 0 for a pipe */
+    off_t file_start; /* standard input may start part of the way into a file */
+    FILE *spool;      /* what a pipe has given, if it must be read again */
     GString *block;
     size_t at; /* in the block */
     bool drained;
@@ -37,7 +39,6 @@ char *input_head(const text_input *self);
 bool input_line(text_input *self, char **text, size_t *length, failure *why);
 bool input_ended(const text_input *self);
 
-/* After the last line. */
 bool input_rewind(text_input *self, failure *why);
 
 void input_show_progress(const text_input *self, const char *label);

@@ -30,11 +30,11 @@ static void insist_on_actions(table *part, void *user) {
             }
             if (reader->sides == 1 && known <= MAX_LABELS + 1) {
                 vocabulary_add(self->labels, cell);
-                part->body.rows[row].rank = 0;
+                grid_row_at(&part->body, row)->rank = 0;
             }
             if (cell_number(cell, '.', &value) || cell_number(cell, ',', &value)) {
-                ends[0] = value < self->least[side] ? &part->body.rows[row] : ends[0];
-                ends[1] = value > self->most[side] ? &part->body.rows[row] : ends[1];
+                ends[0] = value < self->least[side] ? grid_row_at(&part->body, row) : ends[0];
+                ends[1] = value > self->most[side] ? grid_row_at(&part->body, row) : ends[1];
                 self->least[side] = fmin(self->least[side], value);
                 self->most[side] = fmax(self->most[side], value);
             }
@@ -149,10 +149,10 @@ static bool settle_actions(csv_log *self, failure *why) {
 /* A column that differs within a round belongs to its candidates. */
 static void mark_candidates(const csv_log *self, encoding *columns) {
     for (size_t row = 1; row < self->source->row_count; row++) {
-        for (size_t i = 0; csv_continues_event(self, row) && i < columns->count; i++) {
+        for (size_t i = 0; csv_continues_event(self, row) && i < encoding_size(columns); i++) {
             size_t column = self->rows.columns[i];
-            columns->fields[i].of_candidates =
-                columns->fields[i].of_candidates || column == self->columns[LOG_ACTION] ||
+            encoding_field(columns, i)->of_candidates =
+                encoding_field(columns, i)->of_candidates || column == self->columns[LOG_ACTION] ||
                 strcmp(table_cell(self->source, row, column),
                        table_cell(self->source, row - 1, column)) != 0;
         }

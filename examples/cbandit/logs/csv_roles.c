@@ -31,8 +31,8 @@ static bool is_typed_or_ignored(const csv_log *self, size_t column) {
 static bool is_free(const csv_log *self, size_t column) {
     bool taken = is_typed_or_ignored(self, column);
     const encoding *known = &self->log->learner->columns;
-    for (size_t i = 0; i < known->count; i++) {
-        taken = taken || table_find(self->source, known->fields[i].name) == column;
+    for (size_t i = 0; i < encoding_size(known); i++) {
+        taken = taken || table_find(self->source, encoding_field(known, i)->name) == column;
     }
     for (size_t role = 0; role < LOG_ROLES; role++) {
         taken = taken || self->columns[role] == column;

@@ -19,8 +19,8 @@ static size_t sides_of(const cb_space *space) {
 static void write_header(log_writer *self) {
     const dataset *data = self->data;
     size_t sides = sides_of(self->space);
-    for (size_t i = 0; data && i < data->columns.count; i++) {
-        csv_text(&self->csv, data->columns.fields[i].name);
+    for (size_t i = 0; data && i < encoding_size(&data->columns); i++) {
+        csv_text(&self->csv, encoding_field(&data->columns, i)->name);
     }
     write_numbered(&self->csv, "x", data ? 0 : cb_space_context_dim(self->space));
     write_numbered(&self->csv, "action_", sides > 1 ? sides : 0);
@@ -46,8 +46,8 @@ void log_writer_add(void *user, const played_round *round) {
     for (size_t i = 0; !data && i < cb_space_context_dim(self->space); i++) {
         csv_exact(&self->csv, round->context[i]);
     }
-    for (size_t i = 0; data && i < data->columns.count; i++) {
-        if (data->columns.fields[i].kind != FIELD_NUMBER) {
+    for (size_t i = 0; data && i < encoding_size(&data->columns); i++) {
+        if (encoding_field(&data->columns, i)->kind != FIELD_NUMBER) {
             csv_text(&self->csv, table_cell(data->source, round->row, data->rows.columns[i]));
         } else {
             csv_exact(&self->csv, data->rows.values[i][round->row]);

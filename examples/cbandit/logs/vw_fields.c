@@ -51,9 +51,9 @@ size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow) {
         size_t room = may_grow ? numbers_worth_keeping(surveyed, self->records[side]) : 0;
         vocabulary *commonest = vocabulary_commonest(surveyed, room);
         vocabulary *numbers = self->numbers[side] = vocabulary_create();
-        for (size_t i = 0; i < columns->count; i++) {
-            if (columns->fields[i].of_candidates == side) {
-                vocabulary_add(numbers, columns->fields[i].name);
+        for (size_t i = 0; i < encoding_size(columns); i++) {
+            if (encoding_field(columns, i)->of_candidates == side) {
+                vocabulary_add(numbers, encoding_field(columns, i)->name);
             }
         }
         for (size_t i = 0; i < vocabulary_size(commonest); i++) {
@@ -70,7 +70,7 @@ size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow) {
         vocabulary_destroy(commonest);
         vocabulary_destroy(surveyed);
     }
-    self->sums = g_new(double, columns->count + 1);
+    self->sums = g_new(double, encoding_size(columns) + 1);
     return crowded;
 }
 

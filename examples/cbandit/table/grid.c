@@ -12,43 +12,39 @@ typedef struct splitter {
     cell_grid *out;
     text_input *lines;
     failure *why;
-    bool stopped, between_rows;
+    bool stopped, between_rows, joins_separators;
     bool ascii;   /* whether the row's lines are */
     grid_row row; /* being read */
 } splitter;
 
-static inline void *with_room(void *items, size_t *room, size_t needed, size_t item_size) {
-    if (needed <= *room) {
-        return items;
-    }
-    *room = MAX(needed + needed / 2, 1024);
-    return g_realloc_n(items, *room, item_size);
+cell_grid grid_create(void) {
+    cell_grid self = {g_array_new(FALSE, FALSE, sizeof(grid_row)),
+                      g_array_new(FALSE, TRUE, sizeof(unsigned)), g_string_new(NULL)};
+    g_array_set_size(self.starts, 1);
+    return self;
 }
 
-static inline void add_cell(cell_grid *self, const char *text, size_t length) {
-    self->text = with_room(self->text, &self->text_room, self->text_size + length + 1, 1);
-    self->starts =
-        with_room(self->starts, &self->cell_room, self->cell_count + 2, sizeof *self->starts);
-    char *cell = self->text + self->text_size;
-    memcpy(cell, text, length);
-    cell[length] = '\0';
-    self->starts[self->cell_count++] = (unsigned)self->text_size;
-    self->text_size += length + 1;
-    self->starts[self->cell_count] = (unsigned)self->text_size;
+static unsigned cell_count(const cell_grid *self) {
+    return self->starts->len - 1;
 }
 
-static void add_row(cell_grid *self, grid_row row) {
-    self->rows = with_room(self->rows, &self->row_room, self->row_count + 1, sizeof row);
-    self->rows[self->row_count++] = row;
+static void add_cell(cell_grid *self, const char *text, size_t length) {
+    g_string_append_c(g_string_append_len(self->text, text, (gssize)length), '\0');
+    g_array_append_vals(self->starts, &(unsigned){(unsigned)self->text->len}, 1);
+}
+
+static void keep_first_cells(cell_grid *self, unsigned count) {
+    g_string_truncate(self->text, grid_cell_start(self, count));
+    g_array_set_size(self->starts, count + 1);
 }
 
 void grid_copy_row(cell_grid *self, const cell_grid *from, const grid_row *row) {
     grid_row copy = *row;
-    copy.first = (unsigned)self->cell_count;
+    copy.first = cell_count(self);
     for (size_t i = 0; i < row->count; i++) {
         add_cell(self, grid_cell(from, row, i), grid_cell_length(from, row, i));
     }
-    add_row(self, copy);
+    g_array_append_val(self->rows, copy);
 }
 
 /* Returns the length that is left. */
@@ -79,12 +75,12 @@ static void stop_at_limit(splitter *self, const char *what, int limit) {
 static void take_cell(void *bytes, size_t length, void *user) {
     splitter *self = user;
     const char *text = length ? bytes : "";
-    if (self->stopped) {
+    if (self->stopped || (self->joins_separators && !bytes)) {
         return;
     }
     if (self->row.count == MAX_COLUMNS) {
         stop_at_limit(self, "columns", MAX_COLUMNS);
-    } else if (self->out->cell_count == MAX_CELLS) {
+    } else if (cell_count(self->out) == MAX_CELLS) {
         stop_at_limit(self, "cells", MAX_CELLS);
     } else if (length > MAX_CELL_BYTES) {
         stop_at_limit(self, "bytes in one cell", MAX_CELL_BYTES);
@@ -104,13 +100,12 @@ static void take_row(int terminator, void *user) {
     (void)terminator;
     splitter *self = user;
     cell_grid *out = self->out;
-    if (self->row.filled > 0 && out->row_count > MAX_ROWS) {
+    if (self->row.filled > 0 && out->rows->len > MAX_ROWS) {
         stop_at_limit(self, "rows", MAX_ROWS);
     } else if (self->row.filled > 0) {
-        add_row(out, self->row);
+        g_array_append_val(out->rows, self->row);
     } else if (self->row.count > 0) {
-        out->cell_count = self->row.first;
-        out->text_size = out->starts[self->row.first];
+        keep_first_cells(out, self->row.first);
     }
     self->between_rows = true;
 }
@@ -134,7 +129,7 @@ static bool names_separator(const char *text) {
 /* libcsv is fed a line at a time, so that each row knows where it starts. */
 static void take_line(splitter *self, struct csv_parser *parser, const char *text, size_t length) {
     if (self->between_rows) {
-        self->row = (grid_row){.line = self->lines->line, .first = (unsigned)self->out->cell_count};
+        self->row = (grid_row){.line = self->lines->line, .first = cell_count(self->out)};
         self->between_rows = false;
         self->ascii = true;
     }
@@ -151,15 +146,20 @@ static void take_line(splitter *self, struct csv_parser *parser, const char *tex
 
 static bool split(cell_grid *out, text_input *lines, char separator, size_t most_bytes,
                   size_t most_rows, failure *why) {
-    splitter self = {.out = out, .lines = lines, .why = why, .between_rows = true};
-    out->row_count = out->cell_count = out->text_size = 0;
+    splitter self = {.out = out,
+                     .lines = lines,
+                     .why = why,
+                     .between_rows = true,
+                     .joins_separators = separator == RUN_OF_SPACES};
+    g_array_set_size(out->rows, 0);
+    keep_first_cells(out, 0);
     struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser, (unsigned char)separator);
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&parser, self.joins_separators ? ' ' : (unsigned char)separator);
     csv_set_blk_size(&parser, 1 << 16);
     size_t start = lines->bytes;
     while (!self.stopped && !input_ended(lines) &&
-           !(self.between_rows && (out->text_size >= most_bytes || out->row_count == most_rows))) {
+           !(self.between_rows && (out->text->len >= most_bytes || out->rows->len == most_rows))) {
         char *text = NULL;
         size_t length = 0;
         self.stopped = !input_line(lines, &text, &length, why);
@@ -183,14 +183,14 @@ bool grid_read(cell_grid *self, text_input *lines, char separator, size_t most_b
 }
 
 unsigned grid_usual_width(const cell_grid *self, unsigned *votes) {
-    size_t sample = MIN(self->row_count, SAMPLE_ROWS);
+    size_t sample = MIN(self->rows->len, SAMPLE_ROWS);
     unsigned usual = 0;
     *votes = 0;
     for (size_t i = 0; i < sample; i++) {
-        unsigned width = self->rows[i].count;
+        unsigned width = grid_row_at(self, i)->count;
         unsigned same = 0;
         for (size_t j = 0; j < sample; j++) {
-            same += self->rows[j].count == width;
+            same += grid_row_at(self, j)->count == width;
         }
         if (same > *votes || (same == *votes && width > usual)) {
             usual = width;
@@ -200,8 +200,36 @@ unsigned grid_usual_width(const cell_grid *self, unsigned *votes) {
     return usual;
 }
 
+/* How a separator cuts the first rows. */
+typedef struct trial {
+    unsigned votes; /* rows of the commonest width; 0 if that is one cell */
+    bool even;      /* all rows have that width */
+} trial;
+
+static trial try_separator(const char *head, char separator) {
+    cell_grid grid = grid_create();
+    failure ignored;
+    text_input *lines = input_of_bytes("", head, strlen(head), &ignored);
+    if (lines) {
+        split(&grid, lines, separator, SIZE_MAX, SAMPLE_ROWS, &ignored);
+    }
+    unsigned votes = 0;
+    bool cuts = grid_usual_width(&grid, &votes) > 1;
+    trial result = {cuts ? votes : 0, cuts && votes == grid.rows->len};
+    grid_free(&grid);
+    input_close(lines);
+    return result;
+}
+
+char likeliest_spacing(const char *head) {
+    return !try_separator(head, RUN_OF_SPACES).even && try_separator(head, ' ').even
+               ? ' '
+               : RUN_OF_SPACES;
+}
+
 /* The best cuts the most of the first rows to one width. Decimal commas lose, because the header
- * has none, and on a tie the comma comes last. */
+ * has none, and on a tie the comma comes last. Spaces are common within cells, so they must cut
+ * every row alike, and better than any other. */
 char likeliest_separator(const char *head) {
     if (names_separator(head)) {
         return head[4];
@@ -209,27 +237,22 @@ char likeliest_separator(const char *head) {
     char best = ',';
     unsigned best_votes = 0;
     for (const char *candidate = "\t;,|"; *candidate; candidate++) {
-        cell_grid trial = {0};
-        failure ignored;
-        text_input *lines =
-            strchr(head, *candidate) ? input_of_bytes("", head, strlen(head), &ignored) : NULL;
-        if (lines) {
-            split(&trial, lines, *candidate, SIZE_MAX, SAMPLE_ROWS, &ignored);
-        }
-        unsigned votes = 0;
-        if (grid_usual_width(&trial, &votes) > 1 && votes > best_votes) {
+        unsigned votes = strchr(head, *candidate) ? try_separator(head, *candidate).votes : 0;
+        if (votes > best_votes) {
             best = *candidate;
             best_votes = votes;
         }
-        grid_free(&trial);
-        input_close(lines);
     }
-    return best;
+    if (!strchr(head, ' ') || (best_votes > 0 && (best != ',' || strstr(head, ", ")))) {
+        return best;
+    }
+    char spacing = likeliest_spacing(head);
+    trial spaced = try_separator(head, spacing);
+    return spaced.even && spaced.votes > best_votes ? spacing : best;
 }
 
 void grid_free(cell_grid *self) {
-    g_free(self->rows);
-    g_free(self->starts);
-    g_free(self->text);
-    *self = (cell_grid){0};
+    g_array_unref(self->rows);
+    g_array_unref(self->starts);
+    g_string_free(self->text, TRUE);
 }

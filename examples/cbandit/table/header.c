@@ -10,25 +10,25 @@ enum { MOST_TITLE_ROWS = 20, ROWS_SEARCHED = 2000 };
 /* The most cells that any of the first rows fills. Empty columns do not count towards it. */
 static unsigned fullest(const cell_grid *body) {
     unsigned most = 0;
-    for (size_t i = 0; i < MIN(body->row_count, 2 * MOST_TITLE_ROWS); i++) {
-        most = MAX(most, body->rows[i].filled);
+    for (size_t i = 0; i < MIN(body->rows->len, 2 * MOST_TITLE_ROWS); i++) {
+        most = MAX(most, grid_row_at(body, i)->filled);
     }
     return most;
 }
 
 static bool is_title(const cell_grid *body, size_t index, unsigned width) {
-    const grid_row *row = &body->rows[index];
+    const grid_row *row = grid_row_at(body, index);
     const char *first = grid_cell(body, row, 0);
     unsigned full = MIN(fullest(body), width);
     if (row->filled >= full) {
-        return row->count != width && body->rows[index + 1].line > row->line + 1 &&
+        return row->count != width && grid_row_at(body, index + 1)->line > row->line + 1 &&
                (*first == '#' || row->count < width);
     }
     /* A header may leave the column of row numbers unnamed. */
     if (!*first && row->count == width && row->filled + 1 == full) {
         return false;
     }
-    bool set_apart = row->count < width && body->rows[index + 1].line > row->line + 1;
+    bool set_apart = row->count < width && grid_row_at(body, index + 1)->line > row->line + 1;
     return set_apart || *first == '#' || row->filled == 1 || (row->filled == 2 && full >= 4);
 }
 
@@ -39,15 +39,15 @@ static bool any_number(const char *text, double *value) {
 /* A name is seldom also a value of its column. Copies of the whole row prove less, since files that
  * were joined repeat their header. */
 static row_look look_of_words(const cell_grid *body, size_t index) {
-    const grid_row *row = &body->rows[index];
+    const grid_row *row = grid_row_at(body, index);
     g_autofree bool *recurs = scratch_array(bool, row->count);
     g_autofree bool *same = scratch_array(bool, row->count);
     bool any = false;
-    for (size_t i = index + 1; i < MIN(body->row_count, ROWS_SEARCHED); i++) {
+    for (size_t i = index + 1; i < MIN(body->rows->len, ROWS_SEARCHED); i++) {
         unsigned equal = 0;
         for (size_t place = 0; place < row->count; place++) {
             const char *cell = grid_cell(body, row, place);
-            same[place] = *cell && strcmp(cell, grid_cell(body, &body->rows[i], place)) == 0;
+            same[place] = *cell && strcmp(cell, grid_cell(body, grid_row_at(body, i), place)) == 0;
             equal += same[place];
         }
         any = any || equal > 0;
@@ -68,8 +68,8 @@ static row_look look_of_words(const cell_grid *body, size_t index) {
 /* Numbers pass as names beside a word that heads a column of numbers, or if they rise as years,
  * wavelengths and column numbers do. */
 row_look look_of_row(const cell_grid *body, size_t index) {
-    const grid_row *row = &body->rows[index];
-    const grid_row *next = &body->rows[MIN(index + 1, body->row_count - 1)];
+    const grid_row *row = grid_row_at(body, index);
+    const grid_row *next = grid_row_at(body, MIN(index + 1, body->rows->len - 1));
     unsigned numbers = 0;
     unsigned named_numbers = 0;
     bool rising = true;
@@ -99,7 +99,7 @@ size_t first_row_below_titles(const cell_grid *body) {
     unsigned votes = 0;
     unsigned width = grid_usual_width(body, &votes);
     size_t row = 0;
-    while (row + 2 < body->row_count && row < MOST_TITLE_ROWS && is_title(body, row, width)) {
+    while (row + 2 < body->rows->len && row < MOST_TITLE_ROWS && is_title(body, row, width)) {
         row++;
     }
     return row;

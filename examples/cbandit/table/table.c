@@ -7,7 +7,7 @@ const char *table_column_name(const table *self, size_t column) {
 }
 
 size_t table_line(const table *self, size_t row) {
-    return self->body.rows[row].line;
+    return grid_row_at(&self->body, row)->line;
 }
 
 size_t table_find(const table *self, const char *name) {
@@ -27,6 +27,10 @@ bool table_require(const table *self, const char *name, const char *purpose, siz
     if (self->column_count > NAMES_LISTED) {
         g_string_append_printf(names, " and %zu more", self->column_count - NAMES_LISTED);
     }
+    if (self->column_count == 1) {
+        g_string_append(
+            names, " alone; if that is several, say what stands between them with --separator");
+    }
     return failed(why, "%s has no column \"%.60s\" for %s; it has %s", self->name, name, purpose,
                   names->str);
 }
@@ -40,7 +44,7 @@ bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const cha
             for (size_t i = 0; kept < row && i < self->column_count; i++) {
                 self->columns[i].plain[kept] = self->columns[i].plain[row];
             }
-            self->body.rows[kept++] = self->body.rows[row];
+            *grid_row_at(&self->body, kept++) = *grid_row_at(&self->body, row);
         } else if (first_line == 0) {
             first_line = table_line(self, row);
         }

@@ -75,7 +75,7 @@ const char *table_column_name(const table *self, size_t column);
 size_t table_line(const table *self, size_t row);
 
 static inline const char *table_cell(const table *self, size_t row, size_t column) {
-    return grid_cell(&self->body, &self->body.rows[row], self->columns[column].place);
+    return grid_cell(&self->body, grid_row_at(&self->body, row), self->columns[column].place);
 }
 
 /* The column with this name, or else the only one that differs in case alone; SIZE_MAX if none. */

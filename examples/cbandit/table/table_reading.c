@@ -13,7 +13,7 @@ enum {
 
 static bool column_is_empty(const table *self, size_t place) {
     for (size_t row = 0; row < self->row_count; row++) {
-        if (*grid_cell(&self->body, &self->body.rows[row], place)) {
+        if (*grid_cell(&self->body, grid_row_at(&self->body, row), place)) {
             return false;
         }
     }
@@ -21,7 +21,7 @@ static bool column_is_empty(const table *self, size_t place) {
 }
 
 static bool name_columns(table *self, failure *why) {
-    const grid_row *header = self->header.rows;
+    const grid_row *header = grid_row_at(&self->header, 0);
     self->columns = g_new0(table_column, header->count);
     for (size_t place = 0; place < header->count; place++) {
         const char *name = self->header_line ? grid_cell(&self->header, header, place) : "";
@@ -46,9 +46,9 @@ static bool name_columns(table *self, failure *why) {
 
 /* A row may differ from the header only by empty cells at its end, and only if most rows do. */
 static bool check_widths(const table *self, failure *why) {
-    const grid_row *header = self->header.rows;
+    const grid_row *header = grid_row_at(&self->header, 0);
     for (size_t i = 0; i < self->row_count; i++) {
-        const grid_row *row = &self->body.rows[i];
+        const grid_row *row = grid_row_at(&self->body, i);
         bool extra = row->count > header->count;
         bool fits = row->count == header->count || row->count == self->usual_width;
         unsigned shared = MIN(row->count, header->count);
@@ -69,13 +69,13 @@ static bool check_widths(const table *self, failure *why) {
 
 /* A last row that starts with "Total", where no other does, is a spreadsheet's sum. */
 static void drop_total(table *self) {
-    const grid_row *last = &self->body.rows[self->row_count - 1];
+    const grid_row *last = grid_row_at(&self->body, self->row_count - 1);
     const char *word = grid_cell(&self->body, last, 0);
     if (!g_regex_match_simple("^(grand )?totals?:?$", word, G_REGEX_CASELESS, 0)) {
         return;
     }
     for (size_t row = 0; row + 1 < self->row_count; row++) {
-        if (strcmp(grid_cell(&self->body, &self->body.rows[row], 0), word) == 0) {
+        if (strcmp(grid_cell(&self->body, grid_row_at(&self->body, row), 0), word) == 0) {
             return;
         }
     }
@@ -87,13 +87,10 @@ static void drop_total(table *self) {
 static void trim_rows(table *self) {
     cell_grid *body = &self->body;
     size_t above = 0;
-    while (above < body->row_count && body->rows[above].line < self->first_line) {
+    while (above < body->rows->len && grid_row_at(body, above)->line < self->first_line) {
         above++;
     }
-    self->row_count = body->row_count -= above;
-    if (above > 0) {
-        memmove(body->rows, body->rows + above, body->row_count * sizeof *body->rows);
-    }
+    self->row_count = g_array_remove_range(body->rows, 0, (guint)above)->len;
     if (input_ended(self->lines) && self->row_count >= 2) {
         drop_total(self);
     }
@@ -101,17 +98,17 @@ static void trim_rows(table *self) {
 
 static bool find_header(table *self, const table_rules *rules, failure *why) {
     const cell_grid *body = &self->body;
-    if (body->row_count == 0) {
+    if (body->rows->len == 0) {
         return failed(why, "%s is empty", self->name);
     }
     size_t index = rules->header_line ? 0 : first_row_below_titles(body);
-    while (rules->header_line && body->rows[index].line != rules->header_line) {
-        if (++index == body->row_count) {
+    while (rules->header_line && grid_row_at(body, index)->line != rules->header_line) {
+        if (++index == body->rows->len) {
             return failed(why, "%s: no row starts on line %zu, which --header names", self->name,
                           rules->header_line);
         }
     }
-    size_t line = body->rows[index].line;
+    size_t line = grid_row_at(body, index)->line;
     bool told = rules->header_line || rules->no_header;
     row_look look = told ? LOOKS_LIKE_NAMES : look_of_row(body, index);
     bool named = !rules->no_header && look != LOOKS_LIKE_DATA;
@@ -129,7 +126,7 @@ static bool find_header(table *self, const table_rules *rules, failure *why) {
     }
     self->header_line = named ? line : 0;
     self->first_line = line + named;
-    grid_copy_row(&self->header, body, &body->rows[index]);
+    grid_copy_row(&self->header, body, grid_row_at(body, index));
     return true;
 }
 
@@ -164,11 +161,17 @@ static bool take_rules(table *self, const table_rules *rules, failure *why) {
         return failed(why, "give --header or --no-header, not both");
     }
     word = rules->separator;
+    g_autofree char *head = input_head(self->lines);
+    if (!rules->header_line &&
+        g_regex_match_simple("^(\\s|%.*+)*+@relation\\s", head, G_REGEX_CASELESS, 0)) {
+        return failed(why,
+                      "%s is ARFF; save it as CSV, with the attributes' names on its first line",
+                      self->name);
+    }
     if (!word) {
-        g_autofree char *head = input_head(self->lines);
         self->separator = likeliest_separator(head);
     } else if (strcmp(word, "tab") == 0 || strcmp(word, "space") == 0) {
-        self->separator = *word == 't' ? '\t' : ' ';
+        self->separator = *word == 't' ? '\t' : likeliest_spacing(head);
     } else if (strlen(word) == 1 && g_str_is_ascii(word) && !strchr("\"\r\n", *word)) {
         self->separator = *word;
     } else {
@@ -186,6 +189,8 @@ table *table_open(text_input *lines, const table_rules *rules, size_t most_bytes
     self->name = lines->name;
     self->names = vocabulary_create();
     self->notes = g_ptr_array_new_with_free_func(g_free);
+    self->body = grid_create();
+    self->header = grid_create();
     self->marks_seen = -1;
     bool fits = most_bytes < SIZE_MAX || lines->file_size <= MAX_FILE_BYTES ||
                 failed(why, "%s is larger than 1 GiB, which is the limit", self->name);
@@ -235,7 +240,7 @@ void table_parse_numbers(table *self) {
         self->columns[i].plain = g_renew(double, self->columns[i].plain, self->row_count);
     }
     for (size_t row = 0; row < self->row_count; row++) {
-        const grid_row *cells = &self->body.rows[row];
+        const grid_row *cells = grid_row_at(&self->body, row);
         for (size_t i = 0; i < self->column_count; i++) {
             table_column *column = &self->columns[i];
             const char *cell = grid_cell(&self->body, cells, column->place);

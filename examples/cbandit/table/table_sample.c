@@ -17,11 +17,11 @@ static size_t copy_rows(cell_grid *sample, const cell_grid *from, size_t count,
                         unsigned most_rank) {
     size_t bytes = 0;
     for (size_t row = 0; row < count; row++) {
-        size_t before = sample->text_size;
-        if (from->rows[row].rank <= most_rank) {
-            grid_copy_row(sample, from, &from->rows[row]);
+        size_t before = sample->text->len;
+        if (grid_row_at(from, row)->rank <= most_rank) {
+            grid_copy_row(sample, from, grid_row_at(from, row));
         }
-        bytes += from->rows[row].rank > 0 ? sample->text_size - before : 0;
+        bytes += grid_row_at(from, row)->rank > 0 ? sample->text->len - before : 0;
     }
     return bytes;
 }
@@ -30,21 +30,21 @@ bool table_sample(table *self, const sample_rules *rules, failure *why) {
     if (input_ended(self->lines)) {
         return true;
     }
-    cell_grid sample = {0};
+    cell_grid sample = grid_create();
     unsigned most_rank = UINT_MAX;
     size_t bytes = 0;
     bool fine = true;
     for (self->file_rows = 0; fine && self->row_count > 0; fine = table_advance(self, why)) {
         for (size_t row = 0; row < self->row_count; row++) {
-            self->body.rows[row].rank = rank_of(self, row, rules->key_column);
+            grid_row_at(&self->body, row)->rank = rank_of(self, row, rules->key_column);
         }
         rules->insist(self, rules->user);
         bytes += copy_rows(&sample, &self->body, self->row_count, most_rank);
         self->file_rows += self->row_count;
         while (bytes > rules->most_bytes) {
-            cell_grid thinner = {0};
+            cell_grid thinner = grid_create();
             most_rank /= 2;
-            bytes = copy_rows(&thinner, &sample, sample.row_count, most_rank);
+            bytes = copy_rows(&thinner, &sample, sample.rows->len, most_rank);
             grid_free(&sample);
             sample = thinner;
         }
@@ -52,7 +52,7 @@ bool table_sample(table *self, const sample_rules *rules, failure *why) {
     }
     grid_free(&self->body);
     self->body = sample;
-    self->row_count = sample.row_count;
+    self->row_count = sample.rows->len;
     self->sampled = true;
     table_parse_numbers(self);
     return fine && (self->row_count > 0 ||
