@@ -46,6 +46,7 @@ readers_dep = declare_dependency(
       'cbandit/table/table_reading.c',
       'cbandit/table/table_sample.c',
       'cbandit/vw/vw.c',
+      'cbandit/vw/vw_format.c',
       'cbandit/vw/vw_json.c',
       'cbandit/vw/vw_text.c',
     ),

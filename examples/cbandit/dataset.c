@@ -173,9 +173,9 @@ dataset *dataset_open(const char *path, const dataset_rules *rules) {
     failure why;
     text_input *lines = input_open(path, false, &why);
     g_autofree char *head = lines && !rules->table.separator ? input_head(lines) : NULL;
-    if (head && vw_format_of(head) != VW_NONE) {
-        die("%s is a Vowpal Wabbit log, which has the reward of one action a round: train, "
-            "evaluate and choose read it. If it is a table, give --separator",
+    if (head && vw_starts_file(head)) {
+        die("%s is JSON or a Vowpal Wabbit log, and not a table. If it is a log, train, evaluate "
+            "and choose read it; if it is a table after all, give --separator",
             lines->name);
     }
     table *source = table_open(lines, &rules->table, SIZE_MAX, &why);

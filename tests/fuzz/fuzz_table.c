@@ -67,12 +67,17 @@ static void check_events(const char *bytes, size_t size, vw_format format) {
     failure why = {""};
     text_input *lines = input_of_bytes("input", bytes, size, &why);
     g_autofree char *head = lines ? input_head(lines) : NULL;
-    format = head && !format ? vw_format_of(head) : format;
+    if (head && !format && vw_starts_file(head)) {
+        expect(vw_find_format(lines, &format, &why) || why.text[0] != '\0');
+    }
     vw_event event = vw_event_create();
     while (lines && format && vw_read(&event, lines, format, &why) && event.line > 0) {
         expect(event.gap != VW_LABELLED ||
-               (event.action >= 1 && (format == VW_CB || event.action <= event.candidate_count) &&
-                event.probability > 0 && event.probability <= 1 && isfinite(event.cost)));
+               ((vw_has_candidates(format)
+                     ? event.action >= 1 && event.action <= (double)event.candidate_count
+                     : isfinite(event.action)) &&
+                event.probability > 0 && (format == VW_CA || event.probability <= 1) &&
+                isfinite(event.cost)));
         for (size_t i = 0; i < event.features->len; i++) {
             expect(isfinite(g_array_index(event.features, vw_feature, i).value));
         }
@@ -82,7 +87,7 @@ static void check_events(const char *bytes, size_t size, vw_format format) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    for (vw_format format = VW_NONE; format <= VW_DSJSON; format++) {
+    for (vw_format format = VW_NONE; format < VW_FORMATS; format++) {
         check_events((const char *)bytes, size, format);
     }
     static const char *const readings[] = {NULL, "discrete", "continuous"};

@@ -193,6 +193,11 @@ bool input_ended(const text_input *self) {
     return self->drained && self->at == self->block->len;
 }
 
+bool input_has_only_blanks_left(const text_input *self) {
+    return self->drained &&
+           self->at + strspn(self->block->str + self->at, " \t\r\n") == self->block->len;
+}
+
 bool input_rewind(text_input *self, failure *why) {
     while (self->spool && !self->drained) {
         self->at = self->block->len;

@@ -38,6 +38,7 @@ char *input_head(const text_input *self);
  * lasts until the next call. */
 bool input_line(text_input *self, char **text, size_t *length, failure *why);
 bool input_ended(const text_input *self);
+bool input_has_only_blanks_left(const text_input *self);
 
 bool input_rewind(text_input *self, failure *why);
 

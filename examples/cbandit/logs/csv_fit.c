@@ -65,16 +65,6 @@ bool csv_sample(csv_log *self, failure *why) {
     return fine;
 }
 
-static bool fit_range(const csv_log *self, action_set *side, failure *why) {
-    const log_rules *rules = self->log->rules;
-    side->low = isnan(rules->low) ? side->low : rules->low;
-    side->high = isnan(rules->high) ? side->high : rules->high;
-    return side->low < side->high ||
-           failed(why,
-                  "%s: the actions range from %g to %g; give a wider range with --low and --high",
-                  self->source->name, side->low, side->high);
-}
-
 static bool fit_actions(csv_log *self, action_set *actions, failure *why) {
     const log_rules *rules = self->log->rules;
     bool ranged = !isnan(rules->low) || !isnan(rules->high);
@@ -96,13 +86,13 @@ static bool fit_actions(csv_log *self, action_set *actions, failure *why) {
                       "--low and --high are for continuous actions, as are --cost, --value and "
                       "several columns of actions");
     }
-    bool fine = fit_range(self, actions, why) &&
+    bool fine = log_fit_range(self->log, actions, why) &&
                 (!priced || self->sides == 1 || failed(why, "a price or a bid is one column"));
     for (size_t i = 1; fine && i < self->sides; i++) {
         action_set side = {0};
         fine = actions_fit(&side, self->source, self->side_columns[i], "continuous",
                            MOST_ITEM_CODES, why) &&
-               fit_range(self, &side, why);
+               log_fit_range(self->log, &side, why);
         actions_add_side(actions, side.low, side.high);
         actions_free(&side);
     }

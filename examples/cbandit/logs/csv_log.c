@@ -100,7 +100,7 @@ static void take_play(csv_log *self, size_t row, size_t arm) {
     }
     double position = self->values[LOG_POSITION][row] - self->top_position;
     logged_play play = {arm, position >= 0 ? (size_t)position : round->plays->len,
-                        self->values[LOG_REWARD][row], self->values[LOG_PROBABILITY][row]};
+                        self->values[LOG_REWARD][row], self->values[LOG_PROBABILITY][row], 1};
     if (self->rewards_are_wins && play.reward == 1) {
         play.reward = round->offset + round->slope * round->action[0];
     }

@@ -34,7 +34,7 @@ log_file *log_open(const char *path, const log_rules *rules, model *learner, rep
     *self = (log_file){.rules = rules,
                        .learner = learner,
                        .result = result,
-                       .format = vw_format_asked(rules, lines) ? &vw_log_format : &csv_log_format,
+                       .format = vw_is_asked(rules, lines) ? &vw_log_format : &csv_log_format,
                        .name = lines->name,
                        .probability_kind = CB_PROBABILITY_EXACT,
                        .known_arms = cb_space_arm_count(cb_policy_space(learner->policy)),
@@ -46,7 +46,6 @@ log_file *log_open(const char *path, const log_rules *rules, model *learner, rep
     } else {
         round->context = g_new(double, learner->columns.context_dim + 1);
     }
-    round->weight = 1;
     round->action = g_new(double, actions_sides(&learner->actions));
     round->arms = g_array_new(FALSE, FALSE, sizeof(size_t));
     round->plays = g_array_new(FALSE, FALSE, sizeof(logged_play));
@@ -91,6 +90,15 @@ void log_add_arm(log_file *self, const char *label) {
     }
 }
 
+bool log_fit_range(const log_file *self, action_set *side, failure *why) {
+    side->low = isnan(self->rules->low) ? side->low : self->rules->low;
+    side->high = isnan(self->rules->high) ? side->high : self->rules->high;
+    return side->low < side->high ||
+           failed(why,
+                  "%s: the actions range from %g to %g; give a wider range with --low and --high",
+                  self->name, side->low, side->high);
+}
+
 const char *log_progress_label(const log_file *self) {
     static const char *const labels[] = {"learning", "reading", "choosing"};
     return self->quiet ? NULL : labels[self->rules->purpose];
@@ -114,8 +122,8 @@ bool log_next(log_file *self) {
         const double pair[] = {play->arm == SIZE_MAX ? round->action[0] : (double)play->arm,
                                play->reward};
         g_checksum_update(self->sum, (const guchar *)pair, sizeof pair);
-        self->earned += round->weight * play->reward;
-        self->weight += round->weight;
+        self->earned += play->weight * play->reward;
+        self->weight += play->weight;
         self->played++;
     }
     return true;
@@ -153,8 +161,8 @@ const logged_play *log_describe(const log_file *self, size_t index, cb_decision 
         must_at(self,
                 cb_decision_set_probability(decision, play->probability, self->probability_kind));
     }
-    if (round->weight != 1) {
-        must_at(self, cb_decision_set_weight(decision, round->weight));
+    if (play->weight != 1) {
+        must_at(self, cb_decision_set_weight(decision, play->weight));
     }
     if (play->position > 0) {
         must_at(self, cb_decision_set_position(decision, play->position));

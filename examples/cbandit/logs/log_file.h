@@ -23,7 +23,7 @@ typedef struct log_rules {
 
 /* clang-format off */
 #define ROUND_FLAGS(rules) \
-    {"format", "FORMAT", "csv, or Vowpal Wabbit's cb, cb_adf or dsjson (default: as the file " \
+    {"format", "FORMAT", "csv, or Vowpal Wabbit's cb, cb_adf, ca or dsjson (default: as the file " \
      "starts)", .text = &(rules).format}, \
     {"event", "COLUMN", "Rows that agree in it are the candidates of one round", \
      .text = &(rules).columns[LOG_EVENT]}, \
@@ -56,6 +56,7 @@ typedef struct logged_play {
     size_t arm; /* or the index of a candidate; SIZE_MAX for a continuous action */
     size_t position;
     double reward, probability; /* the second is NaN if there is none */
+    double weight;              /* the rounds that it stands for */
 } logged_play;
 
 typedef struct logged_round {
@@ -67,7 +68,6 @@ typedef struct logged_round {
     GPtrArray *candidates; /* of cb_record; those past the count are spare */
     double offset, slope;  /* what a won price or bid pays */
     double *action;        /* a continuous one */
-    double weight;         /* the rounds that it stands for in an estimate */
     GArray *plays;         /* of logged_play */
     GPtrArray *cells;      /* to choose: each candidate's name and kept cells, or the round's */
 } logged_round;
@@ -124,6 +124,7 @@ void report_log(report *result, const log_file *self);
 
 /* For the formats. */
 cb_record *log_add_candidate(log_file *self);
+bool log_fit_range(const log_file *self, action_set *side, failure *why); /* by --low and --high */
 void log_add_arm(log_file *self, const char *label);
 const char *log_progress_label(const log_file *self); /* NULL for none */
 

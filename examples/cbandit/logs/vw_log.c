@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const format_names[] = {"csv", "cb", "cb_adf", "dsjson"};
+static const char *const format_names[VW_FORMATS] = {"csv", "cb", "cb_adf", "dsjson", "ca"};
 
 typedef struct vw_log {
     text_input *lines;
@@ -11,27 +11,55 @@ typedef struct vw_log {
     vw_event event;
     vw_fields fields;
     size_t events[VW_GAPS], first_line[VW_GAPS];
-    size_t most_actions;
+    size_t first_action, last_action; /* the first is 1, or 0 where --cb text names that */
+    size_t *arms;                     /* of each action in --cb text */
+    double low, high;                 /* of continuous actions */
     char *near_number; /* a note on the first value such as 10px, of which VW reads the 10 */
     double least_weight, most_weight;
 } vw_log;
 
-vw_format vw_format_asked(const log_rules *rules, const text_input *lines) {
-    for (vw_format format = VW_NONE; rules->format && format <= VW_DSJSON; format++) {
-        if (strcmp(rules->format, format_names[format]) == 0) {
+static vw_format format_named(const char *name) {
+    for (vw_format format = VW_NONE; format < VW_FORMATS; format++) {
+        if (strcmp(name, format_names[format]) == 0) {
             return format;
         }
     }
+    die("--format is \"%.60s\"; it takes csv, cb, cb_adf, ca or dsjson", name);
+}
+
+bool vw_is_asked(const log_rules *rules, const text_input *lines) {
     if (rules->format) {
-        die("--format is \"%.60s\"; it takes csv, cb, cb_adf or dsjson", rules->format);
+        return format_named(rules->format) != VW_NONE;
     }
     g_autofree char *head = input_head(lines);
-    return rules->table.separator ? VW_NONE : vw_format_of(head);
+    return !rules->table.separator && vw_starts_file(head);
+}
+
+/* The text format that has the model's kind of action. */
+static vw_format format_of_model(const model *learner) {
+    if (!learner->policy || learner->actions.labels) {
+        return VW_CB;
+    }
+    return learner->actions.candidates ? VW_CB_ADF : VW_CA;
+}
+
+static vw_format find_format(const log_file *log, text_input *lines) {
+    if (log->rules->format) {
+        return format_named(log->rules->format);
+    }
+    failure why;
+    vw_format format = format_of_model(log->learner);
+    if (!vw_find_format(lines, &format, &why) || !input_rewind(lines, &why)) {
+        die("%s", why.text);
+    }
+    return format;
 }
 
 static void check_request(log_file *log, const vw_log *self) {
     const log_rules *rules = log->rules;
-    if (any_csv_flag(rules)) {
+    log_rules unranged = *rules;
+    unranged.low = unranged.high = NAN;
+    if (any_csv_flag(self->format == VW_CA && !log->learner->policy ? &unranged : rules)) {
         die("%s is in VW's format %s, to which the flags for a table's columns do not apply; "
             "--format csv reads it as a table",
             log->name, format_names[self->format]);
@@ -48,11 +76,13 @@ static void check_request(log_file *log, const vw_log *self) {
         die("%s is in VW's format %s, and the model takes a table's columns", log->name,
             format_names[self->format]);
     }
+    vw_format text = self->format == VW_DSJSON ? VW_CB_ADF : self->format;
     if (learner->policy &&
-        (self->format == VW_CB ? !learner->actions.labels : !learner->actions.candidates)) {
-        die("%s is in VW's format %s, and the model does not choose among %s; --format names "
-            "another",
-            log->name, format_names[self->format], self->format == VW_CB ? "arms" : "candidates");
+        (text != format_of_model(learner) || actions_sides(&learner->actions) > 1)) {
+        static const char *const kinds[VW_FORMATS] = {
+            [VW_CB] = "among arms", [VW_CB_ADF] = "among candidates", [VW_CA] = "one number"};
+        die("%s is in VW's format %s, and the model does not choose %s; --format names another",
+            log->name, format_names[self->format], kinds[text]);
     }
 }
 
@@ -66,7 +96,7 @@ static bool read_event(vw_log *self, const char *progress_label) {
 }
 
 static bool is_round(const log_file *log, vw_gap gap) {
-    return log->rules->purpose == TO_CHOOSE ? gap != VW_NO_DECISION : gap == VW_LABELLED;
+    return log->rules->purpose == TO_CHOOSE ? gap < VW_NO_DECISION : gap == VW_LABELLED;
 }
 
 static void find_near_number(vw_log *self) {
@@ -81,9 +111,15 @@ static void find_near_number(vw_log *self) {
     }
 }
 
+static size_t action_count(const vw_log *self) {
+    return self->last_action + 1 - self->first_action;
+}
+
 static void survey(const log_file *log, vw_log *self) {
     const vw_event *event = &self->event;
-    self->least_weight = INFINITY;
+    self->least_weight = self->low = INFINITY;
+    self->high = -INFINITY;
+    self->first_action = 1;
     while (read_event(self, "surveying")) {
         if (self->events[event->gap]++ == 0) {
             self->first_line[event->gap] = event->line;
@@ -95,11 +131,16 @@ static void survey(const log_file *log, vw_log *self) {
         find_near_number(self);
         self->least_weight = fmin(self->least_weight, event->weight);
         self->most_weight = fmax(self->most_weight, event->weight);
-        self->most_actions = MAX(self->most_actions, event->candidate_count);
-        for (size_t i = 0; i < event->listed->len; i++) {
-            self->most_actions = MAX(self->most_actions, g_array_index(event->listed, size_t, i));
+        if (event->gap == VW_LABELLED) {
+            self->low = fmin(self->low, event->action);
+            self->high = fmax(self->high, event->action);
         }
-        if (self->most_actions > MAX_LABELS) {
+        self->last_action = MAX(self->last_action, event->candidate_count);
+        for (size_t i = 0; i < event->listed->len; i++) {
+            self->first_action = MIN(self->first_action, g_array_index(event->listed, size_t, i));
+            self->last_action = MAX(self->last_action, g_array_index(event->listed, size_t, i));
+        }
+        if (action_count(self) > MAX_LABELS) {
             die("%s:%zu: more than %d actions, which is the limit", log->name, event->line,
                 MAX_LABELS);
         }
@@ -110,21 +151,39 @@ static void survey(const log_file *log, vw_log *self) {
     }
 }
 
-/* Action a is arm a - 1. */
-static void complete_actions(log_file *log, const vw_log *self) {
+/* An action's number is its label. A host's model has no labels, so its arms go in order. */
+static void number_arms(log_file *log, vw_log *self) {
+    const model *learner = log->learner;
+    size_t shift = learner->policy && !learner->note ? self->first_action : 0;
+    self->arms = g_new(size_t, self->last_action + 1);
+    for (size_t action = self->first_action; action <= self->last_action; action++) {
+        g_autofree char *label = g_strdup_printf("%zu", action - shift);
+        if (vocabulary_find(learner->actions.labels, label) == SIZE_MAX) {
+            if (log->rules->purpose == TO_CHOOSE) {
+                die("%s offers action %zu, which the model does not have", log->name, action);
+            }
+            log_add_arm(log, label);
+        }
+        self->arms[action] = vocabulary_find(learner->actions.labels, label);
+    }
+}
+
+static void complete_actions(log_file *log, vw_log *self) {
     action_set *actions = &log->learner->actions;
     if (!log->learner->policy) {
         actions->name = g_strdup("action");
-        actions->candidates = self->format != VW_CB;
-        actions->labels = actions->candidates ? NULL : vocabulary_create();
-    }
-    while (actions->labels && vocabulary_size(actions->labels) < self->most_actions) {
-        if (log->rules->purpose == TO_CHOOSE) {
-            die("%s offers action %zu, and the model has %zu", log->name, self->most_actions,
-                log->known_arms);
+        actions->candidates = vw_has_candidates(self->format);
+        actions->labels = self->format == VW_CB ? vocabulary_create() : NULL;
+        actions->low = self->low;
+        actions->high = self->high;
+        failure why;
+        if (self->format == VW_CA && self->events[VW_LABELLED] > 0 &&
+            !log_fit_range(log, actions, &why)) {
+            die("%s", why.text);
         }
-        g_autofree char *label = g_strdup_printf("%zu", vocabulary_size(actions->labels) + 1);
-        log_add_arm(log, label);
+    }
+    if (actions->labels) {
+        number_arms(log, self);
     }
 }
 
@@ -134,7 +193,9 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
         [VW_NO_PROBABILITY] = "no probability above 0",
         [VW_LABEL_IS_TAG] = "a label that is not one to VW, since a bar or a tab touches it",
         [VW_SKIP_LEARN] = "\"_skipLearn\"",
+        [VW_SURE_DROP] = "a \"pdrop\" of 1",
         [VW_NO_DECISION] = "no candidates",
+        [VW_CUT_SHORT] = "its end cut off",
     };
     size_t rounds = 0;
     for (vw_gap gap = 0; gap < VW_GAPS; gap++) {
@@ -143,9 +204,13 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
     remark("read %s as records: %zu round%s in VW's format %s (--format overrides)", log->name,
            rounds, plural(rounds), format_names[self->format]);
     if (log->rules->purpose != TO_CHOOSE) {
-        remark("  action: %s %zu %s, counted from 1",
-               self->format == VW_CB ? "one of" : "among at most", self->most_actions,
-               self->format == VW_CB ? "arms" : "candidates");
+        if (self->format == VW_CA) {
+            remark("  action: a number, with its density");
+        } else {
+            remark("  action: %s %zu %s, counted from %zu",
+                   self->format == VW_CB ? "one of" : "among at most", action_count(self),
+                   self->format == VW_CB ? "arms" : "candidates", self->first_action);
+        }
         remark("  reward: minus the cost");
     }
     remark_fields(&log->learner->columns);
@@ -167,9 +232,14 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
                     crowded, plural(crowded));
     }
     if (self->least_weight < self->most_weight && log->rules->purpose != TO_CHOOSE) {
-        report_note(log->result, "\"pdrop\" differs between events; %s",
-                    log->rules->purpose == TO_JUDGE ? "each counts for itself and those dropped"
-                                                    : "each is learned once, whatever its weight");
+        report_note(log->result,
+                    "\"pdrop\" differs between events; each counts for itself and those dropped");
+    }
+    if (rounds == 0 && self->format == VW_DSJSON && self->events[VW_NO_LABEL] == 0 &&
+        self->events[VW_NO_DECISION] > 0) {
+        die("%s is JSON, but not DSJSON, whose events have their candidates under \"c\" and "
+            "\"_multi\"; save it as CSV",
+            log->name);
     }
     if (rounds == 0) {
         die("%s has no event %s", log->name,
@@ -180,19 +250,20 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
 static void open_vw(log_file *log, text_input *lines) {
     vw_log *self = log->reader = g_new(vw_log, 1);
     *self = (vw_log){.lines = lines,
-                     .format = vw_format_asked(log->rules, lines),
+                     .format = find_format(log, lines),
                      .event = vw_event_create(),
                      .fields = vw_fields_create()};
     check_request(log, self);
     survey(log, self);
     model *learner = log->learner;
     learner->columns.records = learner->columns.open = true;
-    size_t crowded = vw_fields_settle(&self->fields, &learner->columns,
-                                      !learner->note || log->rules->purpose == TO_TRAIN);
+    size_t crowded = vw_fields_settle(&self->fields, learner,
+                                      !learner->policy || log->rules->purpose == TO_TRAIN);
     complete_actions(log, self);
     log->columns[LOG_ACTION] = "action";
     log->columns[LOG_REWARD] = "-cost";
     log->columns[LOG_PROBABILITY] = "probability";
+    log->probability_kind = self->format == VW_CA ? CB_PROBABILITY_DENSITY : CB_PROBABILITY_EXACT;
     say_reading(log, self, crowded);
 }
 
@@ -207,6 +278,14 @@ static void keep_cells(log_file *log, const vw_event *event) {
     }
 }
 
+static size_t arm_played(const vw_log *self) {
+    if (self->format == VW_CA) {
+        return SIZE_MAX;
+    }
+    size_t action = (size_t)self->event.action;
+    return self->format == VW_CB ? self->arms[action] : action - 1;
+}
+
 static bool next_vw(log_file *log) {
     vw_log *self = log->reader;
     do {
@@ -217,7 +296,6 @@ static bool next_vw(log_file *log) {
     const vw_event *event = &self->event;
     logged_round *round = &log->round;
     round->line = event->line;
-    round->weight = log->rules->purpose == TO_JUDGE ? event->weight / self->least_weight : 1;
     size_t next = 0;
     for (size_t owner = 0; owner <= event->candidate_count; owner++) {
         must_at(log, vw_fields_record(&self->fields, event, owner, &next,
@@ -225,12 +303,14 @@ static bool next_vw(log_file *log) {
     }
     /* One action alone is the label, and says nothing of the offer. */
     for (size_t i = 0; event->listed->len > 1 && i < event->listed->len; i++) {
-        g_array_append_vals(round->arms, &(size_t){g_array_index(event->listed, size_t, i) - 1}, 1);
+        g_array_append_vals(round->arms, &self->arms[g_array_index(event->listed, size_t, i)], 1);
     }
     if (log->rules->purpose == TO_CHOOSE) {
         keep_cells(log, event);
     } else {
-        const logged_play play = {event->action - 1, 0, 0 - event->cost, event->probability};
+        round->action[0] = event->action;
+        const logged_play play = {arm_played(self), 0, 0 - event->cost, event->probability,
+                                  event->weight / self->least_weight};
         g_array_append_val(round->plays, play);
     }
     return true;
@@ -242,6 +322,7 @@ static void close_vw(log_file *log) {
     vw_event_free(&self->event);
     vw_fields_free(&self->fields);
     g_free(self->near_number);
+    g_free(self->arms);
     g_free(self);
 }
 

@@ -5,15 +5,19 @@
 #include "logs/log_file.h"
 #include "vw/vw.h"
 
-/* The format that --format names, or else the one that the file starts in. VW_NONE is CSV. */
-vw_format vw_format_asked(const log_rules *rules, const text_input *lines);
+/* Whether --format names one of VW's, or else the file starts as they do. */
+bool vw_is_asked(const log_rules *rules, const text_input *lines);
 
 /* VW adds a record's features up and takes an absent one as 0, where the library tells numbers from
  * categories and takes an absent one as missing. So the names that ever have a value other than 1
- * are listed, and are numbers in every record of their side. Any other is a category. */
+ * are listed, and are numbers in every record of their side. Any other is a category.
+ *
+ * A category's field is named by the start of the feature. Where that holds an id, there would be
+ * more fields than a policy takes, so features whose field is rare share one. */
 typedef struct vw_fields {
     vocabulary *numbers[2]; /* the context's, then the candidates' */
-    size_t records[2];      /* surveyed, of each side */
+    vocabulary *category_fields[2];
+    size_t records[2]; /* surveyed, of each side */
     double *sums;
     GString *name;
 } vw_fields;
@@ -21,12 +25,12 @@ typedef struct vw_fields {
 vw_fields vw_fields_create(void);
 void vw_fields_free(vw_fields *self);
 
-/* Counts the event's numbers. */
+/* Counts the event's fields. */
 void vw_fields_survey(vw_fields *self, const vw_event *event);
 
-/* Settles on the numbers that the encoding has, and if it may grow the commonest of the surveyed.
- * Returns how many of those found no room. */
-size_t vw_fields_settle(vw_fields *self, encoding *columns, bool may_grow);
+/* Settles on the fields that the model has, and if it may grow the commonest of the surveyed.
+ * Returns how many numbers found no room. */
+size_t vw_fields_settle(vw_fields *self, model *learner, bool may_grow);
 
 /* Fills the record from one owner's features, which start at *next, and moves that past them. */
 cb_status vw_fields_record(vw_fields *self, const vw_event *event, size_t owner, size_t *next,

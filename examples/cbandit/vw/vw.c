@@ -5,41 +5,6 @@
 
 enum { MAX_FEATURES = 1 << 22, LONGEST_NAMESPACE = 200 };
 
-/* What may stand before the first bar, and a label as action:cost:probability. */
-#define BEFORE_BAR "[^|,;\"\\r\\n]*"
-#define LABEL "\\d+:[-+]?[\\d.]+(e[-+]?\\d+)?:(0?\\.\\d+|[01]\\.?0*|[\\d.]+e-\\d+)"
-
-static bool matches(const char *pattern, const char *text, GRegexCompileFlags flags) {
-    return g_regex_match_simple(pattern, text, flags | G_REGEX_CASELESS, 0);
-}
-
-vw_format vw_format_of(const char *head) {
-    head += strspn(head, " \t\r\n");
-    if (matches("^(\\[\\s*)?\\{\\s*\"[^\"\\r\\n]*\"\\s*:", head, 0) ||
-        matches("^\\{.*\"_multi\"\\s*:", head, G_REGEX_MULTILINE)) {
-        return VW_DSJSON;
-    }
-    if (matches("^shared( +'\\S*)? +\\|(\\S|.*\\R *(\\||\\d+:))", head, 0)) {
-        return VW_CB_ADF;
-    }
-    /* In a table with bars between its cells, a bar touches both sides or neither. */
-    bool labelled =
-        matches("^(" BEFORE_BAR "[ \\t])?" LABEL "( " BEFORE_BAR ")?\\|", head, 0) ||
-        matches("^(\\d+ +)*" LABEL " +(\\d+ +)*('?[^\\s|]+)?\\|\\S* \\S", head, G_REGEX_MULTILINE);
-    bool bare =
-        matches("^([-\\d.:]+ +)*('\\S* *)?\\|[^\\s|]* [^|\\r\\n]+( \\|[^\\s|][^|\\r\\n]*)*(\\R|$)",
-                head, 0) &&
-        (*head == '|' || matches("^[^|]*\\|.*\\w[:=]\\S|^[^|]*\\|\\S", head, 0));
-    if (!labelled && !bare) {
-        return VW_NONE;
-    }
-    /* Candidates come in blocks, in which all lines but one have no label. */
-    bool blocks = matches("^([ \\t]*\\S.*+\\R){2}[ \\t]*\\R", head, G_REGEX_MULTILINE) &&
-                  !matches("^[^|\\r\\n]*:[^|\\r\\n]*\\|.*\\R[^|\\r\\n]*:[^|\\r\\n]*\\|", head,
-                           G_REGEX_MULTILINE);
-    return blocks || matches("^0:", head, G_REGEX_MULTILINE) ? VW_CB_ADF : VW_CB;
-}
-
 vw_event vw_event_create(void) {
     return (vw_event){.listed = g_array_new(FALSE, FALSE, sizeof(size_t)),
                       .features = g_array_new(FALSE, FALSE, sizeof(vw_feature)),
@@ -76,12 +41,14 @@ bool vw_add_feature(vw_event *self, const char *space, const char *name, const c
     return true;
 }
 
-bool vw_set_label(vw_event *self, size_t action, double cost, double probability, failure *why) {
+bool vw_set_label(vw_event *self, vw_format format, double action, double cost, double probability,
+                  failure *why) {
     if (!(fabs(cost) <= CB_MAX_MAGNITUDE)) {
         return failed(why, "the cost is not a number within %g", CB_MAX_MAGNITUDE);
     }
-    if (!(probability >= 0 && probability <= 1)) {
-        return failed(why, "the probability is not a number from 0 to 1");
+    if (!(probability >= 0 && (probability <= 1 || format == VW_CA))) {
+        return failed(why, format == VW_CA ? "the density is not a number from 0 up"
+                                           : "the probability is not a number from 0 to 1");
     }
     if (probability == 0) {
         self->gap = self->gap == VW_LABELLED ? VW_LABELLED : VW_NO_PROBABILITY;
@@ -106,6 +73,7 @@ bool vw_read(vw_event *self, text_input *lines, vw_format format, failure *why) 
                        .texts = self->texts,
                        .scratch = self->scratch};
     g_string_chunk_clear(self->texts);
+    lines->may_be_cut = format == VW_DSJSON;
     while (!self->line || format == VW_CB_ADF) {
         char *text = NULL;
         size_t length = 0;
@@ -117,13 +85,14 @@ bool vw_read(vw_event *self, text_input *lines, vw_format format, failure *why) 
             break;
         }
         failure cause;
-        if (!blank && !(format == VW_DSJSON ? vw_parse_json(self, text, &cause)
-                                            : vw_parse_text(self, text, format, &cause))) {
+        if (!blank && !(format == VW_DSJSON
+                            ? vw_parse_json(self, text, input_has_only_blanks_left(lines), &cause)
+                            : vw_parse_text(self, text, format, &cause))) {
             return failed(why, "%s:%zu: %s", lines->name, lines->line, cause.text);
         }
         self->line = self->line || blank ? self->line : lines->line;
     }
-    if (format != VW_CB && self->candidate_count == 0) {
+    if (vw_has_candidates(format) && self->candidate_count == 0 && self->gap != VW_CUT_SHORT) {
         self->gap = VW_NO_DECISION;
     }
     return true;

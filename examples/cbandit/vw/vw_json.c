@@ -57,9 +57,10 @@ static bool add_members(vw_event *self, const char *space, const cJSON *object, 
     return fine;
 }
 
+/* Loggers differ in the case of the label's keys, which cJSON_GetObjectItem overlooks. */
 static bool take_label(vw_event *self, const cJSON *root, failure *why) {
-    const cJSON *cost = json_member(root, "_label_cost");
-    const cJSON *probability = json_member(root, "_label_probability");
+    const cJSON *cost = cJSON_GetObjectItem(root, "_label_cost");
+    const cJSON *probability = cJSON_GetObjectItem(root, "_label_probability");
     const cJSON *drop = json_member(root, "pdrop");
     if (cJSON_IsTrue(json_member(root, "_skipLearn"))) {
         self->gap = VW_SKIP_LEARN;
@@ -68,27 +69,38 @@ static bool take_label(vw_event *self, const cJSON *root, failure *why) {
     if (!cost || cJSON_GetArraySize(json_member(root, "a")) == 0) {
         return true;
     }
-    double index = cJSON_GetNumberValue(json_member(root, "_labelIndex"));
+    double index = cJSON_GetNumberValue(cJSON_GetObjectItem(root, "_labelIndex"));
     if (!(index >= 0 && index < (double)self->candidate_count) || index != floor(index)) {
         return failed(why, "\"_labelIndex\" must count from 0 among the %zu candidates",
                       self->candidate_count);
     }
     double dropped = drop ? cJSON_GetNumberValue(drop) : 0;
-    if (!(dropped >= 0 && dropped < 1)) {
-        return failed(why, "\"pdrop\" must be at least 0 and below 1");
+    if (!(dropped >= 0 && dropped <= 1)) {
+        return failed(why, "\"pdrop\" must be from 0 to 1");
+    }
+    if (dropped == 1) {
+        self->gap = VW_SURE_DROP;
+        return true;
     }
     self->weight = 1 / (1 - dropped);
-    return vw_set_label(self, (size_t)index + 1, cJSON_GetNumberValue(cost),
+    return vw_set_label(self, VW_DSJSON, index + 1, cJSON_GetNumberValue(cost),
                         probability ? cJSON_GetNumberValue(probability) : 0, why);
 }
 
 static bool take_event(vw_event *self, const cJSON *root, failure *why) {
     const cJSON *context = json_member(root, "c");
     const cJSON *candidates = json_member(context, "_multi");
+    if (!context && (json_member(root, "_multi") || json_member(root, "_label") ||
+                     json_member(root, "_slots"))) {
+        return failed(why, "this is VW's plain JSON (--json), which is not read; DSJSON (--dsjson) "
+                           "is, and has its context under \"c\"");
+    }
     if (json_member(root, "_outcomes") || json_member(root, "_label_ca") ||
         json_member(context, "_slots")) {
-        return failed(why, "the event has slots or a continuous action; of DSJSON, only events "
-                           "that choose one candidate are read");
+        return failed(
+            why,
+            "the event has slots (ccb or slates) or a continuous action; of DSJSON, only events "
+            "that choose one candidate are read");
     }
     if (!cJSON_IsArray(candidates)) {
         return true;
@@ -104,7 +116,7 @@ static bool take_event(vw_event *self, const cJSON *root, failure *why) {
     return fine && (self->candidate_count == 0 || take_label(self, root, why));
 }
 
-bool vw_parse_json(vw_event *self, const char *line, failure *why) {
+bool vw_parse_json(vw_event *self, const char *line, bool is_last, failure *why) {
     const char *first = line + strspn(line, " \t");
     if (*first != '{') {
         return *first != '[' || !strchr("{", first[1 + strspn(first + 1, " \t")]) ||
@@ -112,6 +124,10 @@ bool vw_parse_json(vw_event *self, const char *line, failure *why) {
     }
     const char *end = line;
     cJSON *root = cJSON_ParseWithOpts(line, &end, true);
+    if (!root && is_last) {
+        self->gap = VW_CUT_SHORT;
+        return true;
+    }
     bool fine =
         root ? take_event(self, root, why)
              : failed(why, "the JSON breaks at byte %td; DSJSON has a whole event on each line",

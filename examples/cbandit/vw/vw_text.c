@@ -66,17 +66,21 @@ static bool parse_namespace(vw_event *self, char *text, failure *why) {
 static bool parse_action(vw_event *self, char *word, vw_format format, failure *why) {
     char *cost = cut_at(word, ':');
     const char *probability = cut_at(cost, ':');
-    guint64 action = self->candidate_count;
+    double action = format == VW_CA ? number_of(word) : (double)self->candidate_count;
     if (format == VW_CB) {
-        if (!g_ascii_string_to_unsigned(word, 10, 1, CB_MAX_ARMS, &action, NULL)) {
+        guint64 arm = 0;
+        if (!g_ascii_string_to_unsigned(word, 10, 0, CB_MAX_ARMS, &arm, NULL)) {
             return failed(why,
-                          "\"%.60s\" is no action: a label is action:cost:probability, and "
-                          "actions count from 1 (--format names another format)",
+                          "\"%.60s\" is no action: a label is action:cost:probability, and an "
+                          "action is a whole number (--format names another format)",
                           word);
         }
-        g_array_append_vals(self->listed, &(size_t){action}, 1);
+        g_array_append_vals(self->listed, &(size_t){arm}, 1);
+        action = (double)arm;
+    } else if (!(fabs(action) <= CB_MAX_MAGNITUDE)) {
+        return failed(why, "\"%.60s\" is no action: a label is ca action:cost:density", word);
     }
-    return !cost || vw_set_label(self, action, number_of(cost),
+    return !cost || vw_set_label(self, format, action, number_of(cost),
                                  probability ? number_of(probability) : 0, why);
 }
 
@@ -96,6 +100,11 @@ static void cut_tag(vw_event *self, char *label, bool has_bar) {
     }
 }
 
+/* After a continuous label may come the density over the whole range, which is not needed. */
+static bool starts_whole_density(const char *word, vw_format format) {
+    return format == VW_CA && (strcmp(word, "pdf") == 0 || strcmp(word, "chosen_action") == 0);
+}
+
 bool vw_parse_text(vw_event *self, char *line, vw_format format, failure *why) {
     char *features = cut_at(line, '|');
     char *after_tab = cut_at(line, '\t');
@@ -111,7 +120,11 @@ bool vw_parse_text(vw_event *self, char *line, vw_format format, failure *why) {
         return failed(why, "a shared line must start its event, after a blank line");
     }
     self->candidate_count += format == VW_CB_ADF && !shared;
-    for (; word && !shared; word = strtok_r(NULL, " \t", &rest)) {
+    if (format == VW_CA && g_strcmp0(word, "ca") == 0) {
+        word = strtok_r(NULL, " \t", &rest);
+    }
+    for (; word && !shared && !starts_whole_density(word, format);
+         word = strtok_r(NULL, " \t", &rest)) {
         if (!parse_action(self, word, format, why)) {
             return false;
         }
