@@ -16,7 +16,7 @@ enum { WILD_GAP = 3, ROWS_A_WILD_TARGET = 100, FEWEST_TO_TAME = 20 };
 enum { FEW_LABELS = 100 };
 static const code_limits MOST_CLASS_CODES = {.whole = 30};
 
-static bool find_target(const table *source, const char *name, size_t *column, failure *why) {
+static bool find_target(table *source, const char *name, size_t *column, failure *why) {
     if (name) {
         return table_require(source, name, "--target", column, why);
     }
@@ -24,6 +24,9 @@ static bool find_target(const table *source, const char *name, size_t *column, f
     size_t target = table_find(source, "target");
     bool one_named = (label == SIZE_MAX) != (target == SIZE_MAX);
     *column = one_named ? MIN(label, target) : source->column_count - 1;
+    if (label == SIZE_MAX && target == SIZE_MAX) {
+        outcomes_suggest(source, *column);
+    }
     return true;
 }
 
@@ -34,7 +37,7 @@ static bool check_target(const dataset *data, bool asked, failure *why) {
     if (actions->labels ? labels == 1 : actions->low == actions->high) {
         return failed(why,
                       "%s: the target \"%.60s\" has one value in %zu row%s, so there is nothing to "
-                      "choose; --target names another column",
+                      "choose; --target names another column, and --outcomes one for each action",
                       source->name, actions->name, source->row_count,
                       source->row_count == 1 ? "" : "s");
     }
@@ -114,24 +117,40 @@ static bool fit_range(dataset *data, const char *range, failure *why) {
     return true;
 }
 
-static bool fill(dataset *data, const dataset_rules *rules, failure *why) {
+static bool fit_target(dataset *data, const dataset_rules *rules, failure *why) {
     table *source = data->source;
-    if (!find_target(source, rules->target, &data->target_column, why)) {
+    size_t target = 0;
+    if (rules->aim.minimize || rules->aim.maximize) {
+        return failed(why,
+                      "--minimize and --maximize go with --outcomes; a target is to be matched");
+    }
+    if (!find_target(source, rules->target, &target, why) ||
+        !actions_fit(&data->actions, source, target, rules->actions, MOST_CLASS_CODES, why) ||
+        !check_target(data, rules->actions != NULL, why)) {
         return false;
     }
-    size_t target = data->target_column;
-    if (!actions_fit(&data->actions, source, target, rules->actions, MOST_CLASS_CODES, why) ||
-        !check_target(data, rules->actions != NULL, why) ||
-        !encoding_fit(&data->columns, &data->rows, source, &rules->table, &target, 1, why)) {
+    g_array_append_val(data->answers, target);
+    data->targets = g_new(double, source->row_count);
+    return actions_code(&data->actions, source, target, data->targets, why);
+}
+
+static bool fill(dataset *data, const dataset_rules *rules, failure *why) {
+    table *source = data->source;
+    if (!(rules->outcomes.count > 0 ? outcomes_fit : fit_target)(data, rules, why) ||
+        !encoding_fit(&data->columns, &data->rows, source, &rules->table,
+                      &g_array_index(data->answers, size_t, 0), data->answers->len, why)) {
         return false;
     }
     data->row_count = source->row_count;
     data->context_dim = encoding_dim(&data->columns);
-    data->targets = g_new(double, data->row_count);
-    return actions_code(&data->actions, source, target, data->targets, why) &&
-           fit_range(data, rules->range, why) &&
+    return fit_range(data, rules->range, why) &&
            (actions_space(&data->actions, data->context_dim, &data->space) == CB_OK ||
             failed(why, "%s: %s", source->name, cb_last_error()));
+}
+
+static double reward_of_arm(const dataset *data, size_t row, size_t arm) {
+    return data->outcomes ? data->outcomes[row * data->answers->len + arm]
+                          : (double)arm == data->targets[row];
 }
 
 static void context_of_row(const void *owner, size_t row, double *context) {
@@ -150,13 +169,14 @@ static double reward_of_row(const void *owner, size_t row, const cb_decision *de
 }
 
 static double best_reward_of_row(const void *owner, size_t row) {
-    (void)row;
-    return ((const dataset *)owner)->actions.labels ? 1 : 0;
+    const dataset *data = owner;
+    return data->actions.labels ? reward_of_arm(data, row, (size_t)data->targets[row]) : 0;
 }
 
 dataset *dataset_create(table *source, const dataset_rules *rules, failure *why) {
     dataset *data = g_new0(dataset, 1);
     data->source = source;
+    data->answers = g_array_new(FALSE, FALSE, sizeof(size_t));
     if (!fill(data, rules, why)) {
         dataset_destroy(data);
         return NULL;
@@ -194,6 +214,8 @@ void dataset_destroy(dataset *data) {
         coded_rows_free(&data->rows);
         table_destroy(data->source);
         g_free(data->targets);
+        g_free(data->outcomes);
+        g_array_unref(data->answers);
         g_free(data);
     }
 }
@@ -208,14 +230,31 @@ static double scaled_loss(const dataset *data, size_t row, double action) {
 
 double dataset_reward(const dataset *data, size_t row, const cb_decision *decision) {
     if (data->actions.labels) {
-        return (double)cb_decision_arm(decision) == data->targets[row];
+        return reward_of_arm(data, row, cb_decision_arm(decision));
     }
     return -scaled_loss(data, row, cb_decision_action(decision)[0]);
 }
 
+/* The mean reward of each arm, for the caller to free. */
+static double *means_of_arms(const dataset *data) {
+    size_t arms = vocabulary_size(data->actions.labels);
+    double *means = scratch_array(double, arms);
+    for (size_t row = 0; row < data->row_count; row++) {
+        for (size_t arm = 0; data->outcomes && arm < arms; arm++) {
+            means[arm] += reward_of_arm(data, row, arm);
+        }
+        means[(size_t)data->targets[row]] += data->outcomes ? 0 : 1;
+    }
+    for (size_t arm = 0; arm < arms; arm++) {
+        means[arm] /= (double)data->row_count;
+    }
+    return means;
+}
+
 double dataset_random_reward(const dataset *data) {
     if (data->actions.labels) {
-        return 1 / (double)vocabulary_size(data->actions.labels);
+        g_autofree double *means = means_of_arms(data);
+        return mean_of(means, vocabulary_size(data->actions.labels));
     }
     /* For u uniform on [0, 1], the mean of |u - t| is t^2 - t + 1/2. */
     double loss = 0;
@@ -227,21 +266,19 @@ double dataset_random_reward(const dataset *data) {
 }
 
 double dataset_fixed_reward(const dataset *data, double *action) {
-    double total = 0;
     if (data->actions.labels) {
-        g_autofree double *counts = scratch_array(double, vocabulary_size(data->actions.labels));
-        for (size_t row = 0; row < data->row_count; row++) {
-            double count = ++counts[(size_t)data->targets[row]];
-            if (count > total) {
-                total = count;
-                *action = data->targets[row];
-            }
+        g_autofree double *means = means_of_arms(data);
+        size_t best = 0;
+        for (size_t arm = 1; arm < vocabulary_size(data->actions.labels); arm++) {
+            best = means[arm] > means[best] ? arm : best;
         }
-    } else {
-        *action = median_of(data->targets, data->row_count);
-        for (size_t row = 0; row < data->row_count; row++) {
-            total -= scaled_loss(data, row, *action);
-        }
+        *action = (double)best;
+        return means[best];
+    }
+    *action = median_of(data->targets, data->row_count);
+    double total = 0;
+    for (size_t row = 0; row < data->row_count; row++) {
+        total -= scaled_loss(data, row, *action);
     }
     return total / (double)data->row_count;
 }

@@ -57,6 +57,7 @@ model model_load(const char *path) {
     must(is_journal(path) ? cb_service_read_journal(path, &self.policy, NULL)
                           : cb_policy_load_file(path, &self.policy));
     self.columns.records = cb_space_context_dim(cb_policy_space(self.policy)) == CB_RECORD;
+    self.columns.as_written = true;
     model_read_note(&self, path);
     complete_actions(&self.actions, cb_policy_space(self.policy), path);
     return self;
@@ -128,13 +129,13 @@ coded_rows model_code_rows(model *self, table *source, const table_rules *rules,
     if (!encoding_apply(&self->columns, &rows, source, &why)) {
         die("%s", why.text);
     }
-    for (size_t i = 0; self->note && i < rows.count; i++) {
-        const char *name = table_column_name(source, rows.columns[i]);
+    for (size_t column = 0; self->note && column < source->column_count; column++) {
+        const char *name = table_column_name(source, column);
         bool clash = word_list_has(&rules->ignored, name);
         for (size_t j = 0; j < reserved_count; j++) {
-            clash = clash || reserved[j] == rows.columns[i];
+            clash = clash || reserved[j] == column;
         }
-        if (clash) {
+        if (clash && rows.used[column]) {
             die("column \"%.60s\" is part of the model's context, and cannot be left out of it",
                 name);
         }

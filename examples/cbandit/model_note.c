@@ -17,6 +17,12 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         json_add_text(note, actions->cost ? "cost" : "value",
                       actions->cost ? actions->cost : actions->value);
     }
+    if (actions->aim != GOAL_UNSAID) {
+        cJSON_AddStringToObject(note, "goal", goal_names[actions->aim]);
+    }
+    if (columns->records && !columns->as_written) {
+        cJSON_AddTrueToObject(note, "plain_spelling");
+    }
     if (columns->open) {
         cJSON_AddStringToObject(note, "format", "vw");
     }
@@ -29,6 +35,12 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         if (columns->records) {
             cJSON_AddStringToObject(column, "kind", field_kind_names[item->kind]);
             cJSON_AddBoolToObject(column, "of_candidates", item->of_candidates);
+            if (item->values) {
+                json_add_words(column, "values", item->values);
+            }
+            if (item->kind == FIELD_VECTOR) {
+                json_add_number(column, "length", (double)item->length);
+            }
         } else if (item->categories) {
             json_add_words(column, "categories", item->categories);
         } else {
@@ -79,6 +91,7 @@ static bool read_columns(encoding *columns, const cJSON *list) {
     for (const cJSON *column = list->child; column; column = column->next) {
         field item = {.name = g_strdup(text_of(json_member(column, "name"))),
                       .categories = words_of(json_member(column, "categories")),
+                      .values = words_of(json_member(column, "values")),
                       .fill = cJSON_GetNumberValue(json_member(column, "fill")),
                       .marks_missing = cJSON_IsTrue(json_member(column, "marks_missing"))};
         item.kind = item.categories ? FIELD_CATEGORY : FIELD_NUMBER;
@@ -87,8 +100,11 @@ static bool read_columns(encoding *columns, const cJSON *list) {
                g_strcmp0(text_of(json_member(column, "kind")), field_kind_names[item.kind]) != 0) {
             item.kind++;
         }
+        double length = cJSON_GetNumberValue(json_member(column, "length"));
+        item.length = length >= 1 && length <= CB_MAX_DIM ? (size_t)length : 0;
         encoding_add(columns, item);
-        if (!item.name || item.kind == FIELD_KINDS || field_width(&item) == 0) {
+        if (!item.name || (item.kind == FIELD_VECTOR && item.length == 0) ||
+            item.kind == FIELD_KINDS || field_width(&item) == 0) {
             return false;
         }
     }
@@ -112,6 +128,12 @@ void model_read_note(model *self, const char *path) {
     }
     self->origin.fingerprint = text_of(json_member(note, "fingerprint"));
     self->columns.open = self->columns.records && json_member(note, "format");
+    self->columns.as_written = !cJSON_IsTrue(json_member(note, "plain_spelling"));
+    for (goal aim = GOAL_MAXIMIZE; aim < GOALS; aim++) {
+        self->actions.aim = g_strcmp0(text_of(json_member(note, "goal")), goal_names[aim]) == 0
+                                ? aim
+                                : self->actions.aim;
+    }
     const cb_space *space = cb_policy_space(self->policy);
     if (cb_space_kind_of(space) == CB_SPACE_PRICE) {
         self->actions.cost = g_strdup(text_of(json_member(note, "cost")));

@@ -22,6 +22,11 @@ void report_number(report *self, const char *name, double value) {
     json_add_number(self->json, name, value);
 }
 
+void report_outcome(report *self, const char *prefix, goal aim, double reward) {
+    g_autofree char *name = g_strconcat(prefix, "_", goal_noun(aim), NULL);
+    report_number(self, name, goal_convert(aim, reward));
+}
+
 void report_note(report *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -38,7 +43,8 @@ void report_source(report *self, const char *label, const char *name, size_t row
                    const encoding *columns) {
     size_t texts = 0;
     for (size_t i = 0; i < encoding_size(columns); i++) {
-        texts += encoding_field(columns, i)->kind != FIELD_NUMBER;
+        field_kind kind = encoding_field(columns, i)->kind;
+        texts += kind == FIELD_CATEGORY || kind == FIELD_WORDS;
     }
     size_t numbers = encoding_size(columns) - texts;
     g_autofree char *form = columns->records ? g_strdup("records")
@@ -60,7 +66,7 @@ void report_source(report *self, const char *label, const char *name, size_t row
 void report_game(report *self, const dataset *data, const char *env_name) {
     if (data) {
         report_source(self, "Table", data->source->name, data->row_count, &data->columns);
-        report_actions(self, "Target", &data->actions);
+        report_actions(self, data->outcomes ? "Outcomes" : "Target", &data->actions);
     } else {
         report_line(self, "Environment", "%s", env_name);
         json_add_text(self->json, "environment", env_name);

@@ -16,6 +16,9 @@ report report_create(void);
 void report_line(report *self, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void report_number(report *self, const char *name, double value); /* JSON only; NaN is null */
 
+/* JSON only: as PREFIX_reward, or as PREFIX_cost with its sign changed back. */
+void report_outcome(report *self, const char *prefix, goal aim, double reward);
+
 /* Notes go to standard error at once, and into the JSON unless the report is NULL. */
 void report_note(report *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -6,7 +6,7 @@
 enum { HELP_WIDTH = 79, HELP_INDENT = 20 };
 
 bool any_type_flag(const table_rules *rules) {
-    return rules->text.count + rules->numbers.count + rules->words.count > 0;
+    return rules->text.count + rules->numbers.count + rules->words.count + rules->vectors.count > 0;
 }
 
 bool any_table_flag(const table_rules *rules) {
@@ -16,7 +16,8 @@ bool any_table_flag(const table_rules *rules) {
 
 bool any_dataset_flag(const dataset_rules *rules) {
     return any_table_flag(&rules->table) || rules->table.records || rules->target ||
-           rules->actions || rules->range;
+           rules->actions || rules->range || rules->outcomes.count || rules->aim.minimize ||
+           rules->aim.maximize;
 }
 
 static bool takes_records(const char *policy_name) {

@@ -22,14 +22,25 @@
     {"text", "COLUMN", "Read a column as categories; may be repeated", .list = &(rules).text}, \
     {"number", "COLUMN", "Read a column as numbers; may be repeated", .list = &(rules).numbers}, \
     {"words", "COLUMN", "Read a column as free text; may be repeated", .list = &(rules).words}, \
+    {"vector", "NAME", "Read the columns NAME_0, NAME_1, ... as one vector; may be repeated", \
+     .list = &(rules).vectors}, \
     {"records", NULL, "Give the policy records, which keep every id and word", \
      .on = &(rules).records}, \
     {"no-records", NULL, "Give it dense contexts, even if that leaves text out", \
      .on = &(rules).no_records}
 
+#define GOAL_FLAGS(flags) \
+    {"minimize", NULL, "The outcome is a cost, such as a time: lower is better", \
+     .on = &(flags).minimize, .alias = "minimise"}, \
+    {"maximize", NULL, "Higher is better, though the column is named like a cost", \
+     .on = &(flags).maximize, .alias = "maximise"}
+
 #define DATASET_FLAGS(rules) \
     {"target", "COLUMN", "What to predict (default: the column named label or target, else the " \
      "last)", .text = &(rules).target}, \
+    {"outcomes", "COLUMNS", "In place of a target, a column for each action with what it would " \
+     "earn, as in 'time_*'; may be repeated", .list = &(rules).outcomes}, \
+    GOAL_FLAGS((rules).aim), \
     {"actions", "KIND", "Read the target as discrete labels or as a continuous number", \
      .text = &(rules).actions}, \
     {"range", "LOW:HIGH", "Of a continuous action (default: the targets', less any wild ones)", \

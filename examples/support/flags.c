@@ -39,6 +39,11 @@ static void add_flags(parser *self, const flag *flags) {
                                      .arg = item->value_name,
                                      .doc = help_with_default(self, item)};
         g_array_append_val(self->options, option);
+        if (item->alias) {
+            option = (struct argp_option){item->alias, option.key,
+                                          .flags = OPTION_ALIAS | OPTION_HIDDEN};
+            g_array_append_val(self->options, option);
+        }
         g_ptr_array_add(self->flags, (void *)item);
         add_flags(self, item->more);
     }

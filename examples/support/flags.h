@@ -35,6 +35,7 @@ typedef struct flag {
     double *real; /* finite */
     const char **text;
     word_list *list;
+    const char *alias;       /* another spelling of the name, which --help leaves out */
     const struct flag *more; /* another list of flags, under the heading `help` */
 } flag;
 

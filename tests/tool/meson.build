@@ -7,7 +7,7 @@ endforeach
 
 tool_harness = static_library('tool_harness', 'harness.c', dependencies: tool_test_deps)
 
-foreach name : ['play', 'compare', 'logs', 'files', 'rounds', 'vw']
+foreach name : ['play', 'compare', 'logs', 'files', 'rounds', 'vw', 'fields', 'outcomes', 'old_models']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',
@@ -19,6 +19,7 @@ foreach name : ['play', 'compare', 'logs', 'files', 'rounds', 'vw']
     program,
     env: {
       'CBANDIT_TOOL': cbandit_tool.full_path(),
+      'CBANDIT_MODELS': meson.current_source_dir() / 'models',
       'CBANDIT_DATA': meson.project_source_root() / 'examples/data',
     },
     depends: cbandit_tool,

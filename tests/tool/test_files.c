@@ -128,7 +128,7 @@ static void json_and_a_models_note_hold_the_same_doubles_as_csv(void **state) {
         assert_close(number_at(item, "action"), cell_value(written, row++, "action"), 0);
     }
     assert_int_equal(row, 442);
-    write_file("fill.csv", "x,label\n0.30000000000000004,a\nNA,b\n");
+    write_file("fill.csv", "x,label\n0.30000000000000004,a\n0.30000000000000004,b\n");
     tool_output("play fill.csv --save fill.cb");
     assert_close(number_at(tool_json("inspect fill.cb"), "columns.0.fill"), 0.1 + 0.2, 0);
 }

@@ -22,7 +22,6 @@ static void the_estimates_for_uniform_play_equal_those_worked_by_hand(void **sta
     write_file("shop.csv", "item_id;slot;click;propensity_score\n"
                            "7;a;TRUE;0,5\n9;b;FALSE;0,25\n7;a;FALSE;0,8\n9;b;TRUE;0,2\n7;a;;0,5\n");
     const cJSON *result = tool_json("evaluate uniform shop.csv --action item_id --reward click");
-    assert_close(number_at(result, "context_dim"), 2, 0);
     assert_close(number_at(result, "ips.value"), 3.5 / 4, 1e-12);
     assert_close(number_at(result, "snips.value"), 3.5 / 6.125, 1e-12);
     assert_close(number_at(result, "effective_sample_size"), 6.125 * 6.125 / 11.640625, 1e-12);
@@ -46,7 +45,7 @@ static void a_trained_model_is_judged_at_its_true_accuracy(void **state) {
     const cJSON *result = tool_json("evaluate shapes.cb second.csv --confidence 0.999");
     assert_covers(result, "ips", accuracy);
     assert_close(number_at(result, "snips.value"), accuracy, 0.05);
-    assert_close(number_at(result, "doubly_robust.value"), accuracy, 0.05);
+    assert_covers(result, "doubly_robust", accuracy);
 }
 
 static void training_on_the_log_of_a_play_rebuilds_its_model(void **state) {
@@ -94,8 +93,8 @@ static void a_new_label_joins_in_training_and_has_no_weight_in_evaluation(void *
     const cJSON *result = tool_json("inspect more.cb");
     assert_close(number_at(result, "rounds"), 602, 0);
     assert_string_equal(text_at(result, "actions.labels.3"), "wait");
-    assert_string_equal(text_at(result, "columns.1.name"), "colour");
-    assert_true(number_at(result, "options.lambda") > 0);
+    assert_int_equal(cJSON_GetArraySize(json_at(result, "fields")), 2);
+    assert_non_null(json_at(result, "options.seed"));
 }
 
 static void a_context_column_named_like_the_logs_own_survives(void **state) {

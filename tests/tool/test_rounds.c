@@ -81,18 +81,25 @@ static void free_text_is_used_unasked_unless_the_policy_is_dense(void **state) {
                         "records");
 }
 
-static void any_other_table_saves_the_note_that_hosts_read(void **state) {
-    (void)state;
-    write_file("plain.csv", "x,c,action,reward\n1.5,p,a,1\n,q,b,0\n");
+static void assert_note_holds(const char *log, const char *part) {
+    write_file("plain.csv", log);
     tool_output("train plain.csv --save plain.cb");
     cb_policy *policy = NULL;
     assert_ok(cb_policy_load_file("plain.cb", &policy));
-    assert_holds(
-        cb_policy_note(policy),
-        "{\"cbandit_tool\":1,\"action\":\"action\",\"labels\":[\"a\",\"b\"],\"columns\":[{"
-        "\"name\":\"x\",\"fill\":1.5,\"marks_missing\":true},{\"name\":\"c\",\"categories\":["
-        "\"p\",\"q\"]}],\"reward\":\"reward\",\"fingerprint\":");
+    assert_holds(cb_policy_note(policy), part);
     cb_policy_destroy(policy);
+}
+
+static void a_model_has_the_note_that_hosts_read(void **state) {
+    (void)state;
+    assert_note_holds("x,action,reward\n1.5,a,1\n2.5,b,0\n",
+                      "{\"cbandit_tool\":1,\"action\":\"action\",\"labels\":[\"a\",\"b\"],\"goal\":"
+                      "\"maximize\",\"columns\":[{\"name\":\"x\",\"fill\":2,\"marks_missing\":"
+                      "false}],\"reward\":\"reward\",\"fingerprint\":");
+    assert_note_holds(
+        "x,c,action,reward\n1.5,p,a,1\n,q,b,0\n",
+        "\"columns\":[{\"name\":\"x\",\"kind\":\"number\",\"of_candidates\":false},{\"name\":\"c\","
+        "\"kind\":\"category\",\"of_candidates\":false,\"values\":[\"p\",\"q\"]}]");
 }
 
 /* Three items a round, of which only the one of the user's kind pays. */
@@ -266,7 +273,7 @@ int main(void) {
         cmocka_unit_test(a_probability_goes_by_its_usual_names_and_only_an_estimate_needs_it),
         cmocka_unit_test(a_log_read_in_parts_trains_the_same_model_as_one_held_whole),
         cmocka_unit_test(free_text_is_used_unasked_unless_the_policy_is_dense),
-        cmocka_unit_test(any_other_table_saves_the_note_that_hosts_read),
+        cmocka_unit_test(a_model_has_the_note_that_hosts_read),
         cmocka_unit_test(a_row_for_each_candidate_trains_a_model_that_picks_among_new_ones),
         cmocka_unit_test(several_played_candidates_are_a_slate_in_any_order_of_rows),
         cmocka_unit_test(positions_and_missing_probabilities_reach_the_estimates),

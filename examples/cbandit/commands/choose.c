@@ -3,23 +3,15 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
-#include "logs/log_file.h"
+#include "commands/scores.h"
+#include "row_writer.h"
 
 typedef struct request {
     const char *operands[2]; /* the model and the table */
     const char *output, *seed;
-    bool explore, json;
+    bool explore, scores, json;
     log_rules rules;
 } request;
-
-/* Writes rows of named values, as CSV or as a JSON array with an object a line. */
-typedef struct writer {
-    csv_file csv;
-    bool json;
-    vocabulary *names;
-    cJSON *object;
-    size_t column, rows;
-} writer;
 
 static void read_request(request *self, int argc, char **argv) {
     const flag reading[] = {
@@ -33,6 +25,8 @@ static void read_request(request *self, int argc, char **argv) {
         {"explore", NULL, "Explore as in play, and give each action's probability",
          .on = &self->explore},
         {"seed", "N", "Seed of --explore (default: a fresh one)", .text = &self->seed},
+        {"scores", NULL, "Write a row for every action on offer, with what the model expects of it",
+         .on = &self->scores},
         {"keep", "COLUMN", "Copy a column, such as an id; may be repeated",
          .list = &self->rules.kept},
         {"output", "FILE", "Write here, not to standard output", .text = &self->output},
@@ -60,118 +54,105 @@ static uint64_t seed_of(const request *asked) {
     return seed;
 }
 
-static void add_name(writer *self, const char *name) {
-    size_t count = vocabulary_size(self->names);
-    if (vocabulary_add(self->names, name) < count) {
+static void add_name(vocabulary *names, const char *name) {
+    size_t count = vocabulary_size(names);
+    if (vocabulary_add(names, name) < count) {
         die("the output would have two columns named \"%.60s\"; leave it out of --keep", name);
     }
 }
 
-static void name_columns(writer *self, const request *asked, const log_file *log) {
+static vocabulary *column_names(const request *asked, const log_file *log) {
+    vocabulary *names = vocabulary_create();
     for (size_t i = 0; i < asked->rules.kept.count; i++) {
-        add_name(self, log->kept[i]);
+        add_name(names, log->kept[i]);
     }
     size_t values = actions_sides(&log->learner->actions);
     for (size_t i = 0; i < values; i++) {
         g_autofree char *numbered = g_strdup_printf("action_%zu", i + 1);
-        add_name(self, values > 1 ? numbered : "action");
+        add_name(names, values > 1 ? numbered : "action");
+    }
+    if (asked->scores) {
+        add_name(names, "chosen");
     }
     if (asked->explore) {
-        add_name(self, "probability");
+        add_name(names, "probability");
     }
-    add_name(self, "predicted_reward");
-    add_name(self, "line");
+    add_name(names,
+             log->learner->actions.aim == GOAL_MINIMIZE ? "predicted_cost" : "predicted_reward");
+    if (asked->scores) {
+        add_name(names, "uncertainty");
+    }
+    add_name(names, "line");
+    return names;
 }
 
-static void start_output(writer *self, const char *path) {
-    self->csv = csv_create(path, NULL);
-    if (self->json) {
-        fputc('[', self->csv.file);
-        return;
-    }
-    for (size_t i = 0; i < vocabulary_size(self->names); i++) {
-        csv_text(&self->csv, vocabulary_word(self->names, i));
-    }
-    csv_end_row(&self->csv);
-}
-
-/* A text, or if that is NULL a number. */
-static void put(writer *self, const char *text, double number) {
-    const char *name = vocabulary_word(self->names, self->column++);
-    if (self->json) {
-        self->object = self->object ? self->object : cJSON_CreateObject();
-        cJSON_AddItemToObject(self->object, name,
-                              text ? cJSON_CreateString(text) : json_number(number));
-    } else if (text) {
-        csv_text(&self->csv, text);
-    } else {
-        csv_exact(&self->csv, number);
-    }
-}
-
-static void end_row(writer *self) {
-    if (self->json) {
-        char *text = json_text(g_steal_pointer(&self->object), false);
-        fprintf(self->csv.file, "%s\n%s", self->rows ? "," : "", text);
-        cJSON_free(text);
-    } else {
-        csv_end_row(&self->csv);
-    }
-    self->column = 0;
-    self->rows++;
-}
-
-/* The kept cells are those of the candidate that was chosen. */
-static void put_choice(writer *out, const log_file *log, cb_decision *decision, bool explored) {
-    const model *chooser = log->learner;
-    size_t arm = cb_decision_arm(decision);
+/* Among candidates, the kept cells are the action's own. Only the chosen has a probability. */
+static void put_action(row_writer *out, const request *asked, const log_file *log,
+                       const scored_action *action, const cb_decision *decision) {
+    const action_set *actions = &log->learner->actions;
     size_t kept = log->rules->kept.count;
-    size_t first = chooser->actions.candidates ? arm * (1 + kept) + 1 : 0;
+    size_t first = actions->candidates ? action->arm * (1 + kept) + 1 : 0;
     for (size_t i = 0; i < kept; i++) {
-        put(out, g_ptr_array_index(log->round.cells, first + i), NAN);
+        rows_put_text(out, g_ptr_array_index(log->round.cells, first + i));
     }
-    if (chooser->actions.candidates) {
-        put(out, g_ptr_array_index(log->round.cells, first - 1), NAN);
-    } else if (chooser->actions.labels) {
-        put(out, vocabulary_word(chooser->actions.labels, arm), NAN);
-    } else {
-        for (size_t i = 0; i < actions_sides(&chooser->actions); i++) {
-            put(out, NULL, cb_decision_action(decision)[i]);
-        }
+    if (!actions_are_continuous(actions)) {
+        rows_put_text(out, action_name(action, log));
     }
-    if (explored) {
-        put(out, NULL, cb_decision_probability(decision));
+    for (size_t i = 0; actions_are_continuous(actions) && i < actions_sides(actions); i++) {
+        rows_put_number(out, i == action->side ? action->value : cb_decision_action(decision)[i]);
     }
-    double mean = NAN;
-    cb_status status = cb_policy_predict(chooser->policy, decision, &mean, NULL);
-    if (status != CB_ERROR_UNSUPPORTED) {
-        must(status);
+    if (asked->scores) {
+        rows_put_number(out, action->chosen);
     }
-    put(out, NULL, mean);
+    if (asked->explore) {
+        rows_put_number(out, action->chosen ? cb_decision_probability(decision) : NAN);
+    }
+    rows_put_number(out, goal_convert(actions->aim, action->reward));
+    if (asked->scores) {
+        rows_put_number(out, action->width);
+    }
+    rows_put_number(out, (double)log->round.line);
+    rows_end_row(out);
+}
+
+static void put_scores(row_writer *out, const request *asked, const log_file *log,
+                       const cb_decision *decision, cb_decision *trial) {
+    g_autoptr(GArray) offer = actions_on_offer(log, decision);
+    log_offer(log, trial);
+    for (size_t i = 0; i < offer->len; i++) {
+        scored_action *action = &g_array_index(offer, scored_action, i);
+        action_score(action, log, decision, trial);
+        put_action(out, asked, log, action, decision);
+    }
 }
 
 static void choose_all(const request *asked, log_file *log) {
-    writer out = {.json = asked->json, .names = vocabulary_create()};
-    name_columns(&out, asked, log);
+    vocabulary *names = column_names(asked, log);
     cb_policy *policy = log->learner->policy;
     size_t context_dim = encoding_dim(&log->learner->columns);
     cb_decision *decision = NULL;
+    cb_decision *trial = NULL;
     must(cb_decision_create(cb_policy_space(policy), &decision));
-    start_output(&out, asked->output);
+    must(cb_decision_create(cb_policy_space(policy), &trial));
+    row_writer out = rows_open(asked->output, asked->json, names);
     log->quiet = out.csv.file == stdout;
     while (log_next(log)) {
         const double *context = log->round.context;
         log_offer(log, decision);
         must_at(log, asked->explore ? cb_policy_choose(policy, context, context_dim, decision)
                                     : cb_policy_exploit(policy, context, context_dim, decision));
-        put_choice(&out, log, decision, asked->explore);
-        put(&out, NULL, (double)log->round.line);
-        end_row(&out);
+        if (asked->scores) {
+            put_scores(&out, asked, log, decision, trial);
+        } else {
+            scored_action action = action_chosen(decision);
+            action_predict(&action, log, decision);
+            put_action(&out, asked, log, &action, decision);
+        }
     }
-    fputs(out.json ? "\n]\n" : "", out.csv.file);
-    csv_close(&out.csv);
+    rows_close(&out);
     cb_decision_destroy(decision);
-    vocabulary_destroy(out.names);
+    cb_decision_destroy(trial);
+    vocabulary_destroy(names);
 }
 
 int choose_command(int argc, char **argv) {

@@ -191,7 +191,7 @@ int compare_command(int argc, char **argv) {
         report_dataset_reading(&result, data);
     }
     report_game(&result, data, asked.env);
-    contest all = contest_create(asked.seeds);
+    contest all = contest_create(asked.seeds, data ? data->actions.aim : GOAL_MAXIMIZE);
     add_entrants(&all, &asked, data ? data->space : cb_env_space(env));
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < all.entrants->len; i++) {

@@ -3,18 +3,26 @@
 #include <math.h>
 #include <string.h>
 
-static const struct {
+typedef struct measure_form {
     const char *key, *heading;
     int decimals;
-} measures[MEASURE_COUNT] = {
+} measure_form;
+
+static const measure_form measures[MEASURE_COUNT] = {
     [MEASURE_REWARD] = {"mean_reward", "mean reward", 4},
     [MEASURE_REGRET] = {"regret", "regret", 2},
     [MEASURE_MICROSECONDS] = {"microseconds_per_round", "microseconds a round", 2},
     [MEASURE_DICTIONARY] = {"dictionary_size", "dictionary size", 0},
 };
 
-contest contest_create(size_t seeds) {
-    return (contest){.seeds = seeds, .entrants = g_array_new(FALSE, FALSE, sizeof(entrant))};
+static const measure_form *form_of(const contest *self, size_t which) {
+    static const measure_form cost = {"mean_cost", "mean cost", 4};
+    return which == MEASURE_REWARD && self->aim == GOAL_MINIMIZE ? &cost : &measures[which];
+}
+
+contest contest_create(size_t seeds, goal aim) {
+    return (contest){
+        .seeds = seeds, .aim = aim, .entrants = g_array_new(FALSE, FALSE, sizeof(entrant))};
 }
 
 void contest_add(contest *self, char *name, char *algorithm, char *settings) {
@@ -32,7 +40,7 @@ void contest_record(contest *self, entrant *player, size_t run, const score *cur
     }
     for (size_t mark = 0; mark < self->marks; mark++) {
         size_t at = run * self->marks + mark;
-        player->curves[MEASURE_REWARD][at] = curves->reward[mark];
+        player->curves[MEASURE_REWARD][at] = goal_convert(self->aim, curves->reward[mark]);
         player->curves[MEASURE_REGRET][at] = curves->regret[mark];
         player->curves[MEASURE_MICROSECONDS][at] =
             1e6 * curves->seconds[mark] / curves->round[mark];
@@ -62,13 +70,14 @@ static void report_entrant(const contest *self, const entrant *player, GString *
         double error = 0;
         double mean = mean_at(self, player, i, self->marks - 1, &error);
         g_autoptr(GString) cell = g_string_new(NULL);
-        g_string_printf(cell, "%.*f", measures[i].decimals, mean);
+        g_string_printf(cell, "%.*f", form_of(self, i)->decimals, mean);
         if (!isnan(error)) {
-            g_string_append_printf(cell, " (%.*f)", measures[i].decimals, error);
+            g_string_append_printf(cell, " (%.*f)", form_of(self, i)->decimals, error);
         }
-        g_string_append_printf(text, "  %*s", (int)MAX(strlen(measures[i].heading), 17), cell->str);
-        g_autofree char *error_key = g_strconcat(measures[i].key, "_error", NULL);
-        json_add_number(json, measures[i].key, mean);
+        g_string_append_printf(text, "  %*s", (int)MAX(strlen(form_of(self, i)->heading), 17),
+                               cell->str);
+        g_autofree char *error_key = g_strconcat(form_of(self, i)->key, "_error", NULL);
+        json_add_number(json, form_of(self, i)->key, mean);
         json_add_number(json, error_key, error);
     }
 }
@@ -85,7 +94,7 @@ void contest_report(const contest *self, report *result) {
     }
     g_string_append_printf(result->text, "\n%-*s", width, "policy");
     for (size_t i = 0; i < MEASURE_COUNT; i++) {
-        g_string_append_printf(result->text, "  %17s", measures[i].heading);
+        g_string_append_printf(result->text, "  %17s", form_of(self, i)->heading);
     }
     cJSON *list = cJSON_AddArrayToObject(result->json, "policies");
     for (size_t i = 0; i < self->entrants->len; i++) {
@@ -100,7 +109,8 @@ void contest_report(const contest *self, report *result) {
 void contest_write_curves(const contest *self, const char *path) {
     g_autoptr(GString) header = g_string_new("policy,round");
     for (size_t i = 0; i < MEASURE_COUNT; i++) {
-        g_string_append_printf(header, ",%s,%s_error", measures[i].key, measures[i].key);
+        g_string_append_printf(header, ",%s,%s_error", form_of(self, i)->key,
+                               form_of(self, i)->key);
     }
     csv_file csv = csv_create(path, header->str);
     for (size_t index = 0; index < self->entrants->len; index++) {
@@ -131,7 +141,7 @@ void contest_plot(const contest *self, const char *title, measure headline, cons
     plot *figure = plot_create(title, G_N_ELEMENTS(shown));
     for (size_t panel = 0; panel < G_N_ELEMENTS(shown); panel++) {
         plot_add_panel(figure, (plot_panel){.x_label = "round",
-                                            .y_label = measures[shown[panel]].heading,
+                                            .y_label = form_of(self, shown[panel])->heading,
                                             .log_y = shown[panel] == MEASURE_MICROSECONDS,
                                             .key = KEY_BELOW});
         for (size_t i = 0; i < self->entrants->len; i++) {

@@ -20,11 +20,12 @@ typedef struct entrant {
 
 typedef struct contest {
     size_t seeds, marks;
+    goal aim;         /* the curves of rewards hold costs, if it is to keep them low */
     double *rounds;   /* at each mark */
     GArray *entrants; /* of entrant */
 } contest;
 
-contest contest_create(size_t seeds);
+contest contest_create(size_t seeds, goal aim);
 
 static inline entrant *contest_entrant(const contest *self, size_t index) {
     return &g_array_index(self->entrants, entrant, index);

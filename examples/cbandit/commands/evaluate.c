@@ -154,7 +154,8 @@ static cb_evaluation *judge(const request *asked, const cb_policy *policy, const
     return evaluation;
 }
 
-static void report_estimates(report *result, const cb_evaluation *evaluation, double confidence) {
+static void report_estimates(report *result, const cb_evaluation *evaluation, double confidence,
+                             goal aim) {
     static const struct {
         cb_estimator estimator;
         const char *key, *label;
@@ -173,6 +174,10 @@ static void report_estimates(report *result, const cb_evaluation *evaluation, do
             cJSON_AddNullToObject(result->json, estimators[i].key);
             continue;
         }
+        value = goal_convert(aim, value);
+        const double ends[] = {goal_convert(aim, lower), goal_convert(aim, upper)};
+        lower = MIN(ends[0], ends[1]);
+        upper = MAX(ends[0], ends[1]);
         report_line(result, estimators[i].label, "%-12.6g %g%% interval %.4g to %.4g", value,
                     100 * confidence, lower, upper);
         cJSON *json = cJSON_AddObjectToObject(result->json, estimators[i].key);
@@ -183,6 +188,7 @@ static void report_estimates(report *result, const cb_evaluation *evaluation, do
     report_line(result, "Effective sample", "%.2f rounds",
                 cb_evaluation_effective_size(evaluation));
     report_line(result, "Mean weight", "%.4g", cb_evaluation_mean_weight(evaluation));
+    json_add_text(result->json, "estimates", goal_noun(aim));
     report_number(result, "confidence", confidence);
     report_number(result, "effective_sample_size", cb_evaluation_effective_size(evaluation));
     report_number(result, "mean_weight", cb_evaluation_mean_weight(evaluation));
@@ -198,6 +204,7 @@ static cb_evaluation *judge_on_file(const request *asked, model *judged, report 
     settle_policy(asked, judged, space, result);
     cb_log *rounds = gather_rounds(asked, log, space, result);
     report_log(result, log);
+    judged->actions.aim = log->aim;
     if (g_strcmp0(judged->origin.fingerprint, log_fingerprint(log)) == 0) {
         report_note(result, "warning: the model learned from this very log, so it looks better "
                             "than it is; judge it on other rounds");
@@ -211,6 +218,7 @@ static cb_evaluation *judge_on_file(const request *asked, model *judged, report 
 
 static cb_evaluation *judge_on_journal(const request *asked, model *judged, report *result) {
     journal source = journal_read(asked->operands[1], &asked->rules, result);
+    judged->actions.aim = GOAL_MAXIMIZE;
     if (judged->policy) {
         journal_check_fits(&source, judged->policy);
         report_note(result, "a model that learned from these rounds looks better than it is; "
@@ -242,7 +250,7 @@ int evaluate_command(int argc, char **argv) {
     report result = report_create();
     cb_evaluation *evaluation = (is_journal(asked.operands[1]) ? judge_on_journal : judge_on_file)(
         &asked, &judged, &result);
-    report_estimates(&result, evaluation, asked.confidence);
+    report_estimates(&result, evaluation, asked.confidence, judged.actions.aim);
     report_print(&result, asked.json);
 
     cb_evaluation_destroy(evaluation);

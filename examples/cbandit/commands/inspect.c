@@ -19,6 +19,10 @@ static void report_space(report *result, const model *saved) {
         report_line(result, "Action coordinates", "%zu, %s", action_dim,
                     saved->actions.labels ? "of points" : "in a box");
     }
+    if (saved->actions.aim == GOAL_MINIMIZE) {
+        report_line(result, "Goal", "a low cost");
+    }
+    json_add_text(result->json, "goal", goal_names[MAX(saved->actions.aim, GOAL_MAXIMIZE)]);
     size_t retired = 0;
     for (size_t arm = 0; arm < cb_space_arm_count(space); arm++) {
         retired += cb_space_is_retired(space, arm) != 0;

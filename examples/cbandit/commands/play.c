@@ -51,7 +51,8 @@ static void read_request(request *self, int argc, char **argv) {
         argc, argv,
         &(command_line){"Plays each row of a CSV table once. The policy sees the other columns, "
                         "picks a label or a number, and hears only that action's reward: 1 for "
-                        "the right label, or minus the distance to a numeric target.",
+                        "the right label, minus the distance to a numeric target, or with "
+                        "--outcomes the action's own column.",
                         flags, "TABLE\n--env NAME", 0, 1, &self->table, print_comparison_help});
     check_source(self->table, self->env, &self->env_settings,
                  self->shuffle || any_dataset_flag(&self->rules));
@@ -96,12 +97,18 @@ static double recent_reward(const score *curves, size_t mark) {
     return reward_between(curves, mark + 1 > window ? mark + 1 - window : 0, mark);
 }
 
-static void write_curve(const char *path, const score *curves) {
-    csv_file csv = csv_create(path, "round,mean_reward,recent_reward,dictionary_size,seconds");
+static goal goal_of(const dataset *data) {
+    return data ? data->actions.aim : GOAL_MAXIMIZE;
+}
+
+static void write_curve(const char *path, const score *curves, goal aim) {
+    g_autofree char *header = g_strdup_printf("round,mean_%s,recent_%s,dictionary_size,seconds",
+                                              goal_noun(aim), goal_noun(aim));
+    csv_file csv = csv_create(path, header);
     for (size_t mark = 0; mark < curves->count; mark++) {
         csv_number(&csv, curves->round[mark]);
-        csv_number(&csv, curves->reward[mark]);
-        csv_number(&csv, round(recent_reward(curves, mark) * 1e12) / 1e12);
+        csv_number(&csv, goal_convert(aim, curves->reward[mark]));
+        csv_number(&csv, goal_convert(aim, round(recent_reward(curves, mark) * 1e12) / 1e12));
         csv_number(&csv, curves->dictionary[mark]);
         csv_number(&csv, curves->seconds[mark]);
         csv_end_row(&csv);
@@ -111,7 +118,8 @@ static void write_curve(const char *path, const score *curves) {
 
 static void write_plot(const request *asked, const dataset *data, const char *policy_name,
                        const score *curves, const baselines *base) {
-    double sign = !data || data->actions.labels ? 1 : -1;
+    bool is_loss = data && !data->actions.labels;
+    double sign = is_loss ? -1 : goal_convert(goal_of(data), 1);
     double mean[CURVE_POINTS];
     double recent[CURVE_POINTS];
     for (size_t mark = 0; mark < curves->count; mark++) {
@@ -127,8 +135,9 @@ static void write_plot(const request *asked, const dataset *data, const char *po
              : g_strdup_printf("%s on %s", policy_name, asked->env);
 
     plot *figure = plot_create(NULL, 1);
-    plot_add_panel(figure, (plot_panel){title, "round", sign > 0 ? "reward" : "loss",
-                                        .y_max = data && sign > 0 ? 1.02 : 0, .key = KEY_BESIDE});
+    plot_add_panel(figure, (plot_panel){title, "round", is_loss ? "loss" : goal_noun(goal_of(data)),
+                                        .y_max = data && !is_loss && !data->outcomes ? 1.02 : 0,
+                                        .key = KEY_BESIDE});
     plot_add_line(figure, (plot_line){"mean so far", curves->count, curves->round, .y = mean});
     plot_add_line(figure, (plot_line){"recent rounds", curves->count, curves->round, .y = recent});
     plot_add_line(figure, (plot_line){data ? "best fixed action" : "best play", 2, ends, fixed,
@@ -144,18 +153,17 @@ static void report_score(report *result, const dataset *data, const score *curve
     double microseconds = 1e6 * curves->total_seconds / rounds;
     report_line(result, "Rounds", "%.0f", rounds);
     report_line(result, "Time a round", "%.2f microseconds", microseconds);
-    report_line(result, "Mean reward", "%.4f", curves->mean_reward);
-    report_line(result, "  in the last tenth", "%.4f", recent);
-    report_line(result, "  of random play", "%.4f", base->random);
-    if (!data) {
-        report_line(result, "  of best play", "%.4f", base->fixed);
-        report_line(result, "Regret", "%.2f", curves->total_regret);
-        report_number(result, "regret", curves->total_regret);
-    } else if (data->actions.labels) {
+    goal aim = goal_of(data);
+    report_line(result, aim == GOAL_MINIMIZE ? "Mean cost" : "Mean reward", "%.4f",
+                goal_convert(aim, curves->mean_reward));
+    report_line(result, "  in the last tenth", "%.4f", goal_convert(aim, recent));
+    report_line(result, "  of random play", "%.4f", goal_convert(aim, base->random));
+    if (data && data->actions.labels) {
         const char *label = vocabulary_word(data->actions.labels, (size_t)base->fixed_action);
-        report_line(result, "  of best fixed arm", "%.4f (%s)", base->fixed, label);
+        report_line(result, "  of best fixed arm", "%.4f (%s)", goal_convert(aim, base->fixed),
+                    label);
         json_add_text(result->json, "best_fixed_action", label);
-    } else {
+    } else if (data) {
         report_line(result, "  of best constant", "%.4f (%g)", base->fixed, base->fixed_action);
         report_line(result, "Mean loss",
                     "%.4f (|action - target|, with the target scaled to [0, 1])",
@@ -163,11 +171,19 @@ static void report_score(report *result, const dataset *data, const score *curve
         report_number(result, "best_fixed_action", base->fixed_action);
         report_number(result, "mean_loss", fabs(curves->mean_reward));
     }
+    if (!data || data->outcomes) {
+        report_line(result, "  of best play", "%.4f", goal_convert(aim, curves->mean_best));
+        report_line(result, "Regret", "%.2f", curves->total_regret);
+        report_number(result, "regret", curves->total_regret);
+        report_outcome(result, "best", aim, curves->mean_best);
+    }
+    if (data) {
+        report_outcome(result, "best_fixed", aim, base->fixed);
+    }
     report_number(result, "rounds", rounds);
-    report_number(result, "mean_reward", curves->mean_reward);
-    report_number(result, "recent_reward", recent);
-    report_number(result, "random_reward", base->random);
-    report_number(result, data ? "best_fixed_reward" : "best_reward", base->fixed);
+    report_outcome(result, "mean", aim, curves->mean_reward);
+    report_outcome(result, "recent", aim, recent);
+    report_outcome(result, "random", aim, base->random);
     report_number(result, "microseconds_per_round", microseconds);
 }
 
@@ -226,7 +242,7 @@ int play_command(int argc, char **argv) {
     if (data) {
         report_dataset_reading(&result, data);
     }
-    if (data && !asked.shuffle) {
+    if (data && !data->outcomes && !asked.shuffle) {
         note_sorted_rows(data, &result);
     }
     cb_policy *policy = seeded_policy(asked.policy, space, asked.seed, settings);
@@ -240,7 +256,7 @@ int play_command(int argc, char **argv) {
         model_save_numbered(policy, asked.save);
     }
     if (asked.curve) {
-        write_curve(asked.curve, &curves);
+        write_curve(asked.curve, &curves, goal_of(data));
     }
     if (asked.plot) {
         write_plot(&asked, data, policy ? cb_policy_algorithm(policy) : "random", &curves, &base);

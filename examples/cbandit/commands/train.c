@@ -29,8 +29,8 @@ static void read_request(request *self, int argc, char **argv) {
     parse_command_line(
         argc, argv,
         &(command_line){"Learns from a log of any size: CSV, Vowpal Wabbit's, or a service's "
-                        "journal. In CSV, every column but the action, the reward and the "
-                        "probability is context.",
+                        "journal. In CSV, every column but the action, the reward, the weight and "
+                        "the probability is context.",
                         flags, "LOG --save FILE", 1, 1, &self->log, print_policy_help});
     if (!self->save) {
         die("say where the model goes with --save FILE");
@@ -74,6 +74,7 @@ static void save(const model *learner, const log_file *log, const char *path) {
     memcpy(origin.columns, log->columns, sizeof origin.columns);
     action_set actions = learner->actions;
     actions.name = log->columns[LOG_ACTION] ? (char *)log->columns[LOG_ACTION] : actions.name;
+    actions.aim = log->aim;
     model_save(learner->policy, &learner->columns, &actions, &origin, path);
 }
 

@@ -12,20 +12,6 @@ enum { ROWS_TO_RECUR = 10 };
 static const char *const advice =
     "; correct it, or read the column as labels with --actions discrete";
 
-/* The length of a label without the ".0" that programs add to whole numbers. Three zeros stay,
- * since 1.000 may be a thousand. */
-static size_t bare_length(const char *label) {
-    size_t sign = *label == '-';
-    size_t whole = sign + strspn(label + sign, "0123456789");
-    if (whole > sign && (label[whole] == '.' || label[whole] == ',')) {
-        size_t zeros = strspn(label + whole + 1, "0");
-        if (zeros > 0 && zeros != 3 && !label[whole + 1 + zeros]) {
-            return whole;
-        }
-    }
-    return strlen(label);
-}
-
 /* Numbers by value, then words by their bytes. */
 static int label_order(const void *left, const void *right) {
     const char *a = *(const char *const *)left;
@@ -52,19 +38,17 @@ static vocabulary *sorted(const vocabulary *labels) {
 }
 
 /* Stops one past the limit. */
-static vocabulary *distinct_labels(const table *source, size_t column, bool numeric) {
+static vocabulary *distinct_labels(const table *source, size_t column) {
     vocabulary *labels = vocabulary_create();
     for (size_t row = 0; row < source->row_count && vocabulary_size(labels) <= MAX_LABELS; row++) {
-        const char *cell = table_cell(source, row, column);
-        size_t length = numeric ? bare_length(cell) : 0;
-        g_autofree char *bare = numeric && cell[length] ? g_strndup(cell, length) : NULL;
-        vocabulary_add(labels, bare ? bare : cell);
+        char spelling[SPELLING_BYTES];
+        vocabulary_add(labels, cell_spelling(table_cell(source, row, column), spelling));
     }
     return labels;
 }
 
-static bool fit_labels(action_set *self, table *source, size_t column, bool numeric, failure *why) {
-    vocabulary *labels = distinct_labels(source, column, numeric);
+static bool fit_labels(action_set *self, table *source, size_t column, failure *why) {
+    vocabulary *labels = distinct_labels(source, column);
     self->labels = sorted(labels);
     vocabulary_destroy(labels);
     column_note_lookalikes(source, column, self->labels);
@@ -97,7 +81,7 @@ static bool numbers_are_codes(action_set *self, const table *source, size_t colu
         self->reason = "its name says so";
         return true;
     }
-    vocabulary *labels = distinct_labels(source, column, true);
+    vocabulary *labels = distinct_labels(source, column);
     size_t count = vocabulary_size(labels);
     vocabulary_destroy(labels);
     if (!whole) {
@@ -137,7 +121,7 @@ bool actions_fit(action_set *self, table *source, size_t column, const char *rea
     } else if (as_numbers) {
         self->other_reading = continuous ? "discrete" : "continuous";
     }
-    return continuous || fit_labels(self, source, column, numeric, why);
+    return continuous || fit_labels(self, source, column, why);
 }
 
 size_t actions_find(const action_set *self, const char *label) {
@@ -145,8 +129,8 @@ size_t actions_find(const action_set *self, const char *label) {
     if (arm != SIZE_MAX) {
         return arm;
     }
-    g_autofree char *bare = g_strndup(label, bare_length(label));
-    return vocabulary_match(self->labels, bare);
+    char spelling[SPELLING_BYTES];
+    return vocabulary_match(self->labels, cell_spelling(label, spelling));
 }
 
 bool actions_code(const action_set *self, table *source, size_t column, double *values,

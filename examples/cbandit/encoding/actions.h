@@ -2,6 +2,7 @@
 #ifndef CBANDIT_TOOL_ACTIONS_H
 #define CBANDIT_TOOL_ACTIONS_H
 
+#include "encoding/goal.h"
 #include "table/table.h"
 
 enum { MAX_LABELS = 10000 };
@@ -13,7 +14,8 @@ typedef struct action_set {
     double low, high;             /* of a continuous action, or its first side */
     GArray *more_low, *more_high; /* of double: its other sides; NULL if there are none */
     char *cost, *value; /* a number or a column. The first makes it a price, the second a bid */
-    const char *reason; /* why it was read this way; static */
+    goal aim;
+    const char *reason;        /* why it was read this way; static */
     const char *other_reading; /* the one that --actions could ask for instead, or NULL */
 } action_set;
 

@@ -4,9 +4,15 @@
 
 #include "table/table.h"
 
-enum { MAX_CATEGORIES = 100 };
+enum { MAX_CATEGORIES = 100, MAX_LISTED_VALUES = 100 };
 
-typedef enum field_kind { FIELD_NUMBER, FIELD_CATEGORY, FIELD_WORDS, FIELD_KINDS } field_kind;
+typedef enum field_kind {
+    FIELD_NUMBER,
+    FIELD_CATEGORY,
+    FIELD_WORDS,
+    FIELD_VECTOR,
+    FIELD_KINDS
+} field_kind;
 
 extern const char *const field_kind_names[FIELD_KINDS];
 
@@ -17,8 +23,10 @@ typedef struct field {
     char *name;
     field_kind kind;
     vocabulary *categories; /* those of a dense context */
+    vocabulary *values;     /* in a record, a category's values if they are few; otherwise NULL */
     double fill;            /* stands for a missing number; NaN refuses one */
     bool marks_missing;
+    size_t length; /* of a vector */
     bool of_candidates;
 } field;
 
@@ -26,13 +34,15 @@ typedef struct encoding {
     GArray *fields;     /* of field; NULL until there is one */
     size_t context_dim; /* of a dense context */
     bool records;
+    bool as_written; /* categories keep their spelling, as a host's model and one from 1.1 expect */
     bool open; /* the records also have fields that are not listed, as those of VW's logs do */
 } encoding;
 
 /* A table's rows, ready to be laid out as contexts. */
 typedef struct coded_rows {
-    size_t *columns; /* the table's column for each field */
-    double **values; /* for each field, a number or a kept category a row, or NaN */
+    size_t *columns; /* the table's column for each field; a vector's first */
+    bool *used;      /* for each of the table's columns, whether a field takes it */
+    double **values; /* for each field, a number, a vector or a kept category a row, or NaN */
     size_t count;    /* fields */
 } coded_rows;
 
@@ -57,6 +67,9 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
 /* Codes another table, whose columns are matched by name. */
 bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why);
 
+/* Before a model learns from another table: adds its categories to the fields' lists of values. */
+void encoding_meet_values(encoding *self, const table *source);
+
 /* Gives each row the number of its category, and returns how many have none of them. */
 size_t code_categories(const table *source, size_t column, const vocabulary *categories,
                        double *values);
@@ -73,6 +86,11 @@ static inline size_t encoding_dim(const encoding *self) {
 }
 
 void encoding_free(encoding *self);
+
+/* For fitting. The second takes over the values, and the third adds those of a vector. */
+coded_rows coded_rows_create(const table *source, size_t most_fields);
+void coded_rows_add(coded_rows *rows, size_t column, double *values);
+bool code_vector(const field *item, coded_rows *rows, table *source, failure *why);
 void coded_rows_free(coded_rows *rows);
 
 #endif

@@ -1,8 +1,10 @@
 /* Chooses how each column of a table enters the context. */
 #include <math.h>
+#include <string.h>
 
 #include "encoding/encoding.h"
 #include "encoding/guess.h"
+#include "encoding/vectors.h"
 #include "support/statistics.h"
 #include "table/cell.h"
 #include "table/column.h"
@@ -13,7 +15,8 @@ typedef enum role {
     ROLE_RESERVED,
     ROLE_TEXT,
     ROLE_NUMBER,
-    ROLE_WORDS
+    ROLE_WORDS,
+    ROLE_VECTOR
 } role;
 
 typedef struct fitting {
@@ -23,22 +26,23 @@ typedef struct fitting {
     size_t column;
     const char *name;
     bool unsaved;
-    size_t doubtful_count, doubtful; /* columns of numbers that may be codes, and the first */
+    size_t gapped_count, gapped, gaps; /* columns of numbers with gaps, the first, and its gaps */
+    size_t doubtful_count, doubtful;   /* columns of numbers that may be codes, and the first */
 } fitting;
 
 /* Takes over the values. */
 static void keep(fitting *self, field item, double *values) {
     item.name = g_strdup(self->name);
     encoding_add(self->out, item);
-    self->rows->columns[self->rows->count] = self->column;
-    self->rows->values[self->rows->count++] = values;
+    coded_rows_add(self->rows, self->column, values);
 }
 
 static vocabulary *every_text(const table *source, size_t column) {
     vocabulary *all = vocabulary_create();
     for (size_t row = 0; row < source->row_count; row++) {
         const char *cell = table_cell(source, row, column);
-        vocabulary_add(all, cell_is_missing(cell) ? "" : cell);
+        char spelling[SPELLING_BYTES];
+        vocabulary_add(all, cell_is_missing(cell) ? "" : cell_spelling(cell, spelling));
     }
     return all;
 }
@@ -56,6 +60,18 @@ static void keep_commonest(fitting *self, const vocabulary *all) {
                    self->name, vocabulary_size(all), MAX_CATEGORIES, others);
     }
     keep(self, item, values);
+}
+
+/* A sample may lack some, so it gives no list. */
+static vocabulary *few_values(const table *source, const vocabulary *all) {
+    vocabulary *values =
+        !source->sampled && vocabulary_size(all) <= MAX_LISTED_VALUES ? vocabulary_create() : NULL;
+    for (size_t i = 0; values && i < vocabulary_size(all); i++) {
+        if (*vocabulary_word(all, i)) {
+            vocabulary_add(values, vocabulary_word(all, i));
+        }
+    }
+    return values;
 }
 
 static void fit_text(fitting *self, role asked) {
@@ -86,7 +102,10 @@ static void fit_text(fitting *self, role asked) {
             "and few cells repeat (--text keeps it)",
             self->name, first);
     } else if (self->out->records) {
-        keep(self, (field){.kind = FIELD_CATEGORY}, NULL);
+        vocabulary *commonest = vocabulary_commonest(all, MAX_CATEGORIES);
+        column_note_lookalikes(source, self->column, commonest);
+        vocabulary_destroy(commonest);
+        keep(self, (field){.kind = FIELD_CATEGORY, .values = few_values(source, all)}, NULL);
     } else {
         keep_commonest(self, all);
     }
@@ -142,12 +161,27 @@ static bool fit_numbers(fitting *self, role asked, failure *why) {
             "column \"%.60s\" lacks %zu of %zu values; each is marked and read as the median, %g",
             self->name, source->row_count - count, source->row_count, item.fill);
     }
+    if (self->out->records && count < source->row_count && self->gapped_count++ == 0) {
+        self->gapped = self->column;
+        self->gaps = source->row_count - count;
+    }
     keep(self, item, g_steal_pointer(&values));
     return true;
 }
 
+static bool keep_vector(fitting *self, const char *name, size_t length, failure *why) {
+    field item = {.name = g_strdup(name), .kind = FIELD_VECTOR, .length = length};
+    encoding_add(self->out, item);
+    return code_vector(&item, self->rows, self->source, why);
+}
+
 static bool fit_column(fitting *self, role asked, failure *why) {
     table *source = self->source;
+    size_t length =
+        asked == ROLE_OPEN && self->out->records ? vector_length_in_cells(source, self->column) : 0;
+    if (length > 1) {
+        return keep_vector(self, self->name, length, why);
+    }
     bool numeric = asked == ROLE_OPEN && column_holds_numbers(source, self->column);
     const char *word = numeric ? column_common_word(source, self->column) : NULL;
     if (word) {
@@ -182,24 +216,63 @@ static bool assign(const table *source, const word_list *names, const char *flag
     return true;
 }
 
-/* Records are used unasked only where a dense context would lose a whole column of free text. */
-static bool needs_records(table *source, const role *roles) {
-    bool found = false;
-    for (size_t column = 0; column < source->column_count && !found; column++) {
-        if (roles[column] == ROLE_OPEN && !column_holds_numbers(source, column) &&
-            texts_are_phrases(source, column)) {
-            vocabulary *all = every_text(source, column);
-            found = texts_are_unique(source, all);
-            vocabulary_destroy(all);
+static bool fit_named_vector(fitting *self, const char *name, role *roles, failure *why) {
+    g_autoptr(GArray) columns = NULL;
+    if (!vector_find(self->source, name, "--vector", &columns, why)) {
+        return false;
+    }
+    for (size_t i = 0; i < columns->len; i++) {
+        size_t column = g_array_index(columns, size_t, i);
+        if (roles[column] != ROLE_OPEN) {
+            return failed(why,
+                          "--vector takes column \"%.60s\", which already has another part to play",
+                          table_column_name(self->source, column));
         }
-        if (found) {
+        roles[column] = ROLE_VECTOR;
+    }
+    size_t length = columns->len > 1
+                        ? columns->len
+                        : vector_length_in_cells(self->source, g_array_index(columns, size_t, 0));
+    return length > 0 ? keep_vector(self, name, length, why)
+                      : failed(why,
+                               "%s: column \"%.60s\" does not hold lists of numbers of one length, "
+                               "as [0.1, 0.2] is",
+                               self->source->name, name);
+}
+
+/* A host that passes them as one vector would find that the model knows none of its fields. */
+static void note_numbered_columns(const encoding *self, table *source) {
+    enum { FEWEST_PARTS = 4 };
+    for (size_t i = 0; i < encoding_size(self); i++) {
+        const field *item = encoding_field(self, i);
+        g_auto(GStrv) stem = item->kind == FIELD_NUMBER
+                                 ? g_regex_split_simple("[-_. []?(?<![0-9])3]?$", item->name, 0, 0)
+                                 : NULL;
+        g_autoptr(GArray) parts =
+            stem && stem[0] && stem[1] && *stem[0] ? vector_parts(source, stem[0]) : NULL;
+        if (parts && parts->len >= FEWEST_PARTS) {
             table_note(source,
-                       "column \"%.60s\" is free text, so the rows are read as records, which use "
-                       "its words (--no-records leaves it out)",
-                       table_column_name(source, column));
+                       "\"%.60s\" and the %u columns numbered like it are separate fields; if your "
+                       "program passes them as one vector, give --vector %.60s",
+                       item->name, parts->len - 1, stem[0]);
+            return;
         }
     }
-    return found;
+}
+
+/* A table of numbers with no gaps needs no records. Each column's median stands for any gap that a
+ * later file has. */
+static void make_dense_if_plain(fitting *self) {
+    bool plain = self->gapped_count == 0;
+    for (size_t i = 0; i < encoding_size(self->out); i++) {
+        plain = plain && encoding_field(self->out, i)->kind == FIELD_NUMBER;
+    }
+    self->out->records = !plain;
+    /* Medians take a tenth of the time of reading. */
+    for (size_t i = 0; plain && !self->unsaved && i < encoding_size(self->out); i++) {
+        encoding_field(self->out, i)->fill =
+            median_of(self->rows->values[i], self->source->row_count);
+    }
 }
 
 bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_rules *rules,
@@ -212,24 +285,41 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
                 assign(source, &rules->text, "--text", ROLE_TEXT, roles, why) &&
                 assign(source, &rules->numbers, "--number", ROLE_NUMBER, roles, why) &&
                 assign(source, &rules->words, "--words", ROLE_WORDS, roles, why);
-    self->records = self->records || rules->records || rules->words.count > 0;
-    if (self->records && rules->no_records) {
-        return failed(why, "--no-records cannot go with --records, --words or candidates");
+    bool must_be_records =
+        self->records || rules->records || rules->words.count > 0 || rules->vectors.count > 0;
+    if (must_be_records && rules->no_records) {
+        return failed(why,
+                      "--no-records cannot go with --records, --words, --vector or candidates");
     }
-    self->records = self->records || (fine && rules->may_use_records && !rules->no_records &&
-                                      needs_records(source, roles));
-    rows->columns = g_new(size_t, source->column_count);
-    rows->values = g_new(double *, source->column_count);
+    self->records = must_be_records || (rules->may_use_records && !rules->no_records);
+    *rows = coded_rows_create(source, source->column_count);
     fitting work = {.out = self, .rows = rows, .source = source, .unsaved = rules->unsaved};
+    for (size_t i = 0; fine && i < rules->vectors.count; i++) {
+        fine = fit_named_vector(&work, rules->vectors.words[i], roles, why);
+    }
     for (; fine && work.column < source->column_count; work.column++) {
         role asked = roles[work.column];
         work.name = table_column_name(source, work.column);
-        fine = asked == ROLE_IGNORED || asked == ROLE_RESERVED || fit_column(&work, asked, why);
+        fine = asked == ROLE_IGNORED || asked == ROLE_RESERVED || asked == ROLE_VECTOR ||
+               fit_column(&work, asked, why);
+    }
+    if (fine && self->records && !must_be_records) {
+        make_dense_if_plain(&work);
+    }
+    if (fine && self->records && !rules->unsaved) {
+        note_numbered_columns(self, source);
+    }
+    if (work.gapped_count > 0) {
+        table_note(
+            source,
+            "%zu column%s of numbers with gaps; the first, \"%.60s\", lacks %zu of %zu values",
+            work.gapped_count, plural(work.gapped_count), table_column_name(source, work.gapped),
+            work.gaps, source->row_count);
     }
     if (work.doubtful_count > 0) {
         table_note(source,
                    "%zu column%s of whole numbers that repeat, the first \"%.60s\", read as "
-                   "quantities; if one holds ids or codes, name it with --text and give --records",
+                   "quantities; if one holds ids or codes, name it with --text",
                    work.doubtful_count, plural(work.doubtful_count),
                    table_column_name(source, work.doubtful));
     }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "encoding/vectors.h"
 #include "logs/csv_log.h"
 #include "table/cell.h"
 
@@ -121,7 +122,7 @@ static bool settle_actions(csv_log *self, failure *why) {
     if (learner->policy &&
         (shaped || (model_names_columns(learner) && any_type_flag(&rules->table)))) {
         return failed(why, "the model already says how to read each column, so --actions, --low, "
-                           "--high, --text, --number and --words do not apply");
+                           "--high, --text, --number, --words and --vector do not apply");
     }
     if (learner->policy) {
         return !learner->actions.labels || self->sides == 0 ||
@@ -136,15 +137,40 @@ static bool settle_actions(csv_log *self, failure *why) {
            failed(why, "candidates take no --actions, --low, --high, --cost or --value");
 }
 
+static bool differs_from_above(const csv_log *self, const field *item, size_t index, size_t row) {
+    size_t column = self->rows.columns[index];
+    if (item->kind != FIELD_VECTOR) {
+        return strcmp(table_cell(self->source, row, column),
+                      table_cell(self->source, row - 1, column)) != 0;
+    }
+    const double *values = self->rows.values[index] + row * item->length;
+    return memcmp((const void *)values, (const void *)(values - item->length),
+                  item->length * sizeof *values) != 0;
+}
+
 /* A column that differs within a round belongs to its candidates. */
 static void mark_candidates(const csv_log *self, encoding *columns) {
     for (size_t row = 1; row < self->source->row_count; row++) {
         for (size_t i = 0; csv_continues_event(self, row) && i < encoding_size(columns); i++) {
             size_t column = self->rows.columns[i];
-            encoding_field(columns, i)->of_candidates =
-                encoding_field(columns, i)->of_candidates || column == self->columns[LOG_ACTION] ||
-                strcmp(table_cell(self->source, row, column),
-                       table_cell(self->source, row - 1, column)) != 0;
+            field *item = encoding_field(columns, i);
+            item->of_candidates = item->of_candidates || column == self->columns[LOG_ACTION] ||
+                                  differs_from_above(self, item, i, row);
+        }
+    }
+}
+
+/* A host's model may have a vector that the table has as numbered columns. */
+static void add_models_vectors(const csv_log *self, table_rules *rules) {
+    const cb_policy *policy = self->log->learner->policy;
+    for (size_t i = 0; i < cb_policy_field_count(policy) && rules->vectors.count < MAX_REPEATS;
+         i++) {
+        const char *name = NULL;
+        must(cb_policy_field(policy, i, &name, NULL, NULL));
+        g_autoptr(GArray) parts =
+            table_find(self->source, name) == SIZE_MAX ? vector_parts(self->source, name) : NULL;
+        if (parts && parts->len > 1 && !word_list_has(&rules->vectors, name)) {
+            rules->vectors.words[rules->vectors.count++] = name;
         }
     }
 }
@@ -160,6 +186,9 @@ static bool settle_context(csv_log *self, failure *why) {
         count += self->columns[role] != SIZE_MAX;
     }
     if (learner->policy && (model_names_columns(learner) || !learner->columns.records)) {
+        if (self->log->rules->purpose == TO_TRAIN) {
+            encoding_meet_values(&learner->columns, self->source);
+        }
         self->rows = model_code_rows(learner, self->source, &rules, reserved, count);
         return true;
     }
@@ -170,7 +199,8 @@ static bool settle_context(csv_log *self, failure *why) {
         rules.text.words[rules.text.count++] = table_column_name(self->source, id);
     }
     encoding known = learner->columns;
-    learner->columns = (encoding){.records = known.records};
+    learner->columns = (encoding){.records = known.records, .as_written = known.as_written};
+    add_models_vectors(self, &rules);
     encoding_free(&known);
     if (!encoding_fit(&learner->columns, &self->rows, self->source, &rules, reserved, count, why)) {
         return false;

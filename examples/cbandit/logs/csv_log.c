@@ -8,7 +8,8 @@ static void say_reading(const csv_log *self) {
     bool density = self->log->probability_kind == CB_PROBABILITY_DENSITY;
     const char *holds[LOG_ROLES] = {
         [LOG_ACTION] = kind_of_actions(actions),
-        [LOG_REWARD] = "higher is better",
+        [LOG_REWARD] = goal_direction(self->log->aim),
+        [LOG_WEIGHT] = "the rounds that a row stands for",
         [LOG_PROBABILITY] = density ? "a density" : "a chance",
         [LOG_POSITION] = self->top_position == 0 ? "the top is 0" : "the top is 1",
         [LOG_CHOSEN] = "the candidates that were played",
@@ -100,7 +101,9 @@ static void take_play(csv_log *self, size_t row, size_t arm) {
     }
     double position = self->values[LOG_POSITION][row] - self->top_position;
     logged_play play = {arm, position >= 0 ? (size_t)position : round->plays->len,
-                        self->values[LOG_REWARD][row], self->values[LOG_PROBABILITY][row], 1};
+                        goal_convert(self->log->aim, self->values[LOG_REWARD][row]),
+                        self->values[LOG_PROBABILITY][row],
+                        self->columns[LOG_WEIGHT] == SIZE_MAX ? 1 : self->values[LOG_WEIGHT][row]};
     if (self->rewards_are_wins && play.reward == 1) {
         play.reward = round->offset + round->slope * round->action[0];
     }
@@ -160,7 +163,8 @@ static bool next_csv(log_file *log) {
     }
     size_t rows = self->source->sampled ? self->source->file_rows : self->source->row_count;
     if (self->rows_read < rows) {
-        report_note(log->result, "left out %zu row%s in all, of rounds with no action or no reward",
+        report_note(log->result,
+                    "left out %zu row%s in all, of rounds with no action, reward or weight",
                     rows - self->rows_read, plural(rows - self->rows_read));
     }
     return false;

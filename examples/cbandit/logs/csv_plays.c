@@ -66,7 +66,7 @@ static bool check_probability(csv_log *self, size_t row, failure *why) {
            table_reject(self->source, row, column, problem, why);
 }
 
-/* A row that was not played is left with no reward. */
+/* A row that was not played, or counts for nothing, is left with no reward. */
 static bool check_play(csv_log *self, size_t row, failure *why) {
     double *reward = &self->values[LOG_REWARD][row];
     double chosen = self->values[LOG_CHOSEN][row];
@@ -78,6 +78,16 @@ static bool check_play(csv_log *self, size_t row, failure *why) {
     }
     if (isnan(*reward)) {
         return true;
+    }
+    double weight = self->values[LOG_WEIGHT][row];
+    if (weight == 0) {
+        *reward = NAN;
+        return true;
+    }
+    if (self->columns[LOG_WEIGHT] != SIZE_MAX &&
+        !(weight >= 1 / CB_MAX_WEIGHT && weight <= CB_MAX_WEIGHT)) {
+        return table_reject(self->source, row, self->columns[LOG_WEIGHT],
+                            "is not a weight, which is 0 or from 1e-6 to 1e6", why);
     }
     if (self->columns[LOG_POSITION] != SIZE_MAX &&
         !(position == floor(position) && position >= self->top_position &&

@@ -27,13 +27,18 @@ static bool is_typed_or_ignored(const csv_log *self, size_t column) {
     return taken;
 }
 
-/* Neither a flag nor the model gives the column another part. */
-static bool is_free(const csv_log *self, size_t column) {
-    bool taken = is_typed_or_ignored(self, column);
+static bool is_models_field(const csv_log *self, size_t column) {
     const encoding *known = &self->log->learner->columns;
+    bool taken = false;
     for (size_t i = 0; i < encoding_size(known); i++) {
         taken = taken || table_find(self->source, encoding_field(known, i)->name) == column;
     }
+    return taken;
+}
+
+/* Neither a flag nor the model gives the column another part. */
+static bool is_free(const csv_log *self, size_t column) {
+    bool taken = is_typed_or_ignored(self, column) || is_models_field(self, column);
     for (size_t role = 0; role < LOG_ROLES; role++) {
         taken = taken || self->columns[role] == column;
     }
@@ -53,7 +58,8 @@ static size_t free_column_like(const csv_log *self, const char *pattern) {
 
 /* A flag decides, then the name in the log that the model learned from, then the usual names. */
 static bool find_named(csv_log *self, log_role role, failure *why) {
-    const char *const *usual[LOG_ROLES] = {action_names, reward_names, probability_names};
+    const char *const *usual[LOG_ROLES] = {action_names, reward_names, probability_names,
+                                           weight_names};
     const char *given = self->log->rules->columns[role];
     const char *remembered = self->log->learner->origin.columns[role];
     size_t *column = &self->columns[role];
@@ -63,7 +69,8 @@ static bool find_named(csv_log *self, log_role role, failure *why) {
     if (*column == SIZE_MAX && usual[role]) {
         *column = find_log_column(self->source, prefix, usual[role]);
     }
-    if (role > LOG_REWARD && *column != SIZE_MAX && is_typed_or_ignored(self, *column)) {
+    if (role > LOG_REWARD && *column != SIZE_MAX &&
+        (is_typed_or_ignored(self, *column) || is_models_field(self, *column))) {
         *column = SIZE_MAX;
     }
     if (given && !table_require(self->source, given, flag_name, column, why)) {
@@ -156,6 +163,15 @@ static bool find_sides(csv_log *self, failure *why) {
            table_require(self->source, action_names[0], "--action", action, why);
 }
 
+static void note_possible_role(csv_log *self, log_role role, const char *pattern,
+                               const char *meaning) {
+    size_t column = free_column_like(self, pattern);
+    if (column != SIZE_MAX && self->columns[role] == SIZE_MAX && !self->log->learner->policy) {
+        table_note(self->source, "column \"%.60s\" is context; if it is %s, name it with --%s",
+                   table_column_name(self->source, column), meaning, role_names[role]);
+    }
+}
+
 static void guess_probability(csv_log *self) {
     size_t column = free_column_like(self, probability_pattern);
     bool fits = column != SIZE_MAX && column_holds_numbers(self->source, column);
@@ -168,13 +184,8 @@ static void guess_probability(csv_log *self) {
         self->columns[LOG_PROBABILITY] = column;
         return;
     }
-    column = free_column_like(self, "^p$|prob(?!le)|propens|p_?score|density");
-    if (column != SIZE_MAX && !self->log->learner->policy) {
-        table_note(self->source,
-                   "column \"%.60s\" is context; if it is the chance of the action, "
-                   "name it with --probability",
-                   table_column_name(self->source, column));
-    }
+    note_possible_role(self, LOG_PROBABILITY, "^p$|prob(?!le)|propens|p_?score|density",
+                       "the chance of the action");
 }
 
 static bool find_payoff(csv_log *self, failure *why) {
@@ -198,6 +209,38 @@ static bool find_payoff(csv_log *self, failure *why) {
     return !isnan(self->payoff_constant) ||
            table_require(self->source, amount, actions->cost ? "--cost" : "--value",
                          &self->payoff_column, why);
+}
+
+/* Unless a flag names it, a log with no rewards has its costs for them. */
+static bool find_reward(csv_log *self, failure *why) {
+    size_t *column = &self->columns[LOG_REWARD];
+    if (*column == SIZE_MAX && self->payoff_column == SIZE_MAX) {
+        *column = free_column_like(self, "^(cost|loss)$");
+    }
+    return *column != SIZE_MAX ||
+           table_require(self->source, reward_names[0], "--reward", column, why);
+}
+
+/* A model's own column keeps its goal. So does any other of a model of costs, unless it is named
+ * as rewards are. */
+static bool find_goal(csv_log *self, failure *why) {
+    log_file *log = self->log;
+    const action_set *actions = &log->learner->actions;
+    const char *name = table_column_name(self->source, self->columns[LOG_REWARD]);
+    const char *remembered = log->learner->origin.columns[LOG_REWARD];
+    bool is_own = remembered && table_find(self->source, remembered) == self->columns[LOG_REWARD];
+    bool inherits = is_own || (actions->aim == GOAL_MINIMIZE &&
+                               !g_regex_match_simple("reward", name, G_REGEX_CASELESS, 0));
+    log->aim = inherits ? actions->aim : GOAL_UNSAID;
+    if (!goal_settle(&log->aim, log->rules->aim, name, why)) {
+        return false;
+    }
+    if (is_own && actions->aim != GOAL_UNSAID && log->aim != actions->aim) {
+        return failed(why, "the model learned to %s column \"%.60s\", so --%s does not apply",
+                      goal_names[actions->aim], name, goal_names[log->aim]);
+    }
+    return log->aim != GOAL_MINIMIZE || !(actions->cost || actions->value) ||
+           failed(why, "a price or a bid earns what it pays, so --minimize does not apply");
 }
 
 bool csv_find_columns(csv_log *self, failure *why) {
@@ -224,18 +267,11 @@ bool csv_find_columns(csv_log *self, failure *why) {
     if (self->columns[LOG_PROBABILITY] == SIZE_MAX) {
         guess_probability(self);
     }
-    size_t position = free_column_like(self, position_pattern);
-    if (position != SIZE_MAX && self->columns[LOG_POSITION] == SIZE_MAX &&
-        !self->log->learner->policy) {
-        table_note(self->source,
-                   "column \"%.60s\" is context; if it is the place in a slate, name "
-                   "it with --position",
-                   table_column_name(self->source, position));
-    }
+    note_possible_role(self, LOG_POSITION, position_pattern, "the place in a slate");
+    note_possible_role(self, LOG_WEIGHT, "^((importance|row|instance|sampling)[-_. ]?)?weights?$",
+                       "the number of rounds that a row stands for");
     return (self->columns[LOG_EVENT] != SIZE_MAX || find_sides(self, why)) &&
-           (self->columns[LOG_REWARD] != SIZE_MAX ||
-            table_require(self->source, reward_names[0], "--reward", &self->columns[LOG_REWARD],
-                          why));
+           find_reward(self, why) && find_goal(self, why);
 }
 
 bool csv_probability_is_named(const csv_log *self, const char *ending) {

@@ -4,12 +4,13 @@
 
 static const char *const step = "logged_";
 
-const char *const role_names[LOG_ROLES] = {"action",   "reward", "probability",
+const char *const role_names[LOG_ROLES] = {"action",   "reward", "probability", "weight",
                                            "position", "chosen", "event"};
 const char *const action_names[] = {"action", "arm", NULL};
 const char *const reward_names[] = {"reward", NULL};
 const char *const probability_names[] = {"probability",      POINT_PROBABILITY, "propensity",
                                          "propensity_score", "action_density",  NULL};
+const char *const weight_names[] = {"round_weight", "sample_weight", NULL};
 
 static bool is_among(const char *name, const char *const *names) {
     while (*names && g_ascii_strcasecmp(name, *names) != 0) {
@@ -27,7 +28,7 @@ char *prefix_to_write(const table *source, const coded_rows *rows) {
             depth++;
         }
         if (is_among(name, action_names) || is_among(name, reward_names) ||
-            is_among(name, probability_names)) {
+            is_among(name, probability_names) || is_among(name, weight_names)) {
             steps = MAX(steps, depth);
         }
     }

@@ -12,6 +12,7 @@ typedef enum log_role {
     LOG_ACTION,
     LOG_REWARD,
     LOG_PROBABILITY,
+    LOG_WEIGHT,
     LOG_POSITION,
     LOG_CHOSEN,
     LOG_EVENT,
@@ -25,6 +26,7 @@ extern const char *const role_names[LOG_ROLES];
 extern const char *const action_names[];
 extern const char *const reward_names[];
 extern const char *const probability_names[];
+extern const char *const weight_names[];
 
 /* What goes before the log's own columns so that none is mistaken for one of the context's: ""
  * or, as often as needed, "logged_". The second finds it again. */

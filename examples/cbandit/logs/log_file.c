@@ -7,7 +7,8 @@
 
 bool any_csv_flag(const log_rules *rules) {
     bool any = any_table_flag(&rules->table) || rules->actions || rules->cost || rules->value ||
-               !isnan(rules->low) || !isnan(rules->high);
+               !isnan(rules->low) || !isnan(rules->high) || rules->aim.minimize ||
+               rules->aim.maximize;
     for (log_role role = 0; role < LOG_ROLES; role++) {
         any = any || rules->columns[role];
     }
@@ -180,8 +181,9 @@ void report_log(report *result, const log_file *self) {
     shown.name = self->columns[LOG_ACTION] ? (char *)self->columns[LOG_ACTION] : shown.name;
     report_actions(result, "Action", &shown);
     double mean = self->earned / self->weight;
-    report_line(result, "Reward", "\"%s\": mean %.6g", self->columns[LOG_REWARD], mean);
-    report_number(result, "logged_reward", mean);
+    report_line(result, self->aim == GOAL_MINIMIZE ? "Cost" : "Reward", "\"%s\": mean %.6g",
+                self->columns[LOG_REWARD], goal_convert(self->aim, mean));
+    report_outcome(result, "logged", self->aim, mean);
     if (self->columns[LOG_PROBABILITY]) {
         report_line(result,
                     self->probability_kind == CB_PROBABILITY_DENSITY ? "Density" : "Probability",

@@ -18,7 +18,8 @@ typedef struct log_rules {
     const char *actions;      /* "discrete", "continuous" or NULL */
     double low, high;         /* of a continuous action; NaN for the log's own */
     const char *cost, *value; /* a number or a column */
-    word_list kept;           /* columns that each round hands on */
+    goal_flags aim;
+    word_list kept; /* columns that each round hands on */
 } log_rules;
 
 /* clang-format off */
@@ -36,6 +37,9 @@ typedef struct log_rules {
     {"action", "COLUMN", "What was played (default: action or arm)", \
      .text = &(rules).columns[LOG_ACTION]}, \
     {"reward", "COLUMN", "What it earned (default: reward)", .text = &(rules).columns[LOG_REWARD]}, \
+    GOAL_FLAGS((rules).aim), \
+    {"weight", "COLUMN", "How many rounds each row stands for (default: round_weight or " \
+     "sample_weight)", .text = &(rules).columns[LOG_WEIGHT]}, \
     {"probability", "COLUMN", "The chance, or the density, with which it was played (default: " \
      "probability, propensity, pscore or the like)", .text = &(rules).columns[LOG_PROBABILITY]}, \
     {"position", "COLUMN", "Where it was shown in a slate", .text = &(rules).columns[LOG_POSITION]}, \
@@ -95,6 +99,7 @@ struct log_file {
     const char *columns[LOG_ROLES]; /* the file's name for each; NULL if it has none */
     const char *kept[MAX_REPEATS];  /* and for each of those that are kept */
     cb_probability_kind probability_kind;
+    goal aim;          /* of the reward's column; the rounds hold rewards either way */
     size_t known_arms; /* the model's arms before the log's new labels joined them */
 
     logged_round round;

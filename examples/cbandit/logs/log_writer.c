@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "encoding/vectors.h"
 #include "logs/log_columns.h"
 
 /* An environment's columns are x1, x2 and so on, and a box's action_1, action_2. */
@@ -47,7 +48,12 @@ void log_writer_add(void *user, const played_round *round) {
         csv_exact(&self->csv, round->context[i]);
     }
     for (size_t i = 0; data && i < encoding_size(&data->columns); i++) {
-        if (encoding_field(&data->columns, i)->kind != FIELD_NUMBER) {
+        const field *item = encoding_field(&data->columns, i);
+        if (item->kind == FIELD_VECTOR) {
+            g_autofree char *list =
+                vector_text(data->rows.values[i] + round->row * item->length, item->length);
+            csv_text(&self->csv, list);
+        } else if (item->kind != FIELD_NUMBER) {
             csv_text(&self->csv, table_cell(data->source, round->row, data->rows.columns[i]));
         } else {
             csv_exact(&self->csv, data->rows.values[i][round->row]);

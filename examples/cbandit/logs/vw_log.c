@@ -151,10 +151,12 @@ static void survey(const log_file *log, vw_log *self) {
     }
 }
 
-/* An action's number is its label. A host's model has no labels, so its arms go in order. */
+/* An action's number is its label. But a host's arms go by their places, from 0. */
 static void number_arms(log_file *log, vw_log *self) {
     const model *learner = log->learner;
-    size_t shift = learner->policy && !learner->note ? self->first_action : 0;
+    size_t shift = learner->columns.as_written && vocabulary_find(learner->actions.labels, "0") == 0
+                       ? self->first_action
+                       : 0;
     self->arms = g_new(size_t, self->last_action + 1);
     for (size_t action = self->first_action; action <= self->last_action; action++) {
         g_autofree char *label = g_strdup_printf("%zu", action - shift);

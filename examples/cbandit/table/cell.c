@@ -31,6 +31,25 @@ bool cell_is_missing_number(const char *text) {
     return cell_is_missing(text) || is_one_of(text, spellings);
 }
 
+const char *cell_spelling(const char *text, char buffer[SPELLING_BYTES]) {
+    static const char *const truths[] = {"true", "false", NULL};
+    if (is_one_of(text, truths)) {
+        return truths[g_ascii_tolower(*text) == 'f'];
+    }
+    size_t sign = *text == '-';
+    size_t whole = sign + strspn(text + sign, "0123456789");
+    if (whole == sign || whole >= SPELLING_BYTES || (text[whole] != '.' && text[whole] != ',')) {
+        return text;
+    }
+    /* Three zeros stay, since 1.000 may be a thousand. */
+    size_t zeros = strspn(text + whole + 1, "0");
+    if (zeros == 0 || zeros == 3 || text[whole + 1 + zeros]) {
+        return text;
+    }
+    g_strlcpy(buffer, text, whole + 1);
+    return buffer;
+}
+
 /* Copies a number's meaning from the user's spelling into C's. */
 typedef struct scan {
     const char *at;

@@ -12,4 +12,9 @@ bool cell_is_missing_number(const char *text);
  * the decimal point or comma. The text is valid UTF-8. The value may be infinite. */
 bool cell_number(const char *text, char mark, double *value);
 
+/* The one spelling of a category: 3.0 is 3, and True and TRUE are true. Returns the text itself,
+ * or the buffer. */
+enum { SPELLING_BYTES = 32 };
+const char *cell_spelling(const char *text, char buffer[SPELLING_BYTES]);
+
 #endif

@@ -35,12 +35,16 @@ bool table_require(const table *self, const char *name, const char *purpose, siz
                   names->str);
 }
 
-bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const char *),
-                        failure *why) {
+bool table_drop_empty(table *self, const size_t *columns, size_t count,
+                      bool (*is_missing)(const char *), failure *why) {
     size_t kept = 0;
     size_t first_line = 0;
     for (size_t row = 0; row < self->row_count; row++) {
-        if (!is_missing(table_cell(self, row, column))) {
+        size_t missing = 0;
+        while (missing < count && is_missing(table_cell(self, row, columns[missing]))) {
+            missing++;
+        }
+        if (missing < count) {
             for (size_t i = 0; kept < row && i < self->column_count; i++) {
                 self->columns[i].plain[kept] = self->columns[i].plain[row];
             }
@@ -50,13 +54,20 @@ bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const cha
         }
     }
     size_t dropped = self->row_count - kept;
+    const char *name = table_column_name(self, columns[0]);
+    const char *others = count > 1 ? " or its like" : "";
     if (dropped > 0) {
-        table_note(self, "left out %zu row%s with no \"%.60s\", the first on line %zu", dropped,
-                   plural(dropped), table_column_name(self, column), first_line);
+        table_note(self, "left out %zu row%s with no \"%.60s\"%s, the first on line %zu", dropped,
+                   plural(dropped), name, others, first_line);
     }
     self->row_count = kept;
-    return kept > 0 || failed(why, "%s: column \"%.60s\" has no values", self->name,
-                              table_column_name(self, column));
+    return kept > 0 ||
+           failed(why, "%s: column \"%.60s\"%s has no values", self->name, name, others);
+}
+
+bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const char *),
+                        failure *why) {
+    return table_drop_empty(self, &column, 1, is_missing, why);
 }
 
 void table_note(table *self, const char *format, ...) {

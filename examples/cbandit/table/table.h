@@ -13,6 +13,7 @@ typedef struct table_rules {
     const char *separator;                   /* one character, "tab" or "space" */
     const char *decimal;                     /* "point" or "comma" */
     word_list ignored, text, numbers, words; /* columns */
+    word_list vectors;                       /* the stems of numbered columns */
     bool records, no_records;
     bool may_use_records; /* unasked: the policy takes them */
     bool unsaved;         /* no other file will be read by this one's encoding */
@@ -85,7 +86,11 @@ size_t table_find(const table *self, const char *name);
 bool table_require(const table *self, const char *name, const char *purpose, size_t *column,
                    failure *why);
 
-/* Drops the rows with no value in a column, and notes it. Fails if none is left. */
+/* Drops the rows with no value in any of these columns, and notes it. Fails if none is left. */
+bool table_drop_empty(table *self, const size_t *columns, size_t count,
+                      bool (*is_missing)(const char *), failure *why);
+
+/* The same for one column. */
 bool table_drop_missing(table *self, size_t column, bool (*is_missing)(const char *), failure *why);
 
 void table_note(table *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
