@@ -25,9 +25,9 @@ test_support_dep = declare_dependency(
 )
 
 subdir('unit')
+subdir('service')
 if have_examples
   subdir('bench')
-  subdir('service')
   subdir('tool')
 endif
 subdir('abi')

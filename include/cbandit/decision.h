@@ -73,6 +73,17 @@ CB_API cb_status cb_decision_offer_records(cb_decision *decision,
  * cb_policy_choose_batch each decision's own. */
 CB_API cb_status cb_decision_offer_context(cb_decision *decision, const cb_record *context);
 
+/* What today's rule would play this round: an arm or a candidate, with NULL and 0; or else an
+ * action, with any arm. It stands until the next, and the round keeps it. SIZE_MAX with NULL and 0
+ * withdraws it. Each decision of a slate has its own. */
+CB_API cb_status cb_decision_offer_baseline(cb_decision *decision, size_t arm, const double *action,
+                                            size_t action_dim);
+
+/* Describes a logged round as part of an experiment: it had the chance `share`, above 0 and below
+ * 1, of being left to today's rule, and was if `held_out` is not 0. A service notes this by itself.
+ */
+CB_API cb_status cb_decision_set_holdout(cb_decision *decision, double share, int held_out);
+
 /* For a null or unset decision, or a field that does not apply, the arm is SIZE_MAX, the position
  * 0, a pointer NULL and the probability NaN. Pointers are borrowed from the decision. */
 CB_API const double *cb_decision_context(const cb_decision *decision);
@@ -81,10 +92,29 @@ CB_API const double *cb_decision_action(const cb_decision *decision);
 CB_API size_t cb_decision_position(const cb_decision *decision);
 CB_API double cb_decision_probability(const cb_decision *decision);
 CB_API cb_probability_kind cb_decision_probability_kind(const cb_decision *decision);
+CB_API double cb_decision_weight(const cb_decision *decision);        /* 1 unless it was set */
+CB_API const double *cb_decision_payoff(const cb_decision *decision); /* the offset and the slope */
 
-/* Turns the round, with its position and the offer that it was made from, into bytes that can
- * wait for the reward. *size receives the
- * bytes needed, and a NULL buffer asks for that alone. */
+/* The round's baseline: it returns the arm, or else *action receives the action. In these three
+ * calls any output may be NULL. */
+CB_API size_t cb_decision_baseline(const cb_decision *decision, const double **action);
+
+/* The round's share of holdout, or 0 outside an experiment. */
+CB_API double cb_decision_holdout(const cb_decision *decision, int *held_out);
+
+/* The size of the offer that the round was made from, or 0 if that was the whole space. *arms
+ * receives arms, and *actions rows of coordinates: for a range its lower and its upper corner. Both
+ * are NULL for records. */
+CB_API size_t cb_decision_offered(const cb_decision *decision, const size_t **arms,
+                                  const double **actions);
+
+/* Copies one of the round's candidates into `record`; for SIZE_MAX, its context. */
+CB_API cb_status cb_decision_record(const cb_decision *decision, size_t candidate,
+                                    cb_record *record);
+
+/* Turns the round, with its position, its baseline and the offer that it was made from, into bytes
+ * that can wait for the reward. *size receives the bytes needed, and a NULL buffer asks for that
+ * alone. */
 CB_API cb_status cb_decision_save(const cb_decision *decision, void *buffer, size_t capacity,
                                   size_t *size);
 

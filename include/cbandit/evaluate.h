@@ -6,10 +6,10 @@
 
 CB_BEGIN_DECLS
 
-/* It keeps nothing of the log or the target and never changes, so any number of threads may read
- * it. A round's weight w is the target's probability of the logged action over the logger's, p. A
- * target meets each round with its logged record, offer and payoff, and fills a slate down to the
- * round's position. With cb_decision_set_weight it counts as so many.
+/* It borrows nothing from the log or the target and never changes, so any number of threads may
+ * read it. A round's weight w is the target's probability of the logged action over the logger's,
+ * p. A target meets each round with its logged record, offer and payoff, and fills a slate down to
+ * the round's position. With cb_decision_set_weight it counts as so many.
  *
  * Where no round has a probability, cb_evaluate_policy and cb_evaluate_uniform estimate those of
  * discrete actions, and warn. Continuous actions need densities. Values that cannot be such are
@@ -48,6 +48,26 @@ CB_API cb_status cb_evaluate_uniform(const cb_log *log, const cb_space *space, c
 CB_API cb_status cb_evaluate_probabilities(const cb_log *log, const double *probabilities,
                                            size_t count, cb_evaluation **out);
 
+/* Judges today's rule, by the baseline that every round must have. With continuous actions it
+ * counts the rounds that were held out; in a log with none, it spreads the baseline as greedy does.
+ */
+CB_API cb_status cb_evaluate_baseline(const cb_log *log, const cb_space *space,
+                                      cb_evaluation **out);
+
+/* Judges always playing one of the space's arms. */
+CB_API cb_status cb_evaluate_arm(const cb_log *log, const cb_space *space, size_t arm,
+                                 cb_evaluation **out);
+
+/* Judges the logger itself, which needs no probabilities: every weight is 1. */
+CB_API cb_status cb_evaluate_logger(const cb_log *log, cb_evaluation **out);
+
+/* What the policy earned a round more than today's rule, over the log's rounds that have a share of
+ * holdout. The interval holds at every size of the log at once, so one may look after each round
+ * and stop when it pleases. It is infinite until there are 20 rewards on each side of the mean. Any
+ * output may be NULL. */
+CB_API cb_status cb_evaluate_lift(const cb_log *log, double confidence, double *value,
+                                  double *lower, double *upper);
+
 CB_API void cb_evaluation_destroy(cb_evaluation *evaluation);
 
 /* The target's mean reward a round, and an interval around it at a confidence from 0.5 to 0.9999,
@@ -56,6 +76,12 @@ CB_API void cb_evaluation_destroy(cb_evaluation *evaluation);
 CB_API cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
                                         double confidence, double *value, double *lower,
                                         double *upper);
+
+/* The same for what `first` would earn a round more than `second`. Both were made from one log, and
+ * the interval is on the difference round by round, so the luck that they share cancels. */
+CB_API cb_status cb_evaluation_difference(const cb_evaluation *first, const cb_evaluation *second,
+                                          cb_estimator estimator, double confidence, double *value,
+                                          double *lower, double *upper);
 
 /* sum(w)^2 / sum(w^2): how many rounds of the target's own the log is worth. 0 for a null handle.
  */

@@ -42,6 +42,27 @@ CB_API cb_status cb_record_add_category(cb_record *record, const char *name, con
 /* Free text, which counts as the set of its words, whatever their case. */
 CB_API cb_status cb_record_add_text(cb_record *record, const char *name, const char *utf8);
 
+typedef enum cb_field_kind {
+    CB_FIELD_NUMBER = 0,
+    CB_FIELD_VECTOR = 1,
+    CB_FIELD_CATEGORY = 2,
+    CB_FIELD_TEXT = 3
+} cb_field_kind;
+
+/* Reads a field back; their order is not the host's. Names and numbers are kept as they came. A
+ * category or a word is kept only as its 64-bit hash, which for a category is XXH3 of its bytes.
+ * `name` has room for CB_MAX_NAME_LENGTH + 1 bytes. One of *numbers and *hashes receives *count
+ * values, borrowed until the record next changes, and the other NULL. Any output may be NULL. */
+CB_API size_t cb_record_field_count(const cb_record *record);
+CB_API cb_status cb_record_field(const cb_record *record, size_t index, char *name,
+                                 cb_field_kind *kind, size_t *count, const double **numbers,
+                                 const uint64_t **hashes);
+
+/* Gives a record a new field of categories or text by its hashes, which ascend as cb_record_field
+ * gives them. A policy cannot tell it from the original. */
+CB_API cb_status cb_record_set_hashes(cb_record *record, const char *name, cb_field_kind kind,
+                                      const uint64_t *hashes, size_t count);
+
 CB_API void cb_record_destroy(cb_record *record);
 
 CB_END_DECLS

@@ -39,6 +39,7 @@ void cb_decision_destroy(cb_decision *decision) {
         cbi_round_release(&decision->round);
         release(&decision->offer);
         release(&decision->record);
+        release(&decision->baseline);
         cbi_scratch_release(&decision->scratch);
         free(decision);
     }
@@ -64,6 +65,12 @@ static void copy_or_zero(double *to, const double *from, size_t count) {
     }
 }
 
+static void keep_round(cb_decision *decision, const cbi_round *round) {
+    cbi_round_keep(&decision->round, round);
+    decision->is_set = true;
+    decision->is_cached = false;
+}
+
 void cbi_decision_store(cb_decision *decision, cbi_round round, const double *context,
                         const double *action, const double *trace_values) {
     const cbi_shape *shape = &decision->shape;
@@ -74,9 +81,13 @@ void cbi_decision_store(cb_decision *decision, cbi_round round, const double *co
         trace_values = decision->payoff;
     }
     copy_or_zero(own_action + shape->action_dim, trace_values, cbi_trace_length(shape));
-    cbi_round_keep(&decision->round, &round);
-    decision->is_set = true;
-    decision->is_cached = false;
+    round.baseline = decision->baseline.current;
+    keep_round(decision, &round);
+}
+
+void cbi_decision_restore(cb_decision *decision, const cbi_round *round, const double *values) {
+    cbi_copy(decision->values, values, cbi_round_length(&decision->shape));
+    keep_round(decision, round);
 }
 
 cb_status cbi_decision_check_context(const cb_decision *decision, const double *context,
@@ -191,30 +202,16 @@ cb_status cb_decision_set_weight(cb_decision *decision, double weight) {
     return CB_OK;
 }
 
-const double *cb_decision_context(const cb_decision *decision) {
-    bool has_columns = decision && decision->is_set && !decision->shape.record_context;
-    return has_columns ? decision->values : NULL;
-}
-
-size_t cb_decision_arm(const cb_decision *decision) {
-    return decision ? decision->round.arm : SIZE_MAX;
-}
-
-const double *cb_decision_action(const cb_decision *decision) {
-    bool has_action = decision && decision->is_set && decision->shape.action_dim > 0;
-    return has_action ? decision->values + decision->shape.context_dim : NULL;
-}
-
-size_t cb_decision_position(const cb_decision *decision) {
-    return decision ? decision->round.position : 0;
-}
-
-double cb_decision_probability(const cb_decision *decision) {
-    return decision ? decision->round.probability : NAN;
-}
-
-cb_probability_kind cb_decision_probability_kind(const cb_decision *decision) {
-    return decision ? decision->round.probability_kind : CB_PROBABILITY_NONE;
+cb_status cb_decision_set_holdout(cb_decision *decision, double share, int held_out) {
+    CBI_REQUIRE(decision);
+    CBI_TRY(cbi_decision_check(decision, &decision->shape, "decision", true));
+    if (!(share >= 1 / CB_MAX_WEIGHT && share <= 1 - 1 / CB_MAX_WEIGHT)) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "share is %g; it must be from %g to %g", share,
+                        1 / CB_MAX_WEIGHT, 1 - 1 / CB_MAX_WEIGHT);
+    }
+    decision->round.holdout = share;
+    decision->round.is_held_out = held_out != 0;
+    return CB_OK;
 }
 
 /* Reading works on a stand-in for the decision, and stops at a shape that is not its own. */
@@ -251,9 +248,7 @@ cb_status cb_decision_load(cb_decision *decision, const void *buffer, size_t siz
     saved_round saved = {.expected = &decision->shape, .values = decision->staged};
     cb_status status = cbi_archive_read(&saved_decision, transfer, &saved, buffer, size);
     if (status == CB_OK) {
-        const double *action = saved.values + saved.shape.context_dim;
-        cbi_decision_store(decision, saved.round, saved.values, action,
-                           action + saved.shape.action_dim);
+        cbi_decision_restore(decision, &saved.round, saved.values);
     }
     cbi_round_release(&saved.round);
     return status;

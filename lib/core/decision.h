@@ -15,7 +15,7 @@ struct cb_decision {
     double *values; /* the round's row */
     double *staged; /* a second row, where a call works until it knows that it succeeds */
 
-    cbi_standing offer, record;
+    cbi_standing offer, record, baseline;
     bool has_offer; /* else all the space's arms are on offer */
     const size_t *narrowed;
     size_t narrowed_count;
@@ -58,8 +58,12 @@ static inline void cbi_decision_narrow(cb_decision *decision, const size_t *arms
     decision->narrowed_count = count;
 }
 
-/* Records a round, with no cached work. `action` and `trace_values` may be NULL for zeros. */
+/* Records a new round, with the baseline that stands and no cached work. `action` and
+ * `trace_values` may be NULL for zeros. */
 void cbi_decision_store(cb_decision *decision, cbi_round round, const double *context,
                         const double *action, const double *trace_values);
+
+/* Puts back a round that was made earlier, with its own baseline and its row of values. */
+void cbi_decision_restore(cb_decision *decision, const cbi_round *round, const double *values);
 
 #endif

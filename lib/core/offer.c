@@ -166,6 +166,63 @@ cb_status cb_decision_offer_payoff(cb_decision *decision, double offset, double 
     return CB_OK;
 }
 
+static cb_status check_baseline(const cb_decision *decision, size_t arm, const double *action,
+                                size_t action_dim) {
+    const cbi_shape *shape = &decision->shape;
+    if (action || action_dim > 0 || cbi_is_continuous(shape)) {
+        if (shape->action_dim == 0) {
+            return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                            "a baseline with coordinates is unsupported here; "
+                            "give its arm, with NULL and 0");
+        }
+        CBI_TRY(cbi_check_dim("action_dim", action_dim, shape->action_dim));
+        return cbi_check_values("action", action, action_dim);
+    }
+    size_t known = shape->kind == CB_SPACE_ARMS ? decision->arm_count : CB_MAX_ARMS;
+    return arm < known ? CB_OK
+                       : CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu; it must be from 0 to %zu", arm,
+                                  known - 1);
+}
+
+cb_status cb_decision_offer_baseline(cb_decision *decision, size_t arm, const double *action,
+                                     size_t action_dim) {
+    CBI_REQUIRE(decision);
+    cbi_standing *baseline = &decision->baseline;
+    if (arm == SIZE_MAX && !action && action_dim == 0) {
+        cbi_snapshot_hold(&baseline->current, NULL);
+        return CB_OK;
+    }
+    CBI_TRY(check_baseline(decision, arm, action, action_dim));
+    CBI_TRY(cbi_snapshot_open(&baseline->spare, action ? CBI_OFFER_ACTIONS : CBI_OFFER_ARMS, 1,
+                              action ? action_dim : 1));
+    if (action) {
+        cbi_copy(baseline->spare->data, action, action_dim);
+    } else {
+        *(size_t *)baseline->spare->data = arm;
+    }
+    cbi_standing_swap(baseline);
+    return CB_OK;
+}
+
+size_t cbi_offer_find_baseline(const cbi_offer *offer, const cbi_snapshot *baseline) {
+    const double *action = cbi_baseline_action(baseline);
+    size_t named = cbi_baseline_arm(baseline);
+    if (!action && !offer->arms) {
+        return named < offer->count ? named : SIZE_MAX;
+    }
+    for (size_t candidate = 0; candidate < offer->count; candidate++) {
+        size_t arm = cbi_offer_arm(offer, candidate);
+        bool is_same = action || arm == named;
+        for (size_t i = 0; action && is_same && i < baseline->size; i++) {
+            is_same = offer->points[arm * baseline->size + i] == action[i];
+        }
+        if (is_same) {
+            return candidate;
+        }
+    }
+    return SIZE_MAX;
+}
+
 cb_status cb_decision_offer_all(cb_decision *decision) {
     CBI_REQUIRE(decision);
     decision->has_offer = false;

@@ -29,4 +29,8 @@ static inline size_t cbi_offer_arm(const cbi_offer *offer, size_t candidate) {
  * borrows from both. */
 cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer);
 
+/* The candidate that a baseline names, by its arm or by its coordinates. SIZE_MAX if that is not on
+ * offer, or the baseline is NULL. */
+size_t cbi_offer_find_baseline(const cbi_offer *offer, const cbi_snapshot *baseline);
+
 #endif

@@ -103,5 +103,20 @@ void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, c
         cbi_archive_real(archive, &round->weight, 1 / CB_MAX_WEIGHT, CB_MAX_WEIGHT, "weight");
         cbi_section_close(archive, section);
     }
+    if ((archive->reading || round->baseline) && cbi_section_open(archive, "baseline", &section)) {
+        cbi_snapshot_transfer(archive, &round->baseline, shape->action_dim);
+        cbi_archive_check(archive,
+                          round->baseline && round->baseline->kind != CBI_OFFER_RECORDS &&
+                              round->baseline->count == 1,
+                          "baseline");
+        cbi_section_close(archive, section);
+    }
+    if ((archive->reading || round->holdout > 0) &&
+        cbi_section_open(archive, "holdout", &section)) {
+        cbi_archive_bits(archive, &round->holdout);
+        cbi_archive_check(archive, round->holdout > 0 && round->holdout < 1, "share of holdout");
+        cbi_archive_flag(archive, &round->is_held_out);
+        cbi_section_close(archive, section);
+    }
     cbi_archive_check(archive, offer_fits(shape, round), "offer");
 }

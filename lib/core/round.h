@@ -30,12 +30,26 @@ typedef struct cbi_round {
     cbi_trace_kind trace_kind;
     uint64_t trace[CBI_TRACE_WORDS]; /* the algorithm's own; it checks them before use */
     size_t position;
-    double weight; /* 0 unless the host has set one */
+    double weight;  /* 0 unless the host has set one */
+    double holdout; /* the chance that it was left to today's rule; 0 outside an experiment */
+    bool is_held_out;
 
     /* Held by the decision or the log that holds the round, and borrowed by any other copy. */
-    cbi_snapshot *record; /* the context, where that is a record */
-    cbi_snapshot *offer;  /* NULL for all the space's arms */
+    cbi_snapshot *record;   /* the context, where that is a record */
+    cbi_snapshot *offer;    /* NULL for all the space's arms */
+    cbi_snapshot *baseline; /* an offer of one arm or one action; NULL for none */
 } cbi_round;
+
+/* SIZE_MAX unless the baseline was given as an arm or a candidate. */
+static inline size_t cbi_baseline_arm(const cbi_snapshot *baseline) {
+    return baseline && baseline->kind == CBI_OFFER_ARMS ? *(const size_t *)baseline->data
+                                                        : SIZE_MAX;
+}
+
+/* NULL unless it was given as an action. */
+static inline const double *cbi_baseline_action(const cbi_snapshot *baseline) {
+    return baseline && baseline->kind == CBI_OFFER_ACTIONS ? baseline->data : NULL;
+}
 
 static inline double cbi_round_weight(const cbi_round *round) {
     return round->weight > 0 ? round->weight : 1;
@@ -45,12 +59,14 @@ static inline double cbi_round_weight(const cbi_round *round) {
 static inline void cbi_round_keep(cbi_round *kept, const cbi_round *round) {
     cbi_snapshot_hold(&kept->record, round->record);
     cbi_snapshot_hold(&kept->offer, round->offer);
+    cbi_snapshot_hold(&kept->baseline, round->baseline);
     *kept = *round;
 }
 
 static inline void cbi_round_release(cbi_round *kept) {
     cbi_snapshot_hold(&kept->record, NULL);
     cbi_snapshot_hold(&kept->offer, NULL);
+    cbi_snapshot_hold(&kept->baseline, NULL);
 }
 
 enum { CBI_PAYOFF_OFFSET, CBI_PAYOFF_SLOPE, CBI_PAYOFF_VALUES };
@@ -72,8 +88,9 @@ cbi_round cbi_round_of_arm(size_t arm);
 
 cb_status cbi_check_probability(double probability, cb_probability_kind kind);
 
-/* Sections for the round's position, record and offer, where it has them. They follow
- * cbi_round_transfer. The caller releases a round that was read, even after a failure. */
+/* Sections for the round's position, record, offer, weight, baseline and holdout, where it has
+ * them. They follow cbi_round_transfer. The caller releases a round that was read, even after a
+ * failure. */
 void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, cbi_round *round);
 
 void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round *round,

@@ -45,6 +45,17 @@
 #define CBI_REPLAYS 5
 #define CBI_REPLAY_MARGIN (2.776 / 1.960)
 
+/* The lift's bound is never less than what so many rounds of the most extreme kind could bring. */
+#define CBI_LIFT_EXTREME_ROUNDS 2.0
+
+/* The lift has no interval until so many rewards have been above the mean, and as many below it.
+ * Before that they say too little of the variance: rare log-normal sales were covered in 73%. */
+#define CBI_LIFT_FEWEST_ROUNDS 20
+
+/* The lift's bound spends this share of the chance of error. The rest is for its variance being an
+ * estimate. */
+#define CBI_LIFT_ERROR_SHARE 0.6
+
 /* The reward model: sweeps of coordinate descent, after which the intervals no longer narrow; rows
  * that the scaler is offered; and values in a fold's training rows, and in its arms' weights. */
 #define CBI_REWARD_SWEEPS 4

@@ -54,6 +54,16 @@ cb_status cbi_consider_smoothed(cbi_judge *self, size_t index, cbi_weighted_roun
     return CB_OK;
 }
 
+cb_status cbi_consider_baseline_action(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    if (self->plays_holdout) {
+        return CB_OK;
+    }
+    CBI_TRY(open_round(self, index));
+    const double *action = cbi_baseline_action(self->log->entries[index].round.baseline);
+    round->target = action ? uniform_density(self, index, action) : 0;
+    return CB_OK;
+}
+
 cb_status cbi_consider_density(cbi_judge *self, size_t index, cbi_weighted_round *round) {
     CBI_TRY(open_round(self, index));
     cbi_candidates *at = &self->candidates;

@@ -107,3 +107,24 @@ cb_status cbi_consider_learner(cbi_judge *self, size_t index, cbi_weighted_round
     CBI_TRY(consider_choice(self, index, round, pick_as_learner));
     return cb_decision_set_position(self->candidates.decision, cbi_log_position(self->log, index));
 }
+
+cb_status cbi_consider_arm(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    CBI_TRY(cbi_candidates_open(&self->candidates, index));
+    round->target = self->candidates.offer.fixed && self->arm == self->candidates.logged_arm;
+    round->target_mean = cbi_reward_model_mean(&self->model, self->arm);
+    return CB_OK;
+}
+
+/* Each round of a slate has its own baseline, whatever stands above it. */
+cb_status cbi_consider_baseline(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    CBI_TRY(cbi_candidates_open(&self->candidates, index));
+    const cbi_round *logged = &self->log->entries[index].round;
+    size_t arm = cbi_baseline_arm(logged->baseline);
+    if (arm == SIZE_MAX) {
+        size_t candidate = cbi_offer_find_baseline(&self->candidates.offer, logged->baseline);
+        arm = candidate == SIZE_MAX ? SIZE_MAX : cbi_offer_arm(&self->candidates.offer, candidate);
+    }
+    round->target = arm == logged->arm;
+    round->target_mean = cbi_reward_model_mean(&self->model, arm);
+    return CB_OK;
+}

@@ -19,60 +19,48 @@
 
 #include "core/memory.h"
 #include "evaluate/constants.h"
-#include "evaluate/reward_range.h"
+#include "evaluate/estimates.h"
 
-/* What is averaged. The first three are the values of cb_estimator. */
-typedef enum quantity {
-    IPS = CB_ESTIMATOR_IPS,
-    SNIPS = CB_ESTIMATOR_SNIPS,
-    DOUBLY_ROBUST = CB_ESTIMATOR_DOUBLY_ROBUST,
-    WEIGHT,
-    FLOOR,
-    CEILING,
-    QUANTITY_COUNT
-} quantity;
-
-struct cb_evaluation {
-    cbi_sample samples[QUANTITY_COUNT];
-    cbi_reward_range rewards;
-    double mean_weight, effective_size, snips;
-    double unseen_share; /* of the target's play */
-    bool misses_actions;
-    cbi_findings findings;
-};
-
-static double term_of(const cb_evaluation *evaluation, quantity kind,
+static double term_of(const cb_evaluation *evaluation, cbi_quantity kind,
                       const cbi_weighted_round *round, double reward) {
     double weight = round->weight, snips = evaluation->snips;
     double lowest = evaluation->rewards.reach.lower, highest = evaluation->rewards.reach.upper;
     switch (kind) {
-    case IPS:
+    case CBI_IPS:
         return weight * reward;
-    case SNIPS:
+    case CBI_SNIPS:
         return weight > 0 ? snips + weight / evaluation->mean_weight * (reward - snips) : snips;
-    case DOUBLY_ROBUST:
+    case CBI_DOUBLY_ROBUST:
         return round->target_mean + weight * (reward - round->logged_mean);
-    case FLOOR:
+    case CBI_FLOOR:
         return lowest + weight * (reward - lowest);
-    case CEILING:
+    case CBI_CEILING:
         return highest - weight * (highest - reward);
     default:
         return weight;
     }
 }
 
+static double paired_term(const cb_evaluation *first, const cb_evaluation *second,
+                          cbi_quantity kind, size_t index, double reward) {
+    double term = term_of(first, kind, &first->rounds[index], reward);
+    return second ? term - term_of(second, kind, &second->rounds[index], reward) : term;
+}
+
 /* A slate's term is the mean plus its rounds' distances from that, so that slates may differ in
  * size. The terms' reach is what any would have been, had one round brought an extreme reward. */
-static cbi_sample sample_of(const cb_evaluation *evaluation, quantity kind,
-                            const cbi_weighted_round *rounds, size_t count, double *terms) {
+cbi_sample cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
+                                 cbi_quantity kind, double *terms) {
+    const cbi_weighted_round *rounds = first->rounds;
+    size_t count = first->count;
     double slates = 0, copies = 0, shifted_sum = 0;
     for (size_t i = 0; i < count; i++) {
-        terms[i] = term_of(evaluation, kind, &rounds[i], rounds[i].reward);
+        terms[i] = paired_term(first, second, kind, i, rounds[i].reward);
         slates += !rounds[i].continues_slate;
         copies += rounds[i].copies;
         shifted_sum += rounds[i].copies * (terms[i] - terms[0]);
     }
-    const cbi_reward_range *rewards = &evaluation->rewards;
+    const cbi_reward_range *rewards = &first->rewards;
     cbi_interval reach = {INFINITY, -INFINITY};
     double mean = terms[0] + shifted_sum / copies, scale = slates / copies;
     for (size_t slate = 0, i = 0; i < count; slate++) {
@@ -80,11 +68,13 @@ static cbi_sample sample_of(const cb_evaluation *evaluation, quantity kind,
         do {
             const cbi_weighted_round *round = &rounds[i];
             cbi_interval could = cbi_reward_reach(rewards, round);
-            double lowest = term_of(evaluation, kind, round, could.lower);
-            double highest = term_of(evaluation, kind, round, could.upper);
+            double at_lowest = fmin(round->copies, rewards->low_copies) *
+                               (paired_term(first, second, kind, i, could.lower) - terms[i]);
+            double at_highest = fmin(round->copies, rewards->high_copies) *
+                                (paired_term(first, second, kind, i, could.upper) - terms[i]);
             sum += round->copies * (terms[i] - mean);
-            fall = fmin(fall, fmin(round->copies, rewards->low_copies) * (lowest - terms[i]));
-            rise = fmax(rise, fmin(round->copies, rewards->high_copies) * (highest - terms[i]));
+            fall = fmin(fall, fmin(at_lowest, at_highest));
+            rise = fmax(rise, fmax(at_lowest, at_highest));
         } while (++i < count && rounds[i].continues_slate);
         terms[slate] = mean + scale * sum;
         reach.lower = fmin(reach.lower, terms[slate] + scale * fall);
@@ -139,7 +129,8 @@ void cbi_warn(cbi_findings *findings, const char *format, ...) {
 }
 
 static void find_doubts(cb_evaluation *evaluation, size_t count) {
-    cbi_interval weight = cbi_sample_interval(&evaluation->samples[WEIGHT], CBI_WEIGHT_CONFIDENCE);
+    cbi_interval weight =
+        cbi_sample_interval(&evaluation->samples[CBI_WEIGHT], CBI_WEIGHT_CONFIDENCE);
     evaluation->misses_actions = weight.upper < 1 - CBI_WEIGHT_ROUNDING;
 
     cbi_findings *findings = &evaluation->findings;
@@ -164,16 +155,19 @@ static void find_doubts(cb_evaluation *evaluation, size_t count) {
     }
 }
 
-cb_status cbi_evaluation_create(const cbi_weighted_round *rounds, size_t count,
+cb_status cbi_evaluation_create(cbi_weighted_round *rounds, size_t count,
                                 const cbi_findings *findings, cb_evaluation **out) {
-    cb_evaluation made = {.rewards = cbi_reward_range_of(rounds, count), .findings = *findings};
+    cb_evaluation made = {.rewards = cbi_reward_range_of(rounds, count),
+                          .findings = *findings,
+                          .rounds = rounds,
+                          .count = count};
     double *terms = cbi_allocate(count, sizeof *terms);
     if (!terms) {
         return CB_ERROR_MEMORY;
     }
     sum_weights(&made, rounds, count);
-    for (int kind = 0; kind < QUANTITY_COUNT; kind++) {
-        made.samples[kind] = sample_of(&made, (quantity)kind, rounds, count, terms);
+    for (int kind = 0; kind < CBI_QUANTITY_COUNT; kind++) {
+        made.samples[kind] = cbi_evaluation_sample(&made, NULL, (cbi_quantity)kind, terms);
     }
     free(terms);
     find_doubts(&made, count);
@@ -194,7 +188,10 @@ cb_status cbi_evaluation_create(const cbi_weighted_round *rounds, size_t count,
 }
 
 void cb_evaluation_destroy(cb_evaluation *evaluation) {
-    free(evaluation);
+    if (evaluation) {
+        free(evaluation->rounds);
+        free(evaluation);
+    }
 }
 
 static double clip(double value, cbi_interval range) {
@@ -217,31 +214,45 @@ static cbi_interval interval_of(const cb_evaluation *evaluation, cb_estimator es
     interval.lower += evaluation->unseen_share * fmin(rewards.lower - counted, 0);
     interval.upper += evaluation->unseen_share * fmax(rewards.upper - counted, 0);
     if (evaluation->misses_actions) {
-        cbi_interval of_floor = cbi_sample_interval(&samples[FLOOR], confidence);
-        cbi_interval of_ceiling = cbi_sample_interval(&samples[CEILING], confidence);
+        cbi_interval of_floor = cbi_sample_interval(&samples[CBI_FLOOR], confidence);
+        cbi_interval of_ceiling = cbi_sample_interval(&samples[CBI_CEILING], confidence);
         interval.lower = fmin(interval.lower, of_floor.lower);
         interval.upper = fmax(interval.upper, of_ceiling.upper);
     }
-    return (cbi_interval){clip(interval.lower, rewards), clip(interval.upper, rewards)};
+    return interval;
 }
 
-cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
-                                 double confidence, double *value, double *lower, double *upper) {
+cbi_interval cbi_evaluation_allowance(const cb_evaluation *evaluation, cb_estimator estimator,
+                                      double confidence) {
+    cbi_interval noise = cbi_sample_interval(&evaluation->samples[estimator], confidence);
+    cbi_interval whole = interval_of(evaluation, estimator, confidence);
+    return (cbi_interval){noise.lower - whole.lower, whole.upper - noise.upper};
+}
+
+cb_status cbi_check_confidence(double confidence) {
+    return confidence >= 0.5 && confidence <= 0.9999
+               ? CB_OK
+               : CBI_FAIL(CB_ERROR_ARGUMENT, "confidence is %g; it must be from 0.5 to 0.9999",
+                          confidence);
+}
+
+cb_status cbi_check_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
+                             double confidence) {
     CBI_REQUIRE(evaluation);
     if ((unsigned)estimator > CB_ESTIMATOR_DOUBLY_ROBUST) {
         return CBI_FAIL(CB_ERROR_ARGUMENT,
                         "estimator is %d; it must be IPS, SNIPS or doubly robust", (int)estimator);
     }
-    if (!(confidence >= 0.5 && confidence <= 0.9999)) {
-        return CBI_FAIL(CB_ERROR_ARGUMENT, "confidence is %g; it must be from 0.5 to 0.9999",
-                        confidence);
-    }
+    CBI_TRY(cbi_check_confidence(confidence));
     if (estimator == CB_ESTIMATOR_SNIPS && evaluation->mean_weight == 0) {
         return CBI_FAIL(CB_ERROR_NUMERIC,
                         "SNIPS is undefined: the target plays none of the logged actions");
     }
-    cbi_interval interval = interval_of(evaluation, estimator, confidence);
-    double estimate = clip(evaluation->samples[estimator].mean, evaluation->rewards.seen);
+    return CB_OK;
+}
+
+void cbi_give_estimate(double estimate, cbi_interval interval, double *value, double *lower,
+                       double *upper) {
     if (value) {
         *value = estimate;
     }
@@ -251,6 +262,16 @@ cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator e
     if (upper) {
         *upper = fmax(interval.upper, estimate);
     }
+}
+
+cb_status cb_evaluation_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
+                                 double confidence, double *value, double *lower, double *upper) {
+    CBI_TRY(cbi_check_estimate(evaluation, estimator, confidence));
+    cbi_interval interval = interval_of(evaluation, estimator, confidence);
+    cbi_interval rewards = evaluation->rewards.mean;
+    cbi_give_estimate(clip(evaluation->samples[estimator].mean, evaluation->rewards.seen),
+                      (cbi_interval){clip(interval.lower, rewards), clip(interval.upper, rewards)},
+                      value, lower, upper);
     return CB_OK;
 }
 

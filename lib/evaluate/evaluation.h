@@ -5,6 +5,8 @@
 #include <cbandit/evaluate.h>
 #include <stdbool.h>
 
+#include "evaluate/sample.h"
+
 typedef struct cbi_weighted_round {
     double logger, target; /* the probability, or the density, that each gives the logged action */
     double weight, reward;
@@ -27,8 +29,15 @@ typedef struct cbi_findings {
 void cbi_warn(cbi_findings *findings, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Of at least one round. */
-cb_status cbi_evaluation_create(const cbi_weighted_round *rounds, size_t count,
+cb_status cbi_check_confidence(double confidence);
+
+/* Gives an estimate and an interval that holds it to those of the host's outputs that are not NULL.
+ */
+void cbi_give_estimate(double estimate, cbi_interval interval, double *value, double *lower,
+                       double *upper);
+
+/* Of at least one round. On success the evaluation owns them. */
+cb_status cbi_evaluation_create(cbi_weighted_round *rounds, size_t count,
                                 const cbi_findings *findings, cb_evaluation **out);
 
 #endif

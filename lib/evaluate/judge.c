@@ -29,6 +29,12 @@ static double payoff_of(const cb_log *log, size_t index) {
     return payoff[CBI_PAYOFF_OFFSET] + payoff[CBI_PAYOFF_SLOPE] * *action;
 }
 
+/* Among densities, the rule's action has a chance of its own, and no target but the rule plays it.
+ */
+static bool is_held_out_point(const cb_log *log, size_t index) {
+    return cbi_is_continuous(&log->shape) && log->entries[index].round.is_held_out;
+}
+
 static cb_status read_rounds(cbi_judge *self) {
     const cb_log *log = self->log;
     bool is_whole = holds_whole_slates(log);
@@ -41,7 +47,8 @@ static cb_status read_rounds(cbi_judge *self) {
                                                .reward = entry->reward,
                                                .payoff = payoff_of(log, i),
                                                .copies = cbi_round_weight(&entry->round),
-                                               .is_density = kind == CB_PROBABILITY_DENSITY,
+                                               .is_density = kind == CB_PROBABILITY_DENSITY ||
+                                                             is_held_out_point(log, i),
                                                .continues_slate = is_whole && is_below};
         below_top += is_below;
         conditional +=
@@ -49,6 +56,9 @@ static cb_status read_rounds(cbi_judge *self) {
         if (kind == CB_PROBABILITY_NONE && unknown++ == 0) {
             first_unknown = i;
         }
+    }
+    if (self->is_logger) {
+        return CB_OK;
     }
     if (unknown == log->size && self->candidates.decision && !cbi_is_continuous(&log->shape)) {
         cbi_warn(&self->findings,
@@ -89,7 +99,9 @@ static cb_status weigh_round(cbi_judge *self, size_t index) {
     cbi_reward_model_open(&self->model, self->log, index);
     round->target_mean = self->model.shared_mean;
     round->logged_mean = cbi_reward_model_mean(&self->model, self->log->entries[index].round.arm);
-    if (self->is_conditional && round->continues_slate) {
+    if (is_held_out_point(self->log, index) && !self->is_logger) {
+        round->target = self->plays_holdout;
+    } else if (self->is_conditional && round->continues_slate) {
         double above = self->rounds[index - 1].target;
         CBI_TRY(above > 0 ? self->consider(self, index, round) : CB_OK);
         round->target *= above;
@@ -121,7 +133,7 @@ static cb_status weigh_rounds(cbi_judge *self) {
         CBI_TRY(cbi_candidates_init(&self->candidates, log, self->space));
     }
     CBI_TRY(read_rounds(self));
-    if (cbi_is_continuous(&log->shape)) {
+    if (cbi_is_continuous(&log->shape) && !self->is_logger) {
         CBI_TRY(cbi_check_densities(log, &self->findings));
     }
     size_t arm_count = cb_space_arm_count(self->space);
@@ -141,6 +153,6 @@ cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out) {
     cbi_reward_model_release(&self->model);
     cbi_candidates_release(&self->candidates);
     cbi_array_release(&self->distribution);
-    free(self->rounds);
+    free(status == CB_OK ? NULL : self->rounds);
     return status;
 }

@@ -22,6 +22,9 @@ struct cbi_judge {
     const cb_policy *policy;
     const double *probabilities;
     double smoothing;
+    size_t arm;
+    bool is_logger;     /* the target is the logger, whatever its probabilities were */
+    bool plays_holdout; /* in a box or a price: the rounds held out, and no others */
 
     /* The judge's own. */
     cbi_weighted_round *rounds;
@@ -46,9 +49,10 @@ cb_status cbi_replay(cbi_judge *self);
 
 /* discrete.c */
 cbi_consider cbi_consider_uniform_arms, cbi_consider_greedy, cbi_consider_exploring,
-    cbi_consider_learner;
+    cbi_consider_learner, cbi_consider_arm, cbi_consider_baseline;
 
 /* continuous.c */
-cbi_consider cbi_consider_uniform_box, cbi_consider_density, cbi_consider_smoothed;
+cbi_consider cbi_consider_uniform_box, cbi_consider_density, cbi_consider_smoothed,
+    cbi_consider_baseline_action;
 
 #endif

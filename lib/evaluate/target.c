@@ -2,6 +2,7 @@
 #include "evaluate/constants.h"
 #include "evaluate/densities.h"
 #include "evaluate/judge.h"
+#include "evaluate/lift.h"
 
 static cb_status check_log(const cb_log *log, cb_evaluation **out) {
     CBI_REQUIRE(out);
@@ -68,10 +69,14 @@ cb_status cb_evaluate_smoothed(const cb_log *log, const cb_policy *policy, doubl
     return cbi_judge_run(&self, out);
 }
 
-cb_status cb_evaluate_uniform(const cb_log *log, const cb_space *space, cb_evaluation **out) {
+static cb_status check_space(const cb_log *log, const cb_space *space, cb_evaluation **out) {
     CBI_TRY(check_log(log, out));
     CBI_REQUIRE(space);
-    CBI_TRY(cbi_shape_check(&log->shape, "log", &space->shape, "space"));
+    return cbi_shape_check(&log->shape, "log", &space->shape, "space");
+}
+
+cb_status cb_evaluate_uniform(const cb_log *log, const cb_space *space, cb_evaluation **out) {
+    CBI_TRY(check_space(log, space, out));
     cbi_judge self = {.log = log, .space = space, .consider = cbi_consider_uniform_arms};
     if (cbi_is_continuous(&space->shape)) {
         if (!cbi_space_is_bounded(space)) {
@@ -102,4 +107,71 @@ cb_status cb_evaluate_probabilities(const cb_log *log, const double *probabiliti
     }
     cbi_judge self = {.log = log, .probabilities = probabilities, .consider = consider_given};
     return cbi_judge_run(&self, out);
+}
+
+cb_status cb_evaluate_baseline(const cb_log *log, const cb_space *space, cb_evaluation **out) {
+    CBI_TRY(check_space(log, space, out));
+    cbi_judge self = {.log = log, .space = space, .smoothing = CBI_USUAL_SMOOTHING};
+    self.consider =
+        cbi_is_continuous(&log->shape) ? cbi_consider_baseline_action : cbi_consider_baseline;
+    for (size_t i = 0; i < log->size; i++) {
+        if (!log->entries[i].round.baseline) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "round %zu of the log has no baseline; give each round one with "
+                            "cb_decision_offer_baseline",
+                            i);
+        }
+        self.plays_holdout |= log->entries[i].round.is_held_out;
+    }
+    return cbi_judge_run(&self, out);
+}
+
+cb_status cb_evaluate_arm(const cb_log *log, const cb_space *space, size_t arm,
+                          cb_evaluation **out) {
+    CBI_TRY(check_space(log, space, out));
+    if (arm >= space->arm_count || cb_space_is_retired(space, arm)) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the space has %zu arms%s", arm,
+                        space->arm_count,
+                        arm < space->arm_count ? ", and that one is retired" : "");
+    }
+    for (size_t i = 0; i < log->size; i++) {
+        if (cbi_log_position(log, i) > 0) {
+            return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                            "a fixed arm is unsupported for a log of slates, which it cannot fill");
+        }
+    }
+    cbi_judge self = {.log = log, .space = space, .arm = arm, .consider = cbi_consider_arm};
+    return cbi_judge_run(&self, out);
+}
+
+static cb_status consider_logger(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    (void)self;
+    (void)index;
+    round->target = round->logger = 1;
+    round->target_mean = round->logged_mean;
+    return CB_OK;
+}
+
+cb_status cb_evaluate_logger(const cb_log *log, cb_evaluation **out) {
+    CBI_TRY(check_log(log, out));
+    cbi_judge self = {.log = log, .is_logger = true, .consider = consider_logger};
+    return cbi_judge_run(&self, out);
+}
+
+cb_status cb_evaluate_lift(const cb_log *log, double confidence, double *value, double *lower,
+                           double *upper) {
+    CBI_REQUIRE(log);
+    CBI_TRY(cbi_check_confidence(confidence));
+    cbi_lift lift = {0};
+    for (size_t i = 0; i < log->size; i++) {
+        cbi_lift_add(&lift, &log->entries[i].round, log->entries[i].reward);
+    }
+    if (lift.seen == 0) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "no round of the log was part of an experiment; serve with option holdout "
+                        "and cb_decision_offer_baseline, or see cb_decision_set_holdout");
+    }
+    cbi_give_estimate(cbi_lift_value(&lift), cbi_lift_interval(&lift, confidence, 0), value, lower,
+                      upper);
+    return CB_OK;
 }

@@ -28,8 +28,7 @@ cb_status cbi_unpack(cbi_packed packed, cb_decision *decision, size_t *arm_count
     cbi_round_transfer(&archive, shape, &round, decision->staged);
     cbi_round_transfer_sections(&archive, shape, &round);
     if (cbi_archive_check(&archive, archive.position == packed.size, "bytes after the end")) {
-        const double *action = decision->staged + shape->context_dim;
-        cbi_decision_store(decision, round, decision->staged, action, action + shape->action_dim);
+        cbi_decision_restore(decision, &round, decision->staged);
     }
     cbi_round_release(&round);
     return archive.status;

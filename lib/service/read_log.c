@@ -1,4 +1,5 @@
 /* From a journal to a log. */
+#include "core/log.h"
 #include "service/service.h"
 
 typedef struct reading {
@@ -37,7 +38,8 @@ static cb_status log_row(void *user, const cbi_journal_row *row) {
     if (!round->offer && round->arm < arm_count && arm_count < self->arm_count) {
         CBI_TRY(offer_earlier_arms(self, arm_count));
     }
-    return cb_log_add(self->log, self->decision, row->reward);
+    CBI_TRY(cb_log_add(self->log, self->decision, row->reward));
+    return cbi_log_name_last(self->log, row->id, row->time);
 }
 
 static cb_status read_log(cbi_journal *journal, const cb_space *space, reading *self) {
