@@ -116,7 +116,7 @@ static void write_rule_log(logbook *book, uint64_t seed) {
 static void a_difference_covers_the_truth_and_is_shorter_than_either_interval(void) {
     enum { LOGS = 150 };
     logbook book = open_logbook(make_arms(0, 2));
-    double covered[2][3] = {0};
+    double covered[2][3] = {0}, length[3] = {0};
     for (uint64_t seed = 0; seed < LOGS; seed++) {
         write_rule_log(&book, seed);
         cb_evaluation *rule = NULL, *arm = NULL, *logger = NULL;
@@ -133,7 +133,7 @@ static void a_difference_covers_the_truth_and_is_shorter_than_either_interval(vo
             covered[1][i] += lower <= 0.02 && 0.02 <= upper;
             assert_ok(
                 cb_evaluation_estimate(arm, (cb_estimator)i, 0.95, NULL, &own_lower, &own_upper));
-            assert_true(upper - lower < 0.8 * (own_upper - own_lower));
+            length[i] += (upper - lower) / (own_upper - own_lower) / LOGS;
         }
         cb_evaluation_destroy(rule);
         cb_evaluation_destroy(arm);
@@ -141,6 +141,7 @@ static void a_difference_covers_the_truth_and_is_shorter_than_either_interval(vo
     }
     for (int i = 0; i < 6; i++) {
         assert_between(covered[i / 3][i % 3] / LOGS, 0.92, 1);
+        assert_between(length[i % 3], 0.3, 0.7);
     }
     close_logbook(&book);
 }
