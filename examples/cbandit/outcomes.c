@@ -15,10 +15,8 @@ static bool find_columns(dataset *data, const word_list *patterns, failure *why)
         size_t named = table_find(source, patterns->words[i]);
         bool any = false;
         for (size_t column = 0; column < source->column_count; column++) {
-            bool fits =
-                named != SIZE_MAX
-                    ? column == named
-                    : g_pattern_match_simple(patterns->words[i], table_column_name(source, column));
+            bool fits = named != SIZE_MAX ? column == named
+                                          : table_name_fits(source, column, patterns->words[i]);
             taken[column] = taken[column] || fits;
             any = any || fits;
         }

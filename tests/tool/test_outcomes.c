@@ -79,6 +79,8 @@ static void a_weight_makes_a_row_count_as_so_many(void **state) {
     assert_close(number_at(scores, "1.chosen"), 1, 0);
     assert_close(number_at(tool_json("evaluate weighted.cb weighted.csv"), "ips.value"), 0.3,
                  1e-12);
+    write_file("named.csv", "Action,Reward,Round Weight\na,1,3\nb,0,1\n");
+    assert_close(number_at(tool_json("train named.csv --save x.cb"), "logged_reward"), 0.75, 0);
     write_file("wrong.csv", "action,reward,w\na,1,1\nb,0,-2\n");
     assert_tool_refuses("train wrong.csv --weight w --save x.cb", "wrong.csv:3: column 3");
 }
@@ -99,6 +101,7 @@ static void a_table_of_outcomes_is_played_and_compared(void **state) {
     assert_close(number_at(played, "regret"), 400 * (number_at(played, "mean_cost") - 3), 1e-9);
     assert_picks_the_quicker("choose played.cb sizes.csv");
 
+    assert_holds(tool_output("play times.csv --outcomes 'Time *' --minimize"), "2 arms");
     const cJSON *compared = tool_json("compare times.csv --outcomes time_insert --outcomes "
                                       "time_merge --minimize --policy auto,random --seeds 2");
     assert_between(number_at(compared, "policies.0.mean_cost"), 3, 3.5);

@@ -76,6 +76,13 @@ static bool find_named(csv_log *self, log_role role, failure *why) {
     if (given && !table_require(self->source, given, flag_name, column, why)) {
         return false;
     }
+    if (role == LOG_WEIGHT && remembered && *column == SIZE_MAX &&
+        self->log->rules->purpose != TO_CHOOSE) {
+        table_note(self->source,
+                   "the model's log had the weights \"%.60s\" and this one has none, so each row "
+                   "counts once",
+                   remembered);
+    }
     for (log_role other = 0; *column != SIZE_MAX && other < role; other++) {
         if (self->columns[other] == *column) {
             return failed(why, "--%s and %s are both column \"%.60s\"", role_names[other],

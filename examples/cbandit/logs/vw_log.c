@@ -197,7 +197,7 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
         [VW_SKIP_LEARN] = "\"_skipLearn\"",
         [VW_SURE_DROP] = "a \"pdrop\" of 1",
         [VW_NO_DECISION] = "no candidates",
-        [VW_CUT_SHORT] = "its end cut off",
+        [VW_CUT_SHORT] = "its JSON broken or cut off",
     };
     size_t rounds = 0;
     for (vw_gap gap = 0; gap < VW_GAPS; gap++) {

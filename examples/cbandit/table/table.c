@@ -10,8 +10,38 @@ size_t table_line(const table *self, size_t row) {
     return grid_row_at(&self->body, row)->line;
 }
 
+static char folded(char character) {
+    return character == ' ' || character == '-' ? '_' : g_ascii_tolower(character);
+}
+
+static bool are_named_alike(const char *left, const char *right) {
+    while (*left && folded(*left) == folded(*right)) {
+        left++;
+        right++;
+    }
+    return !*left && !*right;
+}
+
 size_t table_find(const table *self, const char *name) {
-    return vocabulary_match(self->names, name);
+    size_t found = vocabulary_find(self->names, name);
+    if (found != SIZE_MAX) {
+        return found;
+    }
+    size_t matches = 0;
+    for (size_t column = 0; column < self->column_count; column++) {
+        if (are_named_alike(name, table_column_name(self, column))) {
+            found = column;
+            matches++;
+        }
+    }
+    return matches == 1 ? found : SIZE_MAX;
+}
+
+bool table_name_fits(const table *self, size_t column, const char *pattern) {
+    g_autofree char *wanted = g_strdelimit(g_ascii_strdown(pattern, -1), " -", '_');
+    g_autofree char *name =
+        g_strdelimit(g_ascii_strdown(table_column_name(self, column), -1), " -", '_');
+    return g_pattern_match_simple(wanted, name);
 }
 
 bool table_require(const table *self, const char *name, const char *purpose, size_t *column,

@@ -79,8 +79,12 @@ static inline const char *table_cell(const table *self, size_t row, size_t colum
     return grid_cell(&self->body, grid_row_at(&self->body, row), self->columns[column].place);
 }
 
-/* The column with this name, or else the only one that differs in case alone; SIZE_MAX if none. */
+/* The column with this name, or else the only one that differs as "Round Weight" does from
+ * round_weight; SIZE_MAX if none. */
 size_t table_find(const table *self, const char *name);
+
+/* Whether a name fits a pattern with * and ?, with the same differences overlooked. */
+bool table_name_fits(const table *self, size_t column, const char *pattern);
 
 /* The same, failing with the names that there are. `purpose` is as in "--target". */
 bool table_require(const table *self, const char *name, const char *purpose, size_t *column,
