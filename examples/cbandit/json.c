@@ -15,6 +15,23 @@ void json_add_number(cJSON *object, const char *name, double value) {
     cJSON_AddItemToObject(object, name, json_number(value));
 }
 
+cJSON *json_numbers(const double *values, size_t count) {
+    cJSON *list = cJSON_CreateArray();
+    for (size_t i = 0; i < count; i++) {
+        cJSON_AddItemToArray(list, json_number(values[i]));
+    }
+    return list;
+}
+
+bool json_read_numbers(const cJSON *list, double *values, size_t count, double absent) {
+    const cJSON *item = cJSON_IsArray(list) ? list->child : NULL;
+    size_t read = 0;
+    for (; read < count && (cJSON_IsNumber(item) || cJSON_IsNull(item)); item = item->next) {
+        values[read++] = cJSON_IsNull(item) ? absent : item->valuedouble;
+    }
+    return cJSON_IsArray(list) && read == count && !item;
+}
+
 void json_add_text(cJSON *object, const char *name, const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     cJSON_AddStringToObject(object, name, valid);

@@ -15,6 +15,7 @@ static const struct command {
     {"train", "LOG", "Learn a model from logged rounds", train_command},
     {"evaluate", "MODEL LOG", "Estimate what a model would have earned on a log", evaluate_command},
     {"choose", "MODEL TABLE", "Give a model's action for each row", choose_command},
+    {"export", "JOURNAL", "Write a service's rounds as CSV or JSON lines", export_command},
     {"inspect", "MODEL", "Describe a saved model", inspect_command},
 };
 

@@ -53,9 +53,14 @@ void model_save_numbered(cb_policy *policy, const char *path) {
 }
 
 model model_load(const char *path) {
-    model self = {0};
-    must(is_journal(path) ? cb_service_read_journal(path, &self.policy, NULL)
-                          : cb_policy_load_file(path, &self.policy));
+    cb_policy *policy = NULL;
+    must(is_journal(path) ? cb_service_read_journal(path, &policy, NULL)
+                          : cb_policy_load_file(path, &policy));
+    return model_of_policy(policy, path);
+}
+
+model model_of_policy(cb_policy *policy, const char *path) {
+    model self = {.policy = policy};
     self.columns.records = cb_space_context_dim(cb_policy_space(self.policy)) == CB_RECORD;
     self.columns.as_written = true;
     model_read_note(&self, path);

@@ -26,6 +26,7 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
                 const model_origin *origin, const char *path);
 void model_save_numbered(cb_policy *policy, const char *path); /* its columns are x1, x2, ... */
 model model_load(const char *path); /* a journal's folder gives its last checkpoint */
+model model_of_policy(cb_policy *policy, const char *path); /* takes it over */
 
 /* For model_load: fills the columns, the labels and the origin, if the note is the tool's. */
 void model_read_note(model *self, const char *path);

@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "commands/explain.h"
 #include "commands/scores.h"
+#include "logs/journal.h"
 #include "row_writer.h"
 
 typedef struct request {
     const char *operands[2]; /* the model and the table */
     const char *output, *seed;
+    size_t explained; /* a line */
     bool explore, scores, json;
     log_rules rules;
 } request;
@@ -27,6 +30,9 @@ static void read_request(request *self, int argc, char **argv) {
         {"seed", "N", "Seed of --explore (default: a fresh one)", .text = &self->seed},
         {"scores", NULL, "Write a row for every action on offer, with what the model expects of it",
          .on = &self->scores},
+        {"explain", "LINE",
+         "Say which fields moved the choice for the row on this line, and by how much",
+         .count = &self->explained},
         {"keep", "COLUMN", "Copy a column, such as an id; may be repeated",
          .list = &self->rules.kept},
         {"output", "FILE", "Write here, not to standard output", .text = &self->output},
@@ -41,6 +47,11 @@ static void read_request(request *self, int argc, char **argv) {
             "Wabbit's. Columns are matched by name, and others are skipped. The model does not "
             "change.",
             flags, "MODEL TABLE", 2, 2, self->operands, NULL});
+    if (self->explained &&
+        (self->explore || self->scores || self->output || self->rules.kept.count > 0)) {
+        die("--explain prints a report on the best guess, so it takes no --explore, --scores, "
+            "--keep or --output");
+    }
     self->output = self->output ? self->output : "-";
     check_outputs(&self->output, 1, self->operands, G_N_ELEMENTS(self->operands));
 }
@@ -160,8 +171,19 @@ int choose_command(int argc, char **argv) {
     read_request(&asked, argc, argv);
     model chooser = model_load(asked.operands[0]);
     must(cb_policy_reseed(chooser.policy, seed_of(&asked)));
-    log_file *log = log_open(asked.operands[1], &asked.rules, &chooser, NULL);
-    choose_all(&asked, log);
+    text_input *lines = log_input(asked.operands[1]);
+    if (journal_is_input(lines, &asked.rules)) {
+        die("%s is a journal or its export, which train and evaluate read; choose needs a table",
+            asked.operands[1]);
+    }
+    log_file *log = log_open(lines, &asked.rules, &chooser, NULL);
+    if (asked.explained) {
+        report result = report_create();
+        explain_round(log, asked.explained, &result);
+        report_print(&result, asked.json);
+    } else {
+        choose_all(&asked, log);
+    }
 
     log_close(log);
     model_free(&chooser);

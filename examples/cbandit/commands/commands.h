@@ -7,6 +7,7 @@ int compare_command(int argc, char **argv);
 int train_command(int argc, char **argv);
 int evaluate_command(int argc, char **argv);
 int choose_command(int argc, char **argv);
+int export_command(int argc, char **argv);
 int inspect_command(int argc, char **argv);
 
 #endif

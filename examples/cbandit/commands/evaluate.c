@@ -1,18 +1,18 @@
 /* cbandit evaluate: what a model, or uniform play, would have earned on a log. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "commands/commands.h"
+#include "commands/estimates.h"
 #include "logs/journal.h"
 
 static const double usual_smoothing = 0.05;
 
 typedef struct request {
     const char *operands[2]; /* the model and the log */
+    const char *against;
     double confidence, smoothing;
     bool explore, replay, json;
-    bool fresh; /* the first operand is an algorithm */
     word_list settings;
     uint64_t seed;
     log_rules rules;
@@ -21,6 +21,9 @@ typedef struct request {
 static void read_request(request *self, int argc, char **argv) {
     const flag reading[] = {LOG_FLAGS(self->rules), {0}};
     const flag flags[] = {
+        {"against", "MODEL",
+         "Also give the difference from this (default: baseline, if every round has one)",
+         .text = &self->against},
         {"explore", NULL, "Judge the model as it explores, not by its best guess",
          .on = &self->explore},
         {"replay", NULL, "Let the model, or a new policy named in its place, learn as it goes",
@@ -38,10 +41,12 @@ static void read_request(request *self, int argc, char **argv) {
     };
     parse_command_line(
         argc, argv,
-        &(command_line){
-            "Estimates the mean reward that a model, or uniform play, would have earned on the "
-            "rounds of a log: CSV, Vowpal Wabbit's, or a service's journal.",
-            flags, "MODEL LOG\nuniform LOG\nPOLICY LOG --replay", 2, 2, self->operands, NULL});
+        &(command_line){"Estimates the mean reward that a model would have earned on the rounds of "
+                        "a log: CSV, Vowpal Wabbit's, or a service's journal. In place of a model, "
+                        "name uniform play, the log's baseline, its logger, or arm=LABEL.",
+                        flags,
+                        "MODEL LOG\nuniform|baseline|logger|arm=LABEL LOG\nPOLICY LOG --replay", 2,
+                        2, self->operands, NULL});
     if (self->confidence < 0.5 || self->confidence > 0.9999) {
         die("--confidence is %g; it takes 0.5 to 0.9999", self->confidence);
     }
@@ -50,29 +55,97 @@ static void read_request(request *self, int argc, char **argv) {
     }
 }
 
-static bool is_algorithm(const char *name) {
-    size_t index = 0;
-    while (cb_algorithm_name(index) && strcmp(cb_algorithm_name(index), name) != 0) {
-        index++;
-    }
-    return cb_algorithm_name(index) != NULL;
-}
+typedef struct hearing {
+    const request *asked;
+    report *result;
+    target first, second; /* the second may be none */
+    goal aim;
+    bool has_lift;
+    estimate lift;
+} hearing;
 
 /* Makes the policy if it is a new one. */
-static void settle_policy(const request *asked, model *judged, const cb_space *space,
-                          report *result) {
-    if (asked->fresh) {
+static void settle_policy(hearing *self, const cb_space *space) {
+    const request *asked = self->asked;
+    target *first = &self->first;
+    if (first->kind == TARGET_NEW_POLICY) {
         g_autofree char *settings = checked_settings(&asked->settings);
-        judged->policy = seeded_policy(asked->operands[0], space, asked->seed, settings);
-        report_unused_options(result, judged->policy);
+        first->own.policy = seeded_policy(first->name, space, asked->seed, settings);
+        report_unused_options(self->result, first->own.policy);
     }
-    const cb_policy *policy = judged->policy;
-    if (asked->explore && (!policy || asked->replay)) {
-        die("--explore is for a model, and a replay always explores");
-    }
-    if (!isnan(asked->smoothing) && (!space_is_continuous(space) || !policy || asked->explore)) {
+    bool smooths = (first->own.policy && !asked->explore) || self->second.own.policy;
+    if (!isnan(asked->smoothing) && (!space_is_continuous(space) || !smooths)) {
         die("--smoothing is for the best guess of a model with continuous actions");
     }
+}
+
+static bool all_have_baselines(const cb_log *rounds, const cb_space *space) {
+    cb_decision *decision = NULL;
+    must(cb_decision_create(space, &decision));
+    bool all = true;
+    for (size_t i = 0; all && i < cb_log_size(rounds); i++) {
+        const double *action = NULL;
+        must(cb_log_round(rounds, i, decision, NULL));
+        all = cb_decision_baseline(decision, &action) != SIZE_MAX || action;
+    }
+    cb_decision_destroy(decision);
+    return all;
+}
+
+/* Judges all that needs no policy: such targets, the baseline if no other is named, and the lift.
+ */
+static void judge_rules(hearing *self, const cb_log *rounds, const cb_space *space,
+                        const action_set *actions) {
+    bool has_baselines = all_have_baselines(rounds, space);
+    target *targets[] = {&self->first, &self->second};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (targets[i]->kind == TARGET_BASELINE && !has_baselines) {
+            die("not every round of the log has a baseline; in CSV, --baseline names their column");
+        }
+        if (targets[i]->kind != TARGET_NONE && !target_has_policy(targets[i])) {
+            must(target_judge(targets[i], rounds, space, actions));
+        }
+    }
+    if (has_baselines && self->second.kind == TARGET_NONE && self->first.kind != TARGET_BASELINE) {
+        self->second = (target){.name = "baseline", .kind = TARGET_BASELINE};
+        if (target_judge(&self->second, rounds, space, actions) != CB_OK) {
+            report_note(self->result, "the log cannot judge its baseline: %s", cb_last_error());
+        }
+    }
+    self->has_lift = cb_evaluate_lift(rounds, self->asked->confidence, &self->lift.value,
+                                      &self->lift.lower, &self->lift.upper) == CB_OK;
+}
+
+static void check_densities(const log_file *log) {
+    if (!log->columns[LOG_PROBABILITY]) {
+        die("%s has no column of densities, which continuous actions need; name it with "
+            "--probability",
+            log->name);
+    }
+    if (log->probability_kind != CB_PROBABILITY_DENSITY) {
+        die("%s: the policy that wrote this log gave no densities, so the log cannot "
+            "judge another policy; random play, and auto with explore=squarecb, write logs that "
+            "can",
+            log->name);
+    }
+}
+
+/* *strangers counts the rounds whose arm the model did not have. */
+static cb_log *gather_rounds(log_file *log, const cb_space *space, size_t *strangers) {
+    cb_log *rounds = NULL;
+    cb_decision *decision = NULL;
+    must(cb_log_create(space, &rounds));
+    must(cb_decision_create(space, &decision));
+    while (log_next(log)) {
+        log_offer(log, decision);
+        for (size_t i = 0; i < log->round.plays->len; i++) {
+            const logged_play *play = log_describe(log, i, decision);
+            must_at(log, cb_log_add(rounds, decision, play->reward));
+            *strangers += play->arm >= log->known_arms;
+        }
+    }
+    cb_decision_destroy(decision);
+    return rounds;
 }
 
 /* The arms that the log added stand for actions that the model never plays. */
@@ -91,144 +164,78 @@ static void retire_new_arms(const log_file *log, size_t strangers, report *resul
     }
 }
 
-static cb_log *gather_rounds(const request *asked, log_file *log, const cb_space *space,
-                             report *result) {
-    if (space_is_continuous(space) && !log->columns[LOG_PROBABILITY]) {
-        die("%s has no column of densities, which continuous actions need; name it with "
-            "--probability",
-            log->name);
+/* Each model reads the file by its own columns. The first reading serves for all else as well. */
+static void judge_on_file(hearing *self, text_input *lines, target *reader, bool is_first) {
+    model *own = &reader->own;
+    log_file *log = log_open(lines, &self->asked->rules, own, is_first ? self->result : NULL);
+    cb_space *made = own->policy ? NULL : model_space(own);
+    const cb_space *space = made ? made : cb_policy_space(own->policy);
+    if (space_is_continuous(space) && reader->kind != TARGET_LOGGER) {
+        check_densities(log);
     }
-    if (space_is_continuous(space) && log->probability_kind != CB_PROBABILITY_DENSITY) {
-        die("%s: the policy that wrote this log gave no densities, so the log cannot "
-            "judge another policy; random play, and auto with explore=squarecb, write logs that "
-            "can",
-            log->name);
-    }
-    cb_log *rounds = NULL;
-    cb_decision *decision = NULL;
-    must(cb_log_create(space, &rounds));
-    must(cb_decision_create(space, &decision));
     size_t strangers = 0;
-    while (log_next(log)) {
-        log_offer(log, decision);
-        for (size_t i = 0; i < log->round.plays->len; i++) {
-            const logged_play *play = log_describe(log, i, decision);
-            must_at(log, cb_log_add(rounds, decision, play->reward));
-            strangers += play->arm >= log->known_arms;
-        }
+    cb_log *rounds = gather_rounds(log, space, &strangers);
+    if (is_first) {
+        settle_policy(self, space);
+        report_log(self->result, log);
+        self->aim = log->aim;
+        judge_rules(self, rounds, space, &own->actions);
     }
-    cb_decision_destroy(decision);
-    if (log->known_arms > 0 && !asked->replay) {
-        retire_new_arms(log, strangers, result);
+    if (log->known_arms > 0 && reader->play != CB_TARGET_LEARNING) {
+        retire_new_arms(log, strangers, self->result);
     }
-    return rounds;
-}
-
-static cb_evaluation *judge(const request *asked, const cb_policy *policy, const cb_space *space,
-                            const cb_log *rounds, report *result) {
-    cb_evaluation *evaluation = NULL;
-    const char *name = asked->operands[0];
-    json_add_text(result->json, "judged", name);
-    if (!policy) {
-        must(cb_evaluate_uniform(rounds, space, &evaluation));
-        report_line(result, "Judged", "uniform play over those actions");
-    } else if (asked->replay) {
-        must(cb_evaluate_policy(rounds, policy, CB_TARGET_LEARNING, &evaluation));
-        size_t learned = cb_evaluation_rounds_learned(evaluation);
-        report_line(result, "Judged", "%s, as it learns in %zu round%s of its own", name, learned,
-                    plural(learned));
-        report_number(result, "rounds_learned", (double)learned);
-    } else if (asked->explore || !space_is_continuous(space)) {
-        must(cb_evaluate_policy(
-            rounds, policy, asked->explore ? CB_TARGET_EXPLORING : CB_TARGET_GREEDY, &evaluation));
-        report_line(result, "Judged", "%s, %s", name,
-                    asked->explore ? "as it explores" : "by its best guess");
-    } else {
-        double share = isnan(asked->smoothing) ? usual_smoothing : asked->smoothing;
-        must(cb_evaluate_smoothed(rounds, policy, share, &evaluation));
-        double reach = share * cb_space_scale(space)[0];
-        report_line(result, "Judged", "%s, by its best guess spread %g to either side", name,
-                    reach);
-        report_number(result, "spread", reach);
+    if (g_strcmp0(own->origin.fingerprint, log_fingerprint(log)) == 0) {
+        report_note(self->result,
+                    "warning: %s learned from this very log, so it looks better than it is; judge "
+                    "it on other rounds",
+                    reader->name);
     }
-    return evaluation;
-}
-
-static void report_estimates(report *result, const cb_evaluation *evaluation, double confidence,
-                             goal aim) {
-    static const struct {
-        cb_estimator estimator;
-        const char *key, *label;
-    } estimators[] = {
-        {CB_ESTIMATOR_IPS, "ips", "IPS"},
-        {CB_ESTIMATOR_SNIPS, "snips", "SNIPS"},
-        {CB_ESTIMATOR_DOUBLY_ROBUST, "doubly_robust", "Doubly robust"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(estimators); i++) {
-        double value = NAN;
-        double lower = NAN;
-        double upper = NAN;
-        if (cb_evaluation_estimate(evaluation, estimators[i].estimator, confidence, &value, &lower,
-                                   &upper) != CB_OK) {
-            report_line(result, estimators[i].label, "none: %s", cb_last_error());
-            cJSON_AddNullToObject(result->json, estimators[i].key);
-            continue;
-        }
-        value = goal_convert(aim, value);
-        const double ends[] = {goal_convert(aim, lower), goal_convert(aim, upper)};
-        lower = MIN(ends[0], ends[1]);
-        upper = MAX(ends[0], ends[1]);
-        report_line(result, estimators[i].label, "%-12.6g %g%% interval %.4g to %.4g", value,
-                    100 * confidence, lower, upper);
-        cJSON *json = cJSON_AddObjectToObject(result->json, estimators[i].key);
-        json_add_number(json, "value", value);
-        json_add_number(json, "lower", lower);
-        json_add_number(json, "upper", upper);
+    if (target_has_policy(reader)) {
+        must(target_judge(reader, rounds, space, &own->actions));
     }
-    report_line(result, "Effective sample", "%.2f rounds",
-                cb_evaluation_effective_size(evaluation));
-    report_line(result, "Mean weight", "%.4g", cb_evaluation_mean_weight(evaluation));
-    json_add_text(result->json, "estimates", goal_noun(aim));
-    report_number(result, "confidence", confidence);
-    report_number(result, "effective_sample_size", cb_evaluation_effective_size(evaluation));
-    report_number(result, "mean_weight", cb_evaluation_mean_weight(evaluation));
-    if (cb_evaluation_warning(evaluation)) {
-        report_note(result, "warning: %s", cb_evaluation_warning(evaluation));
-    }
-}
-
-static cb_evaluation *judge_on_file(const request *asked, model *judged, report *result) {
-    log_file *log = log_open(asked->operands[1], &asked->rules, judged, result);
-    cb_space *made = judged->policy ? NULL : model_space(judged);
-    const cb_space *space = made ? made : cb_policy_space(judged->policy);
-    settle_policy(asked, judged, space, result);
-    cb_log *rounds = gather_rounds(asked, log, space, result);
-    report_log(result, log);
-    judged->actions.aim = log->aim;
-    if (g_strcmp0(judged->origin.fingerprint, log_fingerprint(log)) == 0) {
-        report_note(result, "warning: the model learned from this very log, so it looks better "
-                            "than it is; judge it on other rounds");
-    }
-    cb_evaluation *evaluation = judge(asked, judged->policy, space, rounds, result);
     cb_log_destroy(rounds);
     cb_space_destroy(made);
     log_close(log);
-    return evaluation;
 }
 
-static cb_evaluation *judge_on_journal(const request *asked, model *judged, report *result) {
-    journal source = journal_read(asked->operands[1], &asked->rules, result);
-    judged->actions.aim = GOAL_MAXIMIZE;
-    if (judged->policy) {
-        journal_check_fits(&source, judged->policy);
-        report_note(result, "a model that learned from these rounds looks better than it is; "
-                            "`evaluate auto FOLDER --replay' judges a new policy fairly");
+static void judge_on_journal(hearing *self, text_input *lines, const target *reader) {
+    journal source = journal_read(self->asked->operands[1], lines, &self->asked->rules,
+                                  reader->own.policy, self->result);
+    if (self->first.kind == TARGET_MODEL || self->second.kind == TARGET_MODEL) {
+        report_note(self->result, "a model that learned from these rounds looks better than it is; "
+                                  "`evaluate auto JOURNAL --replay' judges a new policy fairly");
     }
-    const cb_space *space = cb_policy_space(source.checkpoint);
-    settle_policy(asked, judged, space, result);
-    cb_evaluation *evaluation = judge(asked, judged->policy, space, source.rounds, result);
+    const cb_space *space = cb_policy_space(source.checkpoint.policy);
+    settle_policy(self, space);
+    judge_rules(self, source.rounds, space, &source.checkpoint.actions);
+    target *targets[] = {&self->first, &self->second};
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (target_has_policy(targets[i])) {
+            journal_check_fits(&source, targets[i]->own.policy);
+            must(target_judge(targets[i], source.rounds, space, &source.checkpoint.actions));
+        }
+    }
     journal_free(&source);
-    return evaluation;
+}
+
+static void judge(hearing *self) {
+    const char *path = self->asked->operands[1];
+    text_input *lines = log_input(path);
+    target *reader = !target_has_policy(&self->first) && target_has_policy(&self->second)
+                         ? &self->second
+                         : &self->first;
+    if (journal_is_input(lines, &self->asked->rules)) {
+        judge_on_journal(self, lines, reader);
+        return;
+    }
+    bool twice = reader == &self->first && target_has_policy(&self->second);
+    if (twice && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        die("two models each read the log, so it must be a file and not a pipe");
+    }
+    judge_on_file(self, lines, reader, true);
+    if (twice) {
+        judge_on_file(self, log_input(path), &self->second, false);
+    }
 }
 
 int evaluate_command(int argc, char **argv) {
@@ -236,24 +243,33 @@ int evaluate_command(int argc, char **argv) {
                      .smoothing = NAN,
                      .rules = {.purpose = TO_JUDGE, .low = NAN, .high = NAN}};
     read_request(&asked, argc, argv);
-    const char *name = asked.operands[0];
-    asked.fresh = asked.replay && is_algorithm(name);
-    if (!asked.fresh && (asked.settings.count > 0 || asked.seed != 0)) {
+    report result = report_create();
+    double smoothing = isnan(asked.smoothing) ? usual_smoothing : asked.smoothing;
+    cb_target play = asked.replay ? CB_TARGET_LEARNING
+                                  : (asked.explore ? CB_TARGET_EXPLORING : CB_TARGET_GREEDY);
+    hearing self = {&asked, &result, .first = target_named(asked.operands[0], play, smoothing)};
+    if (asked.against) {
+        self.second = target_named(asked.against, CB_TARGET_GREEDY, smoothing);
+    }
+    if (self.first.kind != TARGET_NEW_POLICY && (asked.settings.count > 0 || asked.seed != 0)) {
         die("--set and --seed are for a new policy, as in: evaluate auto LOG --replay");
     }
-    model judged = {0};
-    if (asked.fresh || is_random(name)) {
-        allow_records(&asked.rules.table, name, &asked.settings);
-    } else {
-        judged = model_load(name);
+    if (asked.explore && (!target_has_policy(&self.first) || asked.replay)) {
+        die("--explore is for a model, and a replay always explores");
     }
-    report result = report_create();
-    cb_evaluation *evaluation = (is_journal(asked.operands[1]) ? judge_on_journal : judge_on_file)(
-        &asked, &judged, &result);
-    report_estimates(&result, evaluation, asked.confidence, judged.actions.aim);
+    allow_records(&asked.rules.table,
+                  self.first.kind == TARGET_NEW_POLICY ? self.first.name : "auto", &asked.settings);
+    judge(&self);
+    report_estimates(&result, &self.first, asked.confidence, self.aim);
+    if (self.second.evaluation) {
+        report_difference(&result, &self.first, &self.second, asked.confidence, self.aim);
+    }
+    if (self.has_lift) {
+        report_lift(&result, self.lift, asked.confidence, self.aim);
+    }
     report_print(&result, asked.json);
 
-    cb_evaluation_destroy(evaluation);
-    model_free(&judged);
+    target_free(&self.first);
+    target_free(&self.second);
     return EXIT_SUCCESS;
 }

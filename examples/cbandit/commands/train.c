@@ -85,11 +85,11 @@ static cb_policy *new_policy(const request *asked, const cb_space *space, report
     return policy;
 }
 
-static void train_on_file(const request *asked, model *learner, report *result) {
+static void train_on_file(const request *asked, text_input *lines, model *learner, report *result) {
     if (asked->from && !learner->note && *cb_policy_note(learner->policy)) {
         die("%s carries another program's note, which training here would replace", asked->from);
     }
-    log_file *log = log_open(asked->log, &asked->rules, learner, result);
+    log_file *log = log_open(lines, &asked->rules, learner, result);
     if (!asked->from) {
         cb_space *space = model_space(learner);
         learner->policy = new_policy(asked, space, result);
@@ -107,11 +107,12 @@ static void train_on_file(const request *asked, model *learner, report *result) 
 }
 
 /* A new model takes the space and the note of the service's. */
-static void train_on_journal(const request *asked, model *learner, report *result) {
-    journal source = journal_read(asked->log, &asked->rules, result);
+static void train_on_journal(const request *asked, text_input *lines, model *learner,
+                             report *result) {
+    journal source = journal_read(asked->log, lines, &asked->rules, learner->policy, result);
     if (!asked->from) {
-        learner->policy = new_policy(asked, cb_policy_space(source.checkpoint), result);
-        must(cb_policy_set_note(learner->policy, cb_policy_note(source.checkpoint)));
+        learner->policy = new_policy(asked, cb_policy_space(source.checkpoint.policy), result);
+        must(cb_policy_set_note(learner->policy, cb_policy_note(source.checkpoint.policy)));
     } else if (is_journal(asked->from)) {
         report_note(result, "warning: rounds that the checkpoint has learned count twice");
     }
@@ -129,7 +130,9 @@ int train_command(int argc, char **argv) {
     allow_records(&asked.rules.table, asked.policy, &asked.settings);
     model learner = asked.from ? model_load(asked.from) : (model){0};
     report result = report_create();
-    (is_journal(asked.log) ? train_on_journal : train_on_file)(&asked, &learner, &result);
+    text_input *lines = log_input(asked.log);
+    (journal_is_input(lines, &asked.rules) ? train_on_journal : train_on_file)(&asked, lines,
+                                                                               &learner, &result);
     report_policy(&result, learner.policy);
     report_line(&result, "Saved", "%s", asked.save);
     json_add_text(result.json, "model", asked.save);

@@ -23,20 +23,6 @@ static int label_order(const void *left, const void *right) {
     return a_value != b_value ? (a_value > b_value) - (a_value < b_value) : strcmp(a, b);
 }
 
-static vocabulary *sorted(const vocabulary *labels) {
-    size_t count = vocabulary_size(labels);
-    g_autofree const char **words = scratch_array(const char *, count);
-    for (size_t i = 0; i < count; i++) {
-        words[i] = vocabulary_word(labels, i);
-    }
-    qsort(words, count, sizeof *words, label_order);
-    vocabulary *result = vocabulary_create();
-    for (size_t i = 0; i < count; i++) {
-        vocabulary_add(result, words[i]);
-    }
-    return result;
-}
-
 /* Stops one past the limit. */
 static vocabulary *distinct_labels(const table *source, size_t column) {
     vocabulary *labels = vocabulary_create();
@@ -49,7 +35,7 @@ static vocabulary *distinct_labels(const table *source, size_t column) {
 
 static bool fit_labels(action_set *self, table *source, size_t column, failure *why) {
     vocabulary *labels = distinct_labels(source, column);
-    self->labels = sorted(labels);
+    self->labels = vocabulary_sorted(labels, label_order);
     vocabulary_destroy(labels);
     column_note_lookalikes(source, column, self->labels);
     if (vocabulary_size(self->labels) > MAX_LABELS) {

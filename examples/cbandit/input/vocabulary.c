@@ -102,3 +102,17 @@ vocabulary *vocabulary_commonest(const vocabulary *words, size_t count) {
     }
     return commonest;
 }
+
+vocabulary *vocabulary_sorted(const vocabulary *words, int (*order)(const void *, const void *)) {
+    size_t count = vocabulary_size(words);
+    g_autofree const char **texts = scratch_array(const char *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = vocabulary_word(words, i);
+    }
+    qsort(texts, count, sizeof *texts, order);
+    vocabulary *sorted = vocabulary_create();
+    for (size_t i = 0; i < count; i++) {
+        vocabulary_add(sorted, texts[i]);
+    }
+    return sorted;
+}

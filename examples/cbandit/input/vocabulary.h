@@ -22,4 +22,7 @@ size_t vocabulary_uses(const vocabulary *words, size_t index);
 /* The `count` most used words, in their old order; ties go to the earlier. */
 vocabulary *vocabulary_commonest(const vocabulary *words, size_t count);
 
+/* A copy in the order of a comparison for qsort, which is given pointers to two words. */
+vocabulary *vocabulary_sorted(const vocabulary *words, int (*order)(const void *, const void *));
+
 #endif

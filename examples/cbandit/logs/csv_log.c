@@ -13,6 +13,9 @@ static void say_reading(const csv_log *self) {
         [LOG_PROBABILITY] = density ? "a density" : "a chance",
         [LOG_POSITION] = self->top_position == 0 ? "the top is 0" : "the top is 1",
         [LOG_CHOSEN] = "the candidates that were played",
+        [LOG_HOLDOUT_SHARE] = "a round's chance of being left to today's rule",
+        [LOG_HELD_OUT] = "the rounds that were",
+        [LOG_BASELINE] = "what today's rule would have played",
         [LOG_EVENT] = "rows that agree in it are one round's candidates",
     };
     column_role roles[LOG_ROLES + MOST_SIDES];
@@ -99,11 +102,20 @@ static void take_play(csv_log *self, size_t row, size_t arm) {
         }
         return;
     }
+    double baseline = self->values[LOG_BASELINE][row];
+    if (!self->log->learner->actions.candidates) {
+        round->baseline = baseline;
+    } else if (baseline == 1 && isnan(round->baseline)) {
+        round->baseline = (double)arm;
+    }
     double position = self->values[LOG_POSITION][row] - self->top_position;
-    logged_play play = {arm, position >= 0 ? (size_t)position : round->plays->len,
+    logged_play play = {arm,
+                        position >= 0 ? (size_t)position : round->plays->len,
                         goal_convert(self->log->aim, self->values[LOG_REWARD][row]),
                         self->values[LOG_PROBABILITY][row],
-                        self->columns[LOG_WEIGHT] == SIZE_MAX ? 1 : self->values[LOG_WEIGHT][row]};
+                        self->columns[LOG_WEIGHT] == SIZE_MAX ? 1 : self->values[LOG_WEIGHT][row],
+                        self->values[LOG_HOLDOUT_SHARE][row],
+                        self->values[LOG_HELD_OUT][row] == 1};
     if (self->rewards_are_wins && play.reward == 1) {
         play.reward = round->offset + round->slope * round->action[0];
     }
@@ -155,6 +167,7 @@ static bool next_csv(log_file *log) {
     csv_log *self = log->reader;
     while (has_row(self)) {
         log->round.candidate_count = 0;
+        log->round.baseline = NAN;
         (self->columns[LOG_EVENT] == SIZE_MAX ? take_row : take_event)(self);
         if (log->round.plays->len > 0 || log->rules->purpose == TO_CHOOSE) {
             self->rows_read += MAX(log->round.candidate_count, 1);

@@ -89,6 +89,15 @@ static bool check_play(csv_log *self, size_t row, failure *why) {
         return table_reject(self->source, row, self->columns[LOG_WEIGHT],
                             "is not a weight, which is 0 or from 1e-6 to 1e6", why);
     }
+    double share = self->values[LOG_HOLDOUT_SHARE][row];
+    double held_out = self->values[LOG_HELD_OUT][row];
+    if (share < 0 || share >= 1) {
+        return table_reject(self->source, row, self->columns[LOG_HOLDOUT_SHARE],
+                            "is not a share, which is at least 0 and below 1", why);
+    }
+    if (share > 0 && held_out != 0 && held_out != 1) {
+        return table_reject(self->source, row, self->columns[LOG_HELD_OUT], "is not 0 or 1", why);
+    }
     if (self->columns[LOG_POSITION] != SIZE_MAX &&
         !(position == floor(position) && position >= self->top_position &&
           position <= LAST_POSITION)) {
@@ -124,6 +133,32 @@ static bool code_payoffs(csv_log *self, failure *why) {
     return fine;
 }
 
+/* Among candidates, the column marks the rule's choice. */
+static bool code_baselines(csv_log *self, failure *why) {
+    table *source = self->source;
+    const action_set *actions = &self->log->learner->actions;
+    size_t column = self->columns[LOG_BASELINE];
+    double *values = self->values[LOG_BASELINE] =
+        refilled(self->values[LOG_BASELINE], source->row_count, NAN);
+    if (column == SIZE_MAX) {
+        return true;
+    }
+    if (actions->candidates) {
+        return numbers_or_truths(source, column, "; among candidates, 1 marks the baseline", values,
+                                 why);
+    }
+    bool fine = actions_code(actions, source, column, values, why);
+    for (size_t row = 0; fine && self->log->rules->purpose == TO_JUDGE && row < source->row_count;
+         row++) {
+        fine = !isnan(values[row]) || cell_is_missing_number(table_cell(source, row, column)) ||
+               table_reject(source, row, column,
+                            "is a baseline that no round played, so the log cannot judge it; "
+                            "--ignore the column",
+                            why);
+    }
+    return fine;
+}
+
 bool csv_code_plays(csv_log *self, failure *why) {
     table *source = self->source;
     bool fine = code_payoffs(self, why);
@@ -135,13 +170,14 @@ bool csv_code_plays(csv_log *self, failure *why) {
         fine = actions_code(&self->log->learner->actions, source, self->side_columns[i],
                             self->side_values[i], why);
     }
-    for (log_role role = LOG_REWARD; fine && role < LOG_EVENT; role++) {
+    for (log_role role = LOG_REWARD; fine && role < LOG_BASELINE; role++) {
         g_autofree char *advice = g_strdup_printf(", which a %s must be", role_names[role]);
         self->values[role] = refilled(self->values[role], source->row_count, NAN);
         fine = self->columns[role] == SIZE_MAX ||
-               numbers_or_truths(source, self->columns[role], role == LOG_CHOSEN ? "" : advice,
+               numbers_or_truths(source, self->columns[role], role >= LOG_CHOSEN ? "" : advice,
                                  self->values[role], why);
     }
+    fine = fine && code_baselines(self, why);
     for (size_t row = 0; fine && row < source->row_count; row++) {
         fine = check_play(self, row, why);
     }

@@ -218,6 +218,56 @@ static bool find_payoff(csv_log *self, failure *why) {
                          &self->payoff_column, why);
 }
 
+/* A column of that name may also be a measurement. It is the rule's if it names only actions that
+ * were played, or among candidates if it only marks them. */
+static void guess_baseline(csv_log *self) {
+    const table *source = self->source;
+    size_t column = free_column_like(self, "^baseline$");
+    bool marks = self->columns[LOG_EVENT] != SIZE_MAX;
+    vocabulary *played = vocabulary_create();
+    char spelling[SPELLING_BYTES];
+    for (size_t row = 0; column != SIZE_MAX && !marks && row < source->row_count; row++) {
+        vocabulary_add(played,
+                       cell_spelling(table_cell(source, row, self->columns[LOG_ACTION]), spelling));
+    }
+    static const char *const truths[] = {"0", "1", "false", "true"};
+    for (size_t i = 0; marks && i < G_N_ELEMENTS(truths); i++) {
+        vocabulary_add(played, truths[i]);
+    }
+    for (size_t row = 0; column != SIZE_MAX && row < source->row_count; row++) {
+        const char *cell = table_cell(source, row, column);
+        column = cell_is_missing(cell) ||
+                         vocabulary_find(played, cell_spelling(cell, spelling)) != SIZE_MAX
+                     ? column
+                     : SIZE_MAX;
+    }
+    vocabulary_destroy(played);
+    self->columns[LOG_BASELINE] = column;
+}
+
+static bool find_experiment(csv_log *self, failure *why) {
+    size_t *columns = self->columns;
+    if (columns[LOG_BASELINE] == SIZE_MAX) {
+        columns[LOG_BASELINE] = free_column_like(self, "^baseline[-_. ]?(action|arm)$");
+    }
+    if (columns[LOG_BASELINE] == SIZE_MAX) {
+        guess_baseline(self);
+    }
+    note_possible_role(self, LOG_BASELINE, "^baseline$", "what today's rule would have played");
+    if (columns[LOG_HELD_OUT] == SIZE_MAX || columns[LOG_HOLDOUT_SHARE] == SIZE_MAX) {
+        columns[LOG_HELD_OUT] = columns[LOG_HOLDOUT_SHARE] = SIZE_MAX;
+        columns[LOG_HOLDOUT_SHARE] = free_column_like(self, "^holdout[-_. ]?share$");
+        columns[LOG_HELD_OUT] = columns[LOG_HOLDOUT_SHARE] == SIZE_MAX
+                                    ? SIZE_MAX
+                                    : free_column_like(self, "^held[-_. ]?out$");
+    }
+    return (columns[LOG_HOLDOUT_SHARE] == SIZE_MAX || columns[LOG_HELD_OUT] != SIZE_MAX ||
+            table_require(self->source, "held_out", "the rounds of an experiment",
+                          &columns[LOG_HELD_OUT], why)) &&
+           (columns[LOG_BASELINE] == SIZE_MAX || self->sides <= 1 ||
+            failed(why, "a baseline is one column, and this log's action has %zu", self->sides));
+}
+
 /* Unless a flag names it, a log with no rewards has its costs for them. */
 static bool find_reward(csv_log *self, failure *why) {
     size_t *column = &self->columns[LOG_REWARD];
@@ -278,7 +328,7 @@ bool csv_find_columns(csv_log *self, failure *why) {
     note_possible_role(self, LOG_WEIGHT, "^((importance|row|instance|sampling)[-_. ]?)?weights?$",
                        "the number of rounds that a row stands for");
     return (self->columns[LOG_EVENT] != SIZE_MAX || find_sides(self, why)) &&
-           find_reward(self, why) && find_goal(self, why);
+           find_reward(self, why) && find_goal(self, why) && find_experiment(self, why);
 }
 
 bool csv_probability_is_named(const csv_log *self, const char *ending) {

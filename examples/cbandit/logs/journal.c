@@ -1,19 +1,37 @@
 #include "logs/journal.h"
 
-journal journal_read(const char *folder, const log_rules *rules, report *result) {
-    if (any_csv_flag(rules) || rules->format || rules->table.records) {
-        die("%s is a folder, and the flags for reading a file do not apply to a journal", folder);
-    }
-    journal self = {0};
-    must(cb_service_read_journal(folder, &self.checkpoint, &self.rounds));
-    size_t count = cb_log_size(self.rounds);
+#include "export/export.h"
+
+bool journal_is_input(const text_input *lines, const log_rules *rules) {
+    return !lines || (!rules->format && export_starts_file(lines));
+}
+
+journal journal_read_folder(const char *folder) {
+    cb_policy *policy = NULL;
+    cb_log *rounds = NULL;
+    must(cb_service_read_journal(folder, &policy, &rounds));
+    size_t count = cb_log_size(rounds);
     if (count == 0) {
         die("the journal in %s holds no finished round", folder);
     }
     remark("read %s as a service's journal: %zu round%s, up to the first that still waits", folder,
            count, plural(count));
-    report_line(result, "Journal", "%s: %zu round%s", folder, count, plural(count));
-    json_add_text(result->json, "file", folder);
+    return (journal){model_of_policy(policy, folder), rounds};
+}
+
+journal journal_read(const char *path, text_input *lines, const log_rules *rules,
+                     const cb_policy *policy, report *result) {
+    if (any_csv_flag(rules) || rules->format || rules->table.records) {
+        die("%s is a %s, and the flags for reading a file do not apply to a journal", path,
+            lines ? "journal's export (--format csv reads it as any table)" : "folder");
+    }
+    journal self = lines ? export_read(lines, &rules->table, policy) : journal_read_folder(path);
+    size_t count = cb_log_size(self.rounds);
+    if (lines) {
+        remark("read %s as the export of a journal: %zu round%s", path, count, plural(count));
+    }
+    report_line(result, "Journal", "%s: %zu round%s", path, count, plural(count));
+    json_add_text(result->json, "file", path);
     report_number(result, "rows", (double)count);
     double mean = cb_log_mean_reward(self.rounds);
     report_line(result, "Reward", "mean %.6g", mean);
@@ -44,7 +62,7 @@ static bool start_alike(const cJSON *left, const cJSON *right,
 }
 
 void journal_check_fits(const journal *self, const cb_policy *policy) {
-    cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint));
+    cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint.policy));
     cJSON *other = cJSON_Parse(cb_policy_note(policy));
     if (json_member(own, "cbandit_tool") && json_member(other, "cbandit_tool")) {
         bool by_name = cb_space_context_dim(cb_policy_space(policy)) == CB_RECORD;
@@ -61,6 +79,6 @@ void journal_check_fits(const journal *self, const cb_policy *policy) {
 }
 
 void journal_free(journal *self) {
-    cb_policy_destroy(self->checkpoint);
+    model_free(&self->checkpoint);
     cb_log_destroy(self->rounds);
 }

@@ -1,16 +1,23 @@
-/* A service's journal folder as a log. Its rounds come whole from the library. */
+/* A service's journal as a log: its folder, or an export of it. The rounds are held whole. */
 #ifndef CBANDIT_TOOL_JOURNAL_H
 #define CBANDIT_TOOL_JOURNAL_H
 
 #include "logs/log_file.h"
 
 typedef struct journal {
-    cb_policy *checkpoint; /* which has the space and the host's note */
+    model checkpoint; /* which has the space and the host's note; an export's has learned nothing */
     cb_log *rounds;
 } journal;
 
-/* Says how it was read. Dies on failure, and on any flag that is about a file. */
-journal journal_read(const char *folder, const log_rules *rules, report *result);
+/* Whether what log_input gave is one. */
+bool journal_is_input(const text_input *lines, const log_rules *rules);
+
+/* These say how it was read, and die on failure. The second takes over the lines, refuses the flags
+ * that are about columns, and may be given the policy that is to meet the rounds. */
+journal journal_read_folder(const char *folder);
+journal journal_read(const char *path, text_input *lines, const log_rules *rules,
+                     const cb_policy *policy, report *result);
+
 /* Dies if the tool made both models, and they number their arms or their columns differently. */
 void journal_check_fits(const journal *self, const cb_policy *policy);
 

@@ -4,8 +4,9 @@
 
 static const char *const step = "logged_";
 
-const char *const role_names[LOG_ROLES] = {"action",   "reward", "probability", "weight",
-                                           "position", "chosen", "event"};
+const char *const role_names[LOG_ROLES] = {"action",   "reward", "probability",   "weight",
+                                           "position", "chosen", "holdout_share", "held_out",
+                                           "baseline", "event"};
 const char *const action_names[] = {"action", "arm", NULL};
 const char *const reward_names[] = {"reward", NULL};
 const char *const probability_names[] = {"probability",      POINT_PROBABILITY, "propensity",

@@ -15,11 +15,14 @@ typedef enum log_role {
     LOG_WEIGHT,
     LOG_POSITION,
     LOG_CHOSEN,
+    LOG_HOLDOUT_SHARE,
+    LOG_HELD_OUT,
+    LOG_BASELINE,
     LOG_EVENT,
     LOG_ROLES
 } log_role;
 
-/* Each is also a flag, and a key of a model's note. */
+/* Each is a key of a model's note, and all but the two of a holdout are flags. */
 extern const char *const role_names[LOG_ROLES];
 
 /* Each ends with NULL, and starts with the name that play writes. */

@@ -25,12 +25,19 @@ static void destroy_record(void *record) {
     cb_record_destroy(record);
 }
 
-log_file *log_open(const char *path, const log_rules *rules, model *learner, report *result) {
+text_input *log_input(const char *path) {
+    if (is_journal(path)) {
+        return NULL;
+    }
     failure why;
     text_input *lines = input_open(path, true, &why);
     if (!lines) {
         die("%s", why.text);
     }
+    return lines;
+}
+
+log_file *log_open(text_input *lines, const log_rules *rules, model *learner, report *result) {
     log_file *self = g_new(log_file, 1);
     *self = (log_file){.rules = rules,
                        .learner = learner,
@@ -108,6 +115,7 @@ const char *log_progress_label(const log_file *self) {
 bool log_next(log_file *self) {
     logged_round *round = &self->round;
     round->candidate_count = 0;
+    round->baseline = NAN;
     g_array_set_size(round->arms, 0);
     g_array_set_size(round->plays, 0);
     g_ptr_array_set_size(round->cells, 0);
@@ -148,6 +156,10 @@ void log_offer(const log_file *self, cb_decision *decision) {
     } else {
         must_at(self, cb_decision_offer_all(decision));
     }
+    bool is_number = !isnan(round->baseline) && actions_are_continuous(actions);
+    size_t arm = isnan(round->baseline) || is_number ? SIZE_MAX : (size_t)round->baseline;
+    must_at(self, cb_decision_offer_baseline(decision, arm, is_number ? &round->baseline : NULL,
+                                             is_number));
 }
 
 const logged_play *log_describe(const log_file *self, size_t index, cb_decision *decision) {
@@ -164,6 +176,9 @@ const logged_play *log_describe(const log_file *self, size_t index, cb_decision 
     }
     if (play->weight != 1) {
         must_at(self, cb_decision_set_weight(decision, play->weight));
+    }
+    if (play->holdout > 0) {
+        must_at(self, cb_decision_set_holdout(decision, play->holdout, play->held_out));
     }
     if (play->position > 0) {
         must_at(self, cb_decision_set_position(decision, play->position));

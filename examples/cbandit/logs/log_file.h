@@ -45,6 +45,8 @@ typedef struct log_rules {
     {"position", "COLUMN", "Where it was shown in a slate", .text = &(rules).columns[LOG_POSITION]}, \
     {"chosen", "COLUMN", "Which candidates were played (default: chosen, or those with a reward)", \
      .text = &(rules).columns[LOG_CHOSEN]}, \
+    {"baseline", "COLUMN", "What today's rule would have played (default: baseline)", \
+     .text = &(rules).columns[LOG_BASELINE]}, \
     {"actions", "KIND", "Read the actions as discrete labels or as continuous numbers", \
      .text = &(rules).actions}, \
     {"low", "X", "The least continuous action (default: the log's)", .real = &(rules).low}, \
@@ -61,6 +63,8 @@ typedef struct logged_play {
     size_t position;
     double reward, probability; /* the second is NaN if there is none */
     double weight;              /* the rounds that it stands for */
+    double holdout; /* its chance of being left to today's rule; 0 outside an experiment */
+    bool held_out;
 } logged_play;
 
 typedef struct logged_round {
@@ -72,6 +76,7 @@ typedef struct logged_round {
     GPtrArray *candidates; /* of cb_record; those past the count are spare */
     double offset, slope;  /* what a won price or bid pays */
     double *action;        /* a continuous one */
+    double baseline;       /* the arm, candidate or number of today's rule; NaN if there is none */
     GArray *plays;         /* of logged_play */
     GPtrArray *cells;      /* to choose: each candidate's name and kept cells, or the round's */
 } logged_round;
@@ -108,9 +113,12 @@ struct log_file {
     GChecksum *sum;
 };
 
+/* The lines of a log, for log_open or journal_read to take over. NULL for a journal's folder. */
+text_input *log_input(const char *path);
+
 /* With a policy in the model, reads the log by the model's columns and labels, and adds an arm
  * for each label that is new. Without one, fills the model's columns and actions from the log. */
-log_file *log_open(const char *path, const log_rules *rules, model *learner, report *result);
+log_file *log_open(text_input *lines, const log_rules *rules, model *learner, report *result);
 void log_close(log_file *self);
 
 /* Moves to the next round; false at the end. */

@@ -312,7 +312,7 @@ static bool next_vw(log_file *log) {
     } else {
         round->action[0] = event->action;
         const logged_play play = {arm_played(self), 0, 0 - event->cost, event->probability,
-                                  event->weight / self->least_weight};
+                                  .weight = event->weight / self->least_weight};
         g_array_append_val(round->plays, play);
     }
     return true;
