@@ -26,7 +26,8 @@ cJSON *json_numbers(const double *values, size_t count) {
 bool json_read_numbers(const cJSON *list, double *values, size_t count, double absent) {
     const cJSON *item = cJSON_IsArray(list) ? list->child : NULL;
     size_t read = 0;
-    for (; read < count && (cJSON_IsNumber(item) || cJSON_IsNull(item)); item = item->next) {
+    for (; item && read < count && (cJSON_IsNumber(item) || cJSON_IsNull(item));
+         item = item->next) {
         values[read++] = cJSON_IsNull(item) ? absent : item->valuedouble;
     }
     return cJSON_IsArray(list) && read == count && !item;

@@ -38,6 +38,15 @@ typedef struct round_codec {
 round_codec codec_create(const model *owner);
 void codec_free(round_codec *self);
 
+cb_record *codec_record(round_codec *self, size_t index);
+
+static inline const cb_space *codec_space(const round_codec *self) {
+    return cb_policy_space(self->owner->policy);
+}
+
+enum { PROBABILITY_KINDS = CB_PROBABILITY_MARGINAL + 1 };
+extern const char *const probability_kinds[PROBABILITY_KINDS];
+
 /* Sets the spellings. */
 void codec_learn_spellings(round_codec *self);
 cJSON *record_to_json(const round_codec *self, const cb_record *record);
@@ -46,6 +55,9 @@ bool record_from_json(round_codec *self, const cJSON *json, cb_record *record, f
 /* Adds all that a decision holds to an object; the second puts it back. */
 void round_to_json(round_codec *self, const cb_decision *decision, cJSON *json);
 bool round_from_json(round_codec *self, const cJSON *json, cb_decision *decision, failure *why);
+
+/* The same from the readable members alone. */
+bool round_rebuild(round_codec *self, const cJSON *json, cb_decision *decision, failure *why);
 
 /* The library's message as the failure. */
 static inline bool succeeded(cb_status status, failure *why) {

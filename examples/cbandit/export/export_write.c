@@ -84,7 +84,7 @@ static bool needs_quotes(const cJSON *item) {
 
 static void write_cell(csv_file *csv, const cJSON *item) {
     if (!item || (cJSON_IsString(item) && !needs_quotes(item))) {
-        csv_text(csv, cJSON_IsString(item) ? item->valuestring : "");
+        csv_text(csv, item ? item->valuestring : "");
         return;
     }
     char *text = cJSON_PrintUnformatted(item);

@@ -29,6 +29,13 @@ bool csv_find_columns(csv_log *self, failure *why);
 bool csv_sample(csv_log *self, failure *why);
 bool csv_fit(csv_log *self, failure *why);
 
+/* For the first of those. A free column has no other part yet, and a name that fits the regular
+ * expression; SIZE_MAX if there is none. The note is on one that may have this role. */
+bool csv_find_payoff(csv_log *self, failure *why);
+bool csv_find_outcome(csv_log *self, failure *why);
+size_t csv_free_column_like(const csv_log *self, const char *pattern);
+void csv_note_possible_role(csv_log *self, log_role role, const char *pattern, const char *meaning);
+
 /* Codes the rows that are held, all but their contexts. */
 bool csv_code_plays(csv_log *self, failure *why);
 

@@ -1,9 +1,7 @@
 /* Which of a log's columns are not context. */
-#include <math.h>
 #include <string.h>
 
 #include "logs/csv_log.h"
-#include "support/numbers.h"
 #include "table/cell.h"
 #include "table/column.h"
 
@@ -45,7 +43,7 @@ static bool is_free(const csv_log *self, size_t column) {
     return !taken;
 }
 
-static size_t free_column_like(const csv_log *self, const char *pattern) {
+size_t csv_free_column_like(const csv_log *self, const char *pattern) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
     for (size_t column = 0; column < self->source->column_count; column++) {
         if (g_regex_match(regex, table_column_name(self->source, column), 0, NULL) &&
@@ -102,7 +100,7 @@ bool csv_continues_event(const csv_log *self, size_t row) {
  * round, half of each. */
 static bool has_candidates(const csv_log *self) {
     size_t reward = self->columns[LOG_REWARD];
-    bool marked = free_column_like(self, chosen_pattern) != SIZE_MAX;
+    bool marked = csv_free_column_like(self, chosen_pattern) != SIZE_MAX;
     size_t continued = 0;
     size_t unplayed = 0;
     for (size_t row = 0; row < self->source->row_count; row++) {
@@ -119,7 +117,7 @@ static bool find_events(csv_log *self, failure *why) {
     size_t *event = &self->columns[LOG_EVENT];
     if (*event == SIZE_MAX && (learner->policy ? learner->actions.candidates
                                                : rules->may_use_records && !rules->no_records)) {
-        *event = free_column_like(self, event_pattern);
+        *event = csv_free_column_like(self, event_pattern);
         *event =
             *event != SIZE_MAX && (learner->policy || has_candidates(self)) ? *event : SIZE_MAX;
     }
@@ -134,10 +132,10 @@ static bool find_events(csv_log *self, failure *why) {
         return self->columns[LOG_CHOSEN] == SIZE_MAX || failed(why, "--chosen needs --event");
     }
     if (self->columns[LOG_CHOSEN] == SIZE_MAX) {
-        self->columns[LOG_CHOSEN] = free_column_like(self, chosen_pattern);
+        self->columns[LOG_CHOSEN] = csv_free_column_like(self, chosen_pattern);
     }
     if (self->columns[LOG_POSITION] == SIZE_MAX) {
-        self->columns[LOG_POSITION] = free_column_like(self, position_pattern);
+        self->columns[LOG_POSITION] = csv_free_column_like(self, position_pattern);
     }
     return true;
 }
@@ -170,9 +168,9 @@ static bool find_sides(csv_log *self, failure *why) {
            table_require(self->source, action_names[0], "--action", action, why);
 }
 
-static void note_possible_role(csv_log *self, log_role role, const char *pattern,
-                               const char *meaning) {
-    size_t column = free_column_like(self, pattern);
+void csv_note_possible_role(csv_log *self, log_role role, const char *pattern,
+                            const char *meaning) {
+    size_t column = csv_free_column_like(self, pattern);
     if (column != SIZE_MAX && self->columns[role] == SIZE_MAX && !self->log->learner->policy) {
         table_note(self->source, "column \"%.60s\" is context; if it is %s, name it with --%s",
                    table_column_name(self->source, column), meaning, role_names[role]);
@@ -180,7 +178,7 @@ static void note_possible_role(csv_log *self, log_role role, const char *pattern
 }
 
 static void guess_probability(csv_log *self) {
-    size_t column = free_column_like(self, probability_pattern);
+    size_t column = csv_free_column_like(self, probability_pattern);
     bool fits = column != SIZE_MAX && column_holds_numbers(self->source, column);
     size_t beyond = 0;
     for (size_t row = 0; fits && row < self->source->row_count; row++) {
@@ -191,113 +189,8 @@ static void guess_probability(csv_log *self) {
         self->columns[LOG_PROBABILITY] = column;
         return;
     }
-    note_possible_role(self, LOG_PROBABILITY, "^p$|prob(?!le)|propens|p_?score|density",
-                       "the chance of the action");
-}
-
-static bool find_payoff(csv_log *self, failure *why) {
-    const log_rules *rules = self->log->rules;
-    action_set *actions = &self->log->learner->actions;
-    if (rules->cost && rules->value) {
-        return failed(why, "give --cost for a price or --value for a bid, not both");
-    }
-    if (rules->cost || rules->value) {
-        if (self->log->learner->policy && !actions->cost && !actions->value) {
-            return failed(why, "--cost and --value are for a model of prices or bids");
-        }
-        g_free(actions->cost);
-        g_free(actions->value);
-        actions->cost = g_strdup(rules->cost);
-        actions->value = g_strdup(rules->value);
-    }
-    const char *amount = actions->cost ? actions->cost : actions->value;
-    self->payoff_column = SIZE_MAX;
-    self->payoff_constant = amount ? plain_number(amount, strlen(amount)) : 0;
-    return !isnan(self->payoff_constant) ||
-           table_require(self->source, amount, actions->cost ? "--cost" : "--value",
-                         &self->payoff_column, why);
-}
-
-/* A column of that name may also be a measurement. It is the rule's if it names only actions that
- * were played, or among candidates if it only marks them. */
-static void guess_baseline(csv_log *self) {
-    const table *source = self->source;
-    size_t column = free_column_like(self, "^baseline$");
-    bool marks = self->columns[LOG_EVENT] != SIZE_MAX;
-    vocabulary *played = vocabulary_create();
-    char spelling[SPELLING_BYTES];
-    for (size_t row = 0; column != SIZE_MAX && !marks && row < source->row_count; row++) {
-        vocabulary_add(played,
-                       cell_spelling(table_cell(source, row, self->columns[LOG_ACTION]), spelling));
-    }
-    static const char *const truths[] = {"0", "1", "false", "true"};
-    for (size_t i = 0; marks && i < G_N_ELEMENTS(truths); i++) {
-        vocabulary_add(played, truths[i]);
-    }
-    for (size_t row = 0; column != SIZE_MAX && row < source->row_count; row++) {
-        const char *cell = table_cell(source, row, column);
-        column = cell_is_missing(cell) ||
-                         vocabulary_find(played, cell_spelling(cell, spelling)) != SIZE_MAX
-                     ? column
-                     : SIZE_MAX;
-    }
-    vocabulary_destroy(played);
-    self->columns[LOG_BASELINE] = column;
-}
-
-static bool find_experiment(csv_log *self, failure *why) {
-    size_t *columns = self->columns;
-    if (columns[LOG_BASELINE] == SIZE_MAX) {
-        columns[LOG_BASELINE] = free_column_like(self, "^baseline[-_. ]?(action|arm)$");
-    }
-    if (columns[LOG_BASELINE] == SIZE_MAX) {
-        guess_baseline(self);
-    }
-    note_possible_role(self, LOG_BASELINE, "^baseline$", "what today's rule would have played");
-    if (columns[LOG_HELD_OUT] == SIZE_MAX || columns[LOG_HOLDOUT_SHARE] == SIZE_MAX) {
-        columns[LOG_HELD_OUT] = columns[LOG_HOLDOUT_SHARE] = SIZE_MAX;
-        columns[LOG_HOLDOUT_SHARE] = free_column_like(self, "^holdout[-_. ]?share$");
-        columns[LOG_HELD_OUT] = columns[LOG_HOLDOUT_SHARE] == SIZE_MAX
-                                    ? SIZE_MAX
-                                    : free_column_like(self, "^held[-_. ]?out$");
-    }
-    return (columns[LOG_HOLDOUT_SHARE] == SIZE_MAX || columns[LOG_HELD_OUT] != SIZE_MAX ||
-            table_require(self->source, "held_out", "the rounds of an experiment",
-                          &columns[LOG_HELD_OUT], why)) &&
-           (columns[LOG_BASELINE] == SIZE_MAX || self->sides <= 1 ||
-            failed(why, "a baseline is one column, and this log's action has %zu", self->sides));
-}
-
-/* Unless a flag names it, a log with no rewards has its costs for them. */
-static bool find_reward(csv_log *self, failure *why) {
-    size_t *column = &self->columns[LOG_REWARD];
-    if (*column == SIZE_MAX && self->payoff_column == SIZE_MAX) {
-        *column = free_column_like(self, "^(cost|loss)$");
-    }
-    return *column != SIZE_MAX ||
-           table_require(self->source, reward_names[0], "--reward", column, why);
-}
-
-/* A model's own column keeps its goal. So does any other of a model of costs, unless it is named
- * as rewards are. */
-static bool find_goal(csv_log *self, failure *why) {
-    log_file *log = self->log;
-    const action_set *actions = &log->learner->actions;
-    const char *name = table_column_name(self->source, self->columns[LOG_REWARD]);
-    const char *remembered = log->learner->origin.columns[LOG_REWARD];
-    bool is_own = remembered && table_find(self->source, remembered) == self->columns[LOG_REWARD];
-    bool inherits = is_own || (actions->aim == GOAL_MINIMIZE &&
-                               !g_regex_match_simple("reward", name, G_REGEX_CASELESS, 0));
-    log->aim = inherits ? actions->aim : GOAL_UNSAID;
-    if (!goal_settle(&log->aim, log->rules->aim, name, why)) {
-        return false;
-    }
-    if (is_own && actions->aim != GOAL_UNSAID && log->aim != actions->aim) {
-        return failed(why, "the model learned to %s column \"%.60s\", so --%s does not apply",
-                      goal_names[actions->aim], name, goal_names[log->aim]);
-    }
-    return log->aim != GOAL_MINIMIZE || !(actions->cost || actions->value) ||
-           failed(why, "a price or a bid earns what it pays, so --minimize does not apply");
+    csv_note_possible_role(self, LOG_PROBABILITY, "^p$|prob(?!le)|propens|p_?score|density",
+                           "the chance of the action");
 }
 
 bool csv_find_columns(csv_log *self, failure *why) {
@@ -315,7 +208,7 @@ bool csv_find_columns(csv_log *self, failure *why) {
         fine = table_require(self->source, rules->kept.words[i], "--keep", &self->kept_columns[i],
                              why);
     }
-    if (!fine || !find_events(self, why) || !find_payoff(self, why)) {
+    if (!fine || !find_events(self, why) || !csv_find_payoff(self, why)) {
         return false;
     }
     if (choosing) {
@@ -324,11 +217,12 @@ bool csv_find_columns(csv_log *self, failure *why) {
     if (self->columns[LOG_PROBABILITY] == SIZE_MAX) {
         guess_probability(self);
     }
-    note_possible_role(self, LOG_POSITION, position_pattern, "the place in a slate");
-    note_possible_role(self, LOG_WEIGHT, "^((importance|row|instance|sampling)[-_. ]?)?weights?$",
-                       "the number of rounds that a row stands for");
+    csv_note_possible_role(self, LOG_POSITION, position_pattern, "the place in a slate");
+    csv_note_possible_role(self, LOG_WEIGHT,
+                           "^((importance|row|instance|sampling)[-_. ]?)?weights?$",
+                           "the number of rounds that a row stands for");
     return (self->columns[LOG_EVENT] != SIZE_MAX || find_sides(self, why)) &&
-           find_reward(self, why) && find_goal(self, why) && find_experiment(self, why);
+           csv_find_outcome(self, why);
 }
 
 bool csv_probability_is_named(const csv_log *self, const char *ending) {

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const format_names[VW_FORMATS] = {"csv", "cb", "cb_adf", "dsjson", "ca"};
-
 typedef struct vw_log {
     text_input *lines;
     vw_format format;
@@ -17,74 +15,6 @@ typedef struct vw_log {
     char *near_number; /* a note on the first value such as 10px, of which VW reads the 10 */
     double least_weight, most_weight;
 } vw_log;
-
-static vw_format format_named(const char *name) {
-    for (vw_format format = VW_NONE; format < VW_FORMATS; format++) {
-        if (strcmp(name, format_names[format]) == 0) {
-            return format;
-        }
-    }
-    die("--format is \"%.60s\"; it takes csv, cb, cb_adf, ca or dsjson", name);
-}
-
-bool vw_is_asked(const log_rules *rules, const text_input *lines) {
-    if (rules->format) {
-        return format_named(rules->format) != VW_NONE;
-    }
-    g_autofree char *head = input_head(lines);
-    return !rules->table.separator && vw_starts_file(head);
-}
-
-/* The text format that has the model's kind of action. */
-static vw_format format_of_model(const model *learner) {
-    if (!learner->policy || learner->actions.labels) {
-        return VW_CB;
-    }
-    return learner->actions.candidates ? VW_CB_ADF : VW_CA;
-}
-
-static vw_format find_format(const log_file *log, text_input *lines) {
-    if (log->rules->format) {
-        return format_named(log->rules->format);
-    }
-    failure why;
-    vw_format format = format_of_model(log->learner);
-    if (!vw_find_format(lines, &format, &why) || !input_rewind(lines, &why)) {
-        die("%s", why.text);
-    }
-    return format;
-}
-
-static void check_request(log_file *log, const vw_log *self) {
-    const log_rules *rules = log->rules;
-    log_rules unranged = *rules;
-    unranged.low = unranged.high = NAN;
-    if (any_csv_flag(self->format == VW_CA && !log->learner->policy ? &unranged : rules)) {
-        die("%s is in VW's format %s, to which the flags for a table's columns do not apply; "
-            "--format csv reads it as a table",
-            log->name, format_names[self->format]);
-    }
-    for (size_t i = 0; i < rules->kept.count; i++) {
-        if (strcmp(rules->kept.words[i], "tag") != 0) {
-            die("of VW's events, --keep takes only tag, which in DSJSON is the EventId");
-        }
-        log->kept[i] = "tag";
-    }
-    const model *learner = log->learner;
-    if (learner->policy &&
-        (!learner->columns.records || (learner->note && !learner->columns.open))) {
-        die("%s is in VW's format %s, and the model takes a table's columns", log->name,
-            format_names[self->format]);
-    }
-    vw_format text = self->format == VW_DSJSON ? VW_CB_ADF : self->format;
-    if (learner->policy &&
-        (text != format_of_model(learner) || actions_sides(&learner->actions) > 1)) {
-        static const char *const kinds[VW_FORMATS] = {
-            [VW_CB] = "among arms", [VW_CB_ADF] = "among candidates", [VW_CA] = "one number"};
-        die("%s is in VW's format %s, and the model does not choose %s; --format names another",
-            log->name, format_names[self->format], kinds[text]);
-    }
-}
 
 static bool read_event(vw_log *self, const char *progress_label) {
     failure why;
@@ -204,7 +134,7 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
         rounds += is_round(log, gap) ? self->events[gap] : 0;
     }
     remark("read %s as records: %zu round%s in VW's format %s (--format overrides)", log->name,
-           rounds, plural(rounds), format_names[self->format]);
+           rounds, plural(rounds), vw_format_names[self->format]);
     if (log->rules->purpose != TO_CHOOSE) {
         if (self->format == VW_CA) {
             remark("  action: a number, with its density");
@@ -252,10 +182,9 @@ static void say_reading(const log_file *log, const vw_log *self, size_t crowded)
 static void open_vw(log_file *log, text_input *lines) {
     vw_log *self = log->reader = g_new(vw_log, 1);
     *self = (vw_log){.lines = lines,
-                     .format = find_format(log, lines),
+                     .format = vw_settle_format(log, lines),
                      .event = vw_event_create(),
                      .fields = vw_fields_create()};
-    check_request(log, self);
     survey(log, self);
     model *learner = log->learner;
     learner->columns.records = learner->columns.open = true;

@@ -8,6 +8,10 @@
 /* Whether --format names one of VW's, or else the file starts as they do. */
 bool vw_is_asked(const log_rules *rules, const text_input *lines);
 
+/* Dies if the flags or the model do not suit the format. It leaves the lines at their start. */
+vw_format vw_settle_format(log_file *log, text_input *lines);
+extern const char *const vw_format_names[VW_FORMATS];
+
 /* VW adds a record's features up and takes an absent one as 0, where the library tells numbers from
  * categories and takes an absent one as missing. So the names that ever have a value other than 1
  * are listed, and are numbers in every record of their side. Any other is a category.

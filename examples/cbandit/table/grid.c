@@ -222,9 +222,10 @@ static trial try_separator(const char *head, char separator) {
 }
 
 char likeliest_spacing(const char *head) {
-    return !try_separator(head, RUN_OF_SPACES).even && try_separator(head, ' ').even
-               ? ' '
-               : RUN_OF_SPACES;
+    if (!try_separator(head, RUN_OF_SPACES).even && try_separator(head, ' ').even) {
+        return ' ';
+    }
+    return RUN_OF_SPACES;
 }
 
 /* The best cuts the most of the first rows to one width. Decimal commas lose, because the header
@@ -248,7 +249,10 @@ char likeliest_separator(const char *head) {
     }
     char spacing = likeliest_spacing(head);
     trial spaced = try_separator(head, spacing);
-    return spaced.even && spaced.votes > best_votes ? spacing : best;
+    if (spaced.even && spaced.votes > best_votes) {
+        best = spacing;
+    }
+    return best;
 }
 
 void grid_free(cell_grid *self) {

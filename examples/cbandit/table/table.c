@@ -10,7 +10,7 @@ size_t table_line(const table *self, size_t row) {
     return grid_row_at(&self->body, row)->line;
 }
 
-static char folded(char character) {
+static int folded(char character) {
     return character == ' ' || character == '-' ? '_' : g_ascii_tolower(character);
 }
 

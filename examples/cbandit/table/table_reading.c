@@ -170,8 +170,10 @@ static bool take_rules(table *self, const table_rules *rules, failure *why) {
     }
     if (!word) {
         self->separator = likeliest_separator(head);
-    } else if (strcmp(word, "tab") == 0 || strcmp(word, "space") == 0) {
-        self->separator = *word == 't' ? '\t' : likeliest_spacing(head);
+    } else if (strcmp(word, "tab") == 0) {
+        self->separator = '\t';
+    } else if (strcmp(word, "space") == 0) {
+        self->separator = likeliest_spacing(head);
     } else if (strlen(word) == 1 && g_str_is_ascii(word) && !strchr("\"\r\n", *word)) {
         self->separator = *word;
     } else {

@@ -102,7 +102,7 @@ static bool take_event(vw_event *self, const cJSON *root, failure *why) {
             "the event has slots (ccb or slates) or a continuous action; of DSJSON, only events "
             "that choose one candidate are read");
     }
-    if (!cJSON_IsArray(candidates)) {
+    if (!context || !cJSON_IsArray(candidates)) {
         return true;
     }
     const char *id = cJSON_GetStringValue(json_member(root, "EventId"));
