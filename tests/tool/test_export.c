@@ -199,6 +199,9 @@ static void the_later_rows_of_an_export_are_judged_by_a_model(void **state) {
     assert_close(number_at(tool_json("evaluate split.cb later.json"), "rows"), ROUNDS - 1, 0);
     assert_tool_refuses("train later.json --save x.cb", "lacks the first row");
     g_autoptr(GString) text = g_string_new(tool_output("export split"));
+    g_autofree char *titled = g_strconcat("Rounds of May\n\n", text->str, NULL);
+    write_file("titled.csv", titled);
+    assert_holds(run_tool("train titled.csv --save x.cb").err, "as the export of a journal");
     g_string_replace(text, ",0.14285714285714285,", ",\"0,14\",", 1);
     write_file("commas.csv", text->str);
     assert_tool_refuses("train commas.csv --save x.cb", "commas.csv:3: column 4");

@@ -13,11 +13,15 @@ typedef struct importer {
     cb_decision *decision;
 } importer;
 
+/* By a column that only an export has. A line of JSON may be too long for that to be in sight, and
+ * is then known by the members that it starts with. */
 bool export_starts_file(const text_input *lines) {
     g_autofree char *head = input_head(lines);
-    return g_regex_match_simple("^\\s*(sep=.\\R)?.*\\bprobability_kind\\b", head, 0, 0) ||
-           g_regex_match_simple("^\\{\"id\":\"(\\\\.|[^\"\\\\])*\",\"time\":[^,]*,\"context\":\\{",
-                                head, 0, 0);
+    return g_regex_match_simple("(^|[,;\\t|\"]) *probability[_ ]kind *([,;\\t|\"]|$)", head,
+                                G_REGEX_MULTILINE | G_REGEX_CASELESS, 0) ||
+           (!strchr(head, '\n') &&
+            g_regex_match_simple("^\\{\"id\":\"(\\\\.|[^\"\\\\])*\",\"time\":[^,]*,\"context\":\\{",
+                                 head, 0, 0));
 }
 
 static void start(importer *self, const cJSON *space, size_t line) {
@@ -126,6 +130,10 @@ static void read_csv(importer *self, text_input *lines, const table_rules *rules
     if (!source) {
         die("%s", why.text);
     }
+    if (vocabulary_find(source->names, "probability_kind") == SIZE_MAX) {
+        die("%s is an export whose columns were renamed; keep their names as they were",
+            self->name);
+    }
     size_t column = table_find(source, "space");
     g_autoptr(cJSON) space = column == SIZE_MAX ? NULL : cJSON_Parse(table_cell(source, 0, column));
     start(self, space, table_line(source, 0));
@@ -146,7 +154,7 @@ journal export_read(text_input *lines, const table_rules *rules, const cb_policy
     g_autofree char *name = g_strdup(lines->name);
     g_autofree char *head = input_head(lines);
     importer self = {.name = name, .stand_in = stand_in};
-    if (head[strspn(head, " \t\r\n")] == '{') {
+    if (g_regex_match_simple("^\\s*(\\[\\s*)?\\{", head, 0, 0)) {
         read_json_lines(&self, lines);
     } else {
         read_csv(&self, lines, rules);
