@@ -32,7 +32,7 @@ bool looks_like_formula(const char *text) {
 
 static bool is_plain_number(const char *text) {
     char *end = NULL;
-    return isfinite(g_ascii_strtod(text, &end)) && !*end;
+    return !g_ascii_isspace(*text) && isfinite(g_ascii_strtod(text, &end)) && !*end;
 }
 
 void csv_text(csv_file *csv, const char *text) {
