@@ -15,5 +15,6 @@
 #include <cbandit/service.h>
 #include <cbandit/space.h>
 #include <cbandit/status.h>
+#include <cbandit/table.h>
 
 #endif

@@ -186,6 +186,14 @@ class Record : public detail::Handle<cb_record, cb_record_destroy> {
         check(cb_record_add_category(get(), name.c_str(), value.c_str()));
         return *this;
     }
+    Record &add_integer(const std::string &name, int64_t value) {
+        check(cb_record_add_integer(get(), name.c_str(), value));
+        return *this;
+    }
+    Record &add_boolean(const std::string &name, bool value) {
+        check(cb_record_add_boolean(get(), name.c_str(), value));
+        return *this;
+    }
     Record &add_text(const std::string &name, const std::string &utf8) {
         check(cb_record_add_text(get(), name.c_str(), utf8.c_str()));
         return *this;
@@ -366,6 +374,19 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     void retire_arm(size_t arm) {
         check(cb_policy_retire_arm(get(), arm));
     }
+    void set_label(size_t arm, const std::string &label) {
+        check(cb_policy_set_label(get(), arm, label.c_str()));
+    }
+    /* Empty for an arm that has none. */
+    std::string label(size_t arm) const {
+        const char *text = cb_space_label(space(), arm);
+        return text ? text : "";
+    }
+    size_t arm_of(const std::string &label) const {
+        size_t arm = cb_space_find_label(space(), label.c_str());
+        detail::require(arm != SIZE_MAX, ("no arm has the label \"" + label + '"').c_str());
+        return arm;
+    }
     const cb_space *space() const noexcept {
         return cb_policy_space(get());
     }
@@ -467,6 +488,7 @@ class Evaluation : public detail::Handle<cb_evaluation, cb_evaluation_destroy> {
 };
 
 /* These own a handle made by the C functions, and add nothing else. */
+using Table = detail::Handle<cb_table, cb_table_destroy>;
 using Env = detail::Handle<cb_env, cb_env_destroy>;
 using Features = detail::Handle<cb_features, cb_features_destroy>;
 

@@ -16,7 +16,23 @@ void model_check_path(const char *path) {
     }
 }
 
-/* Arms that the note does not name, such as those that a host added, go by their numbers. */
+/* An arm goes by its label in the policy, or else by that in the note, where older releases kept
+ * it, or else by its number. */
+static vocabulary *label_arms(const vocabulary *noted, const cb_space *space, const char *path) {
+    vocabulary *labels = vocabulary_create();
+    for (size_t arm = 0; arm < cb_space_arm_count(space); arm++) {
+        g_autofree char *number = g_strdup_printf("%zu", arm);
+        const char *label = cb_space_label(space, arm);
+        if (!label) {
+            label = noted && arm < vocabulary_size(noted) ? vocabulary_word(noted, arm) : number;
+        }
+        if (vocabulary_add(labels, label) != arm) {
+            die("%s: arm %zu has no label, and its number is another arm's", path, arm);
+        }
+    }
+    return labels;
+}
+
 static void complete_actions(action_set *actions, const cb_space *space, const char *path) {
     actions->name = actions->name ? actions->name : g_strdup("action");
     actions->candidates = cb_space_action_dim(space) == CB_RECORD;
@@ -33,13 +49,9 @@ static void complete_actions(action_set *actions, const cb_space *space, const c
     if (actions->candidates || space_is_continuous(space)) {
         return;
     }
-    actions->labels = actions->labels ? actions->labels : vocabulary_create();
-    for (size_t arm = vocabulary_size(actions->labels); arm < cb_space_arm_count(space); arm++) {
-        g_autofree char *label = g_strdup_printf("%zu", arm);
-        if (vocabulary_add(actions->labels, label) != arm) {
-            die("%s: arm %zu has no label, and its number is another arm's", path, arm);
-        }
-    }
+    vocabulary *noted = actions->labels;
+    actions->labels = label_arms(noted, space, path);
+    vocabulary_destroy(noted);
 }
 
 void model_save_numbered(cb_policy *policy, const char *path) {
@@ -69,7 +81,8 @@ model model_of_policy(cb_policy *policy, const char *path) {
 }
 
 bool model_names_columns(const model *self) {
-    return self->note && !self->columns.open;
+    bool lists_no_field = self->columns.records && encoding_size(&self->columns) == 0;
+    return self->note && !self->columns.open && !lists_no_field;
 }
 
 bool model_knows_a_column(const model *self) {

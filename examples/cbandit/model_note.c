@@ -12,6 +12,9 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
     cJSON_AddStringToObject(note, "action", actions->name);
     if (actions->labels) {
         json_add_words(note, "labels", actions->labels);
+        for (size_t arm = 0; arm < vocabulary_size(actions->labels); arm++) {
+            must(cb_policy_set_label(policy, arm, vocabulary_word(actions->labels, arm)));
+        }
     }
     if (actions->cost || actions->value) {
         json_add_text(note, actions->cost ? "cost" : "value",
@@ -35,6 +38,9 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
         if (columns->records) {
             cJSON_AddStringToObject(column, "kind", field_kind_names[item->kind]);
             cJSON_AddBoolToObject(column, "of_candidates", item->of_candidates);
+            if (item->as_written) {
+                cJSON_AddTrueToObject(column, "as_written");
+            }
             if (item->values) {
                 json_add_words(column, "values", item->values);
             }
@@ -96,6 +102,7 @@ static bool read_columns(encoding *columns, const cJSON *list) {
                       .marks_missing = cJSON_IsTrue(json_member(column, "marks_missing"))};
         item.kind = item.categories ? FIELD_CATEGORY : FIELD_NUMBER;
         item.of_candidates = cJSON_IsTrue(json_member(column, "of_candidates"));
+        item.as_written = cJSON_IsTrue(json_member(column, "as_written"));
         while (columns->records && item.kind < FIELD_KINDS &&
                g_strcmp0(text_of(json_member(column, "kind")), field_kind_names[item.kind]) != 0) {
             item.kind++;

@@ -93,6 +93,11 @@ CB_API cb_status cb_policy_refit(cb_policy *policy);
 CB_API cb_status cb_policy_add_arm(cb_policy *policy, const double *action, size_t action_dim,
                                    size_t *arm);
 
+/* Gives an arm a label in UTF-8, which cb_space_label reads. No two arms share one, and an arm
+ * keeps its own. Labels are saved with the policy, and pass to one that is created from its space.
+ */
+CB_API cb_status cb_policy_set_label(cb_policy *policy, size_t arm, const char *label);
+
 /* The arm is never chosen again; rewards for it are still accepted. */
 CB_API cb_status cb_policy_retire_arm(cb_policy *policy, size_t arm);
 

@@ -39,6 +39,11 @@ CB_API cb_status cb_record_set_vector(cb_record *record, const char *name, const
  * one name are tags. */
 CB_API cb_status cb_record_add_category(cb_record *record, const char *name, const char *value);
 
+/* A whole number or a boolean as a category, such as a store's number. They are spelt "3", "-3",
+ * "true" and "false", as the tool and the Python package spell them. */
+CB_API cb_status cb_record_add_integer(cb_record *record, const char *name, int64_t value);
+CB_API cb_status cb_record_add_boolean(cb_record *record, const char *name, int value);
+
 /* Free text, which counts as the set of its words, whatever their case. */
 CB_API cb_status cb_record_add_text(cb_record *record, const char *name, const char *utf8);
 

@@ -4,6 +4,8 @@
 
 #include <cbandit/record.h>
 
+#define CB_MAX_LABEL_LENGTH 1048576 /* bytes in an arm's label */
+
 CB_BEGIN_DECLS
 
 typedef struct cb_space cb_space;
@@ -65,6 +67,11 @@ CB_API const double *cb_space_lower(const cb_space *space);
 CB_API const double *cb_space_upper(const cb_space *space);
 CB_API const double *cb_space_start(const cb_space *space);
 CB_API const double *cb_space_scale(const cb_space *space);
+
+/* The label that cb_policy_set_label gave an arm of a policy's space, or NULL. It is borrowed until
+ * the space is destroyed or gains a label. And the arm that has a label, or SIZE_MAX. */
+CB_API const char *cb_space_label(const cb_space *space, size_t arm);
+CB_API size_t cb_space_find_label(const cb_space *space, const char *label);
 
 CB_END_DECLS
 

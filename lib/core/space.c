@@ -116,6 +116,7 @@ cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const do
 void cb_space_destroy(cb_space *space) {
     if (space) {
         cbi_catalogue_hold(&space->catalogue, NULL);
+        cbi_labels_release(&space->labels);
         free(space->live);
         free(space->lower);
         free(space);
@@ -140,7 +141,8 @@ cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
     }
     copy->has_start = space->has_start;
     copy->live_count = space->live_count;
-    if (space->live && cbi_space_list_live(copy, space->live) != CB_OK) {
+    if ((space->live && cbi_space_list_live(copy, space->live) != CB_OK) ||
+        cbi_labels_inherit(copy, space) != CB_OK) {
         cb_space_destroy(copy);
         return CB_ERROR_MEMORY;
     }
@@ -226,6 +228,6 @@ const double *cb_space_point(const cb_space *space, size_t arm) {
 
 size_t cbi_space_memory(const cb_space *space) {
     size_t rows = space->lower ? CBI_BOX_ROWS : space->catalogue->capacity;
-    return sizeof *space + sizeof *space->catalogue +
+    return sizeof *space + sizeof *space->catalogue + cbi_labels_memory(&space->labels) +
            rows * space->shape.action_dim * sizeof(double) + space->live_capacity * sizeof(size_t);
 }

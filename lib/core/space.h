@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/catalogue.h"
+#include "core/labels.h"
 
 /* What a decision, a log and a policy must have in common. */
 typedef struct cbi_shape {
@@ -46,6 +47,7 @@ struct cb_space {
     size_t live_count, live_capacity;
     double *lower, *upper, *start, *scale; /* of a box or a price, in one block */
     bool has_start;                        /* the host gave it */
+    cbi_labels labels;
 };
 
 /* A box or a price: actions between bounds, and no arms. */

@@ -121,7 +121,7 @@ static void numbered_columns_and_lists_are_the_vector_that_a_host_passes(void **
     assert_ok(cb_policy_set_note(policy, ""));
     assert_ok(cb_policy_save_file(policy, "host.cb"));
     cb_policy_destroy(policy);
-    write_file("asked.csv", "emb_0,emb_1,emb_2,emb_3,best\n0,0,0.8,0,1\n0,0,-0.8,0,0\n");
+    write_file("asked.csv", "emb_0,emb_1,emb_2,emb_3,best\n0,0,0.8,0,up\n0,0,-0.8,0,down\n");
     assert_close(share_chosen("choose host.cb asked.csv --keep best", "best"), 1, 0);
 }
 

@@ -29,6 +29,7 @@ unit_tests = [
   'gradient_cases',
   'hierarchy',
   'host',
+  'labels',
   'late_rewards',
   'limits',
   'merge',
@@ -82,7 +83,7 @@ foreach name : unit_tests
 endforeach
 
 # These count the library's allocations, and make them fail.
-foreach name : ['allocation_failures', 'memory', 'records_upkeep']
+foreach name : ['allocation_failures', 'memory', 'records_upkeep', 'table']
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],

@@ -188,6 +188,27 @@ static void records_rank_a_slate_and_name_their_fields(void **) {
     assert_true(last.name == "item" && last.of_candidates && last.relevance > 0.25);
 }
 
+static void labels_and_spelt_categories_reach_the_library(void **) {
+    Policy policy("auto", Space::arms(CB_RECORD, 2));
+    policy.set_label(1, "coupon");
+    const Policy loaded = Policy::load(policy.save());
+    assert_true(loaded.label(0).empty() && loaded.label(1) == "coupon");
+    assert_int_equal(loaded.arm_of("coupon"), 1);
+    std::string message;
+    try {
+        (void)loaded.arm_of("gift");
+    } catch (const Error &error) {
+        message = error.what();
+    }
+    assert_string_equal(message.c_str(), "no arm has the label \"gift\"");
+    Decision typed(policy.space()), spelt(policy.space());
+    typed.offer_context(Record().add_integer("store", 3).add_boolean("member", true));
+    spelt.offer_context(Record().add_category("store", "3").add_category("member", "true"));
+    typed.set_arm(offered_context(), 0);
+    spelt.set_arm(offered_context(), 0);
+    assert_true(typed.save() == spelt.save());
+}
+
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(failures_throw_the_status_and_the_message),
@@ -198,6 +219,7 @@ int main() {
         cmocka_unit_test(a_log_trains_and_judges_a_policy),
         cmocka_unit_test(records_rank_a_slate_and_name_their_fields),
         cmocka_unit_test(a_service_learns_by_id_and_returns_routine_refusals),
+        cmocka_unit_test(labels_and_spelt_categories_reach_the_library),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -71,7 +71,7 @@ static bool apply_field(const field *item, table *source, size_t column, double 
 /* What the policy is given for a category. One that the field lists may differ in case. */
 static const char *category_of(const encoding *self, const field *item, const char *cell,
                                char spelling[SPELLING_BYTES]) {
-    const char *text = self->as_written ? cell : cell_spelling(cell, spelling);
+    const char *text = self->as_written || item->as_written ? cell : cell_spelling(cell, spelling);
     size_t listed = item->values ? vocabulary_match(item->values, text) : SIZE_MAX;
     return listed == SIZE_MAX ? text : vocabulary_word(item->values, listed);
 }

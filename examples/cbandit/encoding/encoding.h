@@ -28,6 +28,7 @@ typedef struct field {
     bool marks_missing;
     size_t length; /* of a vector */
     bool of_candidates;
+    bool as_written; /* a category that Python gave as strings, which keep their spelling */
 } field;
 
 typedef struct encoding {

@@ -12,6 +12,30 @@ static void add_dim(cJSON *json, const char *name, size_t dim) {
         json, name, dim == CB_RECORD ? cJSON_CreateString("record") : json_number((double)dim));
 }
 
+/* By arm, up to the last that has one. */
+static void add_labels(cJSON *json, const cb_space *space) {
+    size_t count = cb_space_arm_count(space);
+    while (count > 0 && !cb_space_label(space, count - 1)) {
+        count--;
+    }
+    cJSON *labels = count > 0 ? cJSON_AddArrayToObject(json, "labels") : NULL;
+    for (size_t arm = 0; arm < count; arm++) {
+        const char *label = cb_space_label(space, arm);
+        cJSON_AddItemToArray(labels, label ? cJSON_CreateString(label) : cJSON_CreateNull());
+    }
+}
+
+static cb_status read_labels(const cJSON *labels, cb_policy *policy) {
+    cb_status status = CB_OK;
+    size_t arm = 0;
+    for (const cJSON *item = labels ? labels->child : NULL; item && status == CB_OK;
+         item = item->next, arm++) {
+        status = cJSON_IsNull(item) ? CB_OK
+                                    : cb_policy_set_label(policy, arm, cJSON_GetStringValue(item));
+    }
+    return status;
+}
+
 cJSON *space_to_json(const cb_policy *policy) {
     const cb_space *space = cb_policy_space(policy);
     size_t dim = cb_space_action_dim(space);
@@ -33,6 +57,7 @@ cJSON *space_to_json(const cb_policy *policy) {
             cJSON_AddItemToArray(retired, json_number((double)arm));
         }
     }
+    add_labels(json, space);
     if (space_is_continuous(space)) {
         cJSON_AddItemToObject(json, "lower", json_numbers(cb_space_lower(space), dim));
         cJSON_AddItemToObject(json, "upper", json_numbers(cb_space_upper(space), dim));
@@ -111,6 +136,7 @@ bool space_from_json(const cJSON *json, cb_policy **out, failure *why) {
     cb_status status = create_space(json, &space);
     status = status == CB_OK ? cb_policy_create("auto", space, NULL, out) : status;
     cb_space_destroy(space);
+    status = status == CB_OK ? read_labels(json_member(json, "labels"), *out) : status;
     const cJSON *arm = NULL;
     cJSON_ArrayForEach(arm, json_member(json, "retired")) {
         status = status == CB_OK ? cb_policy_retire_arm(*out, count_of(arm)) : status;

@@ -61,13 +61,28 @@ static bool start_alike(const cJSON *left, const cJSON *right,
     return !left || !right;
 }
 
+static bool labels_agree(const cb_space *left, const cb_space *right) {
+    for (size_t arm = 0; arm < cb_space_arm_count(left); arm++) {
+        const char *label = cb_space_label(left, arm);
+        if (label && cb_space_label(right, arm) && cb_space_find_label(right, label) != arm) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void journal_check_fits(const journal *self, const cb_policy *policy) {
+    const char *other_arms = "the model numbers its arms otherwise than the journal does; "
+                             "`inspect' lists both";
+    if (!labels_agree(cb_policy_space(self->checkpoint.policy), cb_policy_space(policy))) {
+        die("%s", other_arms);
+    }
     cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint.policy));
     cJSON *other = cJSON_Parse(cb_policy_note(policy));
     if (json_member(own, "cbandit_tool") && json_member(other, "cbandit_tool")) {
         bool by_name = cb_space_context_dim(cb_policy_space(policy)) == CB_RECORD;
         if (!start_alike(json_member(own, "labels"), json_member(other, "labels"), are_equal)) {
-            die("the model numbers its arms otherwise than the journal does; `inspect' lists both");
+            die("%s", other_arms);
         }
         if (!by_name && !start_alike(json_member(own, "columns"), json_member(other, "columns"),
                                      are_same_column)) {

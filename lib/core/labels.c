@@ -1,0 +1,189 @@
+#include "core/labels.h"
+
+#include <stdlib.h>
+
+#include <utf8proc.h>
+
+#include "core/record.h"
+#include "core/space.h"
+
+enum { FEWEST_SLOTS = 16 };
+
+static const char *label_of(const cbi_labels *labels, size_t arm) {
+    return arm < labels->starts_capacity && labels->starts[arm] > 0
+               ? labels->texts + labels->starts[arm] - 1
+               : NULL;
+}
+
+/* The slot that holds this label's arm, or else the empty one where it would go. */
+static size_t *find_slot(const cbi_labels *labels, const char *label) {
+    size_t mask = labels->slot_count - 1, at = (size_t)cbi_hash(label, strlen(label)) & mask;
+    while (labels->slots[at] > 0 &&
+           strcmp(labels->texts + labels->starts[labels->slots[at] - 1] - 1, label) != 0) {
+        at = (at + 1) & mask;
+    }
+    return &labels->slots[at];
+}
+
+const char *cb_space_label(const cb_space *space, size_t arm) {
+    return space ? label_of(&space->labels, arm) : NULL;
+}
+
+size_t cb_space_find_label(const cb_space *space, const char *label) {
+    bool may_have = space && label && space->labels.label_count > 0;
+    return may_have ? *find_slot(&space->labels, label) - 1 : SIZE_MAX;
+}
+
+/* Keeps the table at most half full. */
+static cb_status reserve_slot(cbi_labels *labels) {
+    if (2 * labels->label_count < labels->slot_count) {
+        return CB_OK;
+    }
+    size_t slot_count = cbi_max(2 * labels->slot_count, FEWEST_SLOTS);
+    size_t *slots = cbi_allocate(slot_count, sizeof *slots);
+    if (!slots) {
+        return CB_ERROR_MEMORY;
+    }
+    free(labels->slots);
+    labels->slots = slots;
+    labels->slot_count = slot_count;
+    for (size_t arm = 0; arm < labels->starts_capacity; arm++) {
+        const char *label = label_of(labels, arm);
+        if (label) {
+            *find_slot(labels, label) = arm + 1;
+        }
+    }
+    return CB_OK;
+}
+
+static cb_status insert(cbi_labels *labels, size_t arm, const char *label, size_t length) {
+    CBI_TRY(reserve_slot(labels));
+    size_t *starts = cbi_grow(labels->starts, &labels->starts_capacity, arm + 1, sizeof *starts);
+    if (!starts) {
+        return CB_ERROR_MEMORY;
+    }
+    labels->starts = starts;
+    size_t size = labels->texts_size + length + 1;
+    char *texts = cbi_grow(labels->texts, &labels->texts_capacity, size, 1);
+    if (!texts) {
+        return CB_ERROR_MEMORY;
+    }
+    labels->texts = texts;
+    memcpy(texts + labels->texts_size, label, length + 1);
+    starts[arm] = labels->texts_size + 1;
+    *find_slot(labels, label) = arm + 1;
+    labels->texts_size = size;
+    labels->label_count++;
+    return CB_OK;
+}
+
+static cb_status check_text(const char *label, size_t length) {
+    CBI_TRY(cbi_check_size("the label's length", length, 1, CB_MAX_LABEL_LENGTH));
+    for (size_t at = 0; at < length;) {
+        utf8proc_int32_t point = 0;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)label + at,
+                                                 (utf8proc_ssize_t)(length - at), &point);
+        if (size < 0) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT, "the label is not valid UTF-8 at byte %zu", at);
+        }
+        at += (size_t)size;
+    }
+    return CB_OK;
+}
+
+cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label) {
+    CBI_REQUIRE(label);
+    if (arm >= space->arm_count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the space has %zu arms", arm,
+                        space->arm_count);
+    }
+    size_t length = strnlen(label, CB_MAX_LABEL_LENGTH + 1);
+    CBI_TRY(check_text(label, length));
+    size_t holder = cb_space_find_label(space, label);
+    const char *old = cb_space_label(space, arm);
+    if (holder != SIZE_MAX) {
+        return holder == arm ? CB_OK
+                             : CBI_FAIL(CB_ERROR_ARGUMENT, "the label \"%.64s\" is that of arm %zu",
+                                        label, holder);
+    }
+    if (old) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm %zu has the label \"%.64s\", and keeps it", arm,
+                        old);
+    }
+    /* The label may be the tail of one that was borrowed from this space, and growing moves those.
+     */
+    char *copy = cbi_allocate(length + 1, 1);
+    cb_status status =
+        copy ? insert(&space->labels, arm, memcpy(copy, label, length), length) : CB_ERROR_MEMORY;
+    free(copy);
+    return status;
+}
+
+cb_status cbi_labels_check_agree(const cb_space *space, const char *name, const cb_space *other,
+                                 const char *other_name) {
+    for (size_t arm = 0; space->labels.label_count > 0 && arm < space->arm_count; arm++) {
+        const char *label = cb_space_label(space, arm), *rival = cb_space_label(other, arm);
+        size_t holder = cb_space_find_label(other, label);
+        if (label && rival && holder != arm) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "arm %zu is \"%.64s\" in the %s, but \"%.64s\" in the %s", arm, label,
+                            name, rival, other_name);
+        }
+        if (holder != SIZE_MAX && holder != arm) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "\"%.64s\" is arm %zu in the %s, but arm %zu in the %s", label, arm,
+                            name, holder, other_name);
+        }
+    }
+    return CB_OK;
+}
+
+cb_status cbi_labels_inherit(cb_space *space, const cb_space *source) {
+    for (size_t arm = 0; source->labels.label_count > 0 && arm < space->arm_count; arm++) {
+        const char *label = cb_space_label(source, arm);
+        CBI_TRY(label ? cbi_space_set_label(space, arm, label) : CB_OK);
+    }
+    return CB_OK;
+}
+
+static void read_label(cbi_archive *archive, cb_space *space, size_t arm, size_t length) {
+    char *label = cbi_allocate(length + 1, 1);
+    cbi_archive_try(archive, label ? CB_OK : CB_ERROR_MEMORY);
+    if (label) {
+        cbi_archive_bytes(archive, label, length);
+        if (cbi_archive_check(archive, strlen(label) == length, "label")) {
+            cbi_archive_try(archive, cbi_space_set_label(space, arm, label));
+        }
+    }
+    free(label);
+}
+
+/* For each arm, its label's length and bytes. A length of 0 stands for no label. */
+void cbi_labels_transfer(cbi_archive *archive, cb_space *space) {
+    cbi_section section;
+    if ((!archive->reading && space->labels.label_count == 0) ||
+        !cbi_section_open(archive, "labels", &section)) {
+        return;
+    }
+    for (size_t arm = 0; arm < space->arm_count && archive->status == CB_OK; arm++) {
+        const char *label = cb_space_label(space, arm);
+        size_t length = label ? strlen(label) : 0;
+        cbi_archive_size(archive, &length, CB_MAX_LABEL_LENGTH, "length of a label");
+        if (label) {
+            cbi_archive_bytes(archive, (char *)label, length);
+        } else if (length > 0 && cbi_archive_holds(archive, length, 1, "length of a label")) {
+            read_label(archive, space, arm, length);
+        }
+    }
+    cbi_section_close(archive, section);
+}
+
+size_t cbi_labels_memory(const cbi_labels *labels) {
+    return labels->texts_capacity + (labels->starts_capacity + labels->slot_count) * sizeof(size_t);
+}
+
+void cbi_labels_release(cbi_labels *labels) {
+    free(labels->texts);
+    free(labels->starts);
+    free(labels->slots);
+}
