@@ -253,6 +253,12 @@ class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
         }
         offer_records(candidates);
     }
+    void offer_baseline(size_t arm) {
+        check(cb_decision_offer_baseline(get(), arm, nullptr, 0));
+    }
+    void offer_baseline_action(Values action) {
+        check(cb_decision_offer_baseline(get(), 0, action.data, action.size));
+    }
     void offer_all() {
         check(cb_decision_offer_all(get()));
     }
@@ -409,7 +415,7 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     }
 };
 
-/* A repeated, unknown or expired reward is routine, so `reward` returns that status. */
+/* A repeated, unknown or expired reward is routine, so `reward` and `cancel` return that status. */
 class Service : public detail::Handle<cb_service, cb_service_destroy> {
   public:
     using Handle::Handle;
@@ -426,11 +432,16 @@ class Service : public detail::Handle<cb_service, cb_service_destroy> {
             cb_service_choose(get(), id.c_str(), now, context.data, context.size, decision.get()));
     }
     cb_status reward(const std::string &id, double value) {
-        cb_status status = cb_service_reward(get(), id.c_str(), value);
-        bool is_routine = status == CB_ERROR_REPEATED_ID || status == CB_ERROR_UNKNOWN_ID ||
-                          status == CB_ERROR_EXPIRED_ID;
-        check(is_routine ? CB_OK : status);
-        return status;
+        return check_unless_routine(cb_service_reward(get(), id.c_str(), value));
+    }
+    cb_status cancel(const std::string &id) {
+        return check_unless_routine(cb_service_cancel(get(), id.c_str()));
+    }
+    void deploy(const Policy &policy) {
+        check(cb_service_deploy(get(), policy.get()));
+    }
+    void roll_back() {
+        check(cb_service_roll_back(get()));
     }
     void step(double now) {
         check(cb_service_step(get(), now));
@@ -447,6 +458,14 @@ class Service : public detail::Handle<cb_service, cb_service_destroy> {
         double value = 0;
         check(cb_service_counter(get(), name.c_str(), &value));
         return value;
+    }
+
+  private:
+    static cb_status check_unless_routine(cb_status status) {
+        bool is_routine = status == CB_ERROR_REPEATED_ID || status == CB_ERROR_UNKNOWN_ID ||
+                          status == CB_ERROR_EXPIRED_ID;
+        check(is_routine ? CB_OK : status);
+        return status;
     }
 };
 
@@ -469,6 +488,22 @@ class Evaluation : public detail::Handle<cb_evaluation, cb_evaluation_destroy> {
     }
     static Evaluation of_probabilities(const Log &log, Values target) {
         return Evaluation(make(cb_evaluate_probabilities, log.get(), target.data, target.size));
+    }
+    static Evaluation of_baseline(const Log &log, SpaceView space) {
+        return Evaluation(make(cb_evaluate_baseline, log.get(), space.raw));
+    }
+    static Evaluation of_arm(const Log &log, SpaceView space, size_t arm) {
+        return Evaluation(make(cb_evaluate_arm, log.get(), space.raw, arm));
+    }
+    static Evaluation of_logger(const Log &log) {
+        return Evaluation(make(cb_evaluate_logger, log.get()));
+    }
+    Estimate difference(const Evaluation &other, cb_estimator estimator,
+                        double confidence = 0.95) const {
+        Estimate result{};
+        check(cb_evaluation_difference(get(), other.get(), estimator, confidence, &result.value,
+                                       &result.lower, &result.upper));
+        return result;
     }
     Estimate estimate(cb_estimator estimator, double confidence = 0.95) const {
         Estimate result{};

@@ -1,5 +1,5 @@
-/* Serves offers, learns from late clicks, survives a restart, and judges the result on its own
- * journal. Usage: serve FOLDER */
+/* Serves offers, learns from late clicks, survives a restart, measures its lift over an older rule,
+ * and judges another policy on its own journal. Usage: serve FOLDER */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,9 +24,10 @@ static void serve_a_day(const cb_policy *policy, const char *folder, int day) {
     cb_service *service;
     cb_decision *decision; /* each thread that serves has its own */
     must(cb_options_create(&options));
-    must(cb_options_parse(options, "timeout=300 default_reward=0")); /* or add thread=on */
-    must(cb_service_open(policy, folder, options, &service));        /* resumes, if it can */
+    must(cb_options_parse(options, "timeout=300 holdout=0.05")); /* or add thread=on */
+    must(cb_service_open(policy, folder, options, &service));    /* resumes, if it can */
     must(cb_decision_create(cb_policy_space(policy), &decision));
+    must(cb_decision_offer_baseline(decision, 0, NULL, 0)); /* the old rule: always offer 0 */
 
     for (int visit = day * VISITS_A_DAY; visit < (day + 1) * VISITS_A_DAY; visit++) {
         char id[32];

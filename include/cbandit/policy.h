@@ -109,7 +109,8 @@ CB_API cb_status cb_policy_save(const cb_policy *policy, void *buffer, size_t ca
                                 size_t *size);
 CB_API cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out);
 
-/* The file is replaced atomically and synced: a kill or a full disk leaves the old one whole. */
+/* The file is replaced atomically and synced: a kill or a full disk leaves the old one whole.
+ * An existing file keeps its mode, and a new one can be read only by its owner. */
 CB_API cb_status cb_policy_save_file(const cb_policy *policy, const char *path);
 CB_API cb_status cb_policy_load_file(const char *path, cb_policy **out);
 

@@ -10,13 +10,18 @@
 
 CB_BEGIN_DECLS
 
-/* Every call but cb_service_destroy may run from any number of threads at once. */
+/* Every call but cb_service_destroy may run from any number of threads at once. After a fork, a
+ * service with a journal or a thread stays with the parent, and the child's calls are
+ * CB_ERROR_UNSUPPORTED; but with no thread, it passes to one child if the parent exits at once. */
 typedef struct cb_service cb_service;
 
 /* Serves a copy of `policy`. With a `folder`, which is created if need be, it keeps a journal
- * there. If one is there already it resumes from that instead: `policy` then only has to fit it, or
- * is NULL. A folder that another service has open is CB_ERROR_IO. `options`, which may be NULL and
- * are not kept in the journal, are timeout, default_reward, max_waiting, max_journal and thread. */
+ * there. If one is there already it resumes from that instead. `policy` is then NULL, untrained, or
+ * one that the service has served or given out; any other is CB_ERROR_ARGUMENT, and is for
+ * cb_service_deploy. A folder that another service has open is CB_ERROR_IO.
+ *
+ * `options`, which may be NULL, are timeout, rewards, default_reward, holdout, floor, max_waiting,
+ * max_journal and thread. The journal keeps all but the last until they are given again. */
 CB_API cb_status cb_service_open(const cb_policy *policy, const char *folder,
                                  const cb_options *options, cb_service **out);
 
@@ -27,8 +32,8 @@ CB_API void cb_service_destroy(cb_service *service);
 /* As cb_policy_choose, and the round then waits for its reward under `id`; the decision is free for
  * the next. It never waits for learning or for the disk. `now` is the host's clock, in the units of
  * option timeout; the service has no other. An id that the service still knows is
- * CB_ERROR_REPEATED_ID. A round that does not fit in max_waiting is served and not kept, so its id
- * stays unknown. */
+ * CB_ERROR_REPEATED_ID. When rounds come faster than they can be kept, an even sample is, with
+ * weights; the ids of the rest stay unknown. With option holdout the decision needs a baseline. */
 CB_API cb_status cb_service_choose(cb_service *service, const char *id, double now,
                                    const double *context, size_t context_dim,
                                    cb_decision *decision);
@@ -38,13 +43,18 @@ CB_API cb_status cb_service_choose_top(cb_service *service, const char *const *i
                                        const double *context, size_t context_dim,
                                        cb_decision *const *decisions, size_t count);
 
-/* Late and in any order. Only the first for an id counts: the others are CB_ERROR_REPEATED_ID. One
- * after the timeout is CB_ERROR_EXPIRED_ID, and any other id CB_ERROR_UNKNOWN_ID. */
+/* Late and in any order. With rewards=first, a second for one id is CB_ERROR_REPEATED_ID; otherwise
+ * they are combined until the round's wait ends. One after that, or for a cancelled round, is
+ * CB_ERROR_EXPIRED_ID, and any other id CB_ERROR_UNKNOWN_ID. */
 CB_API cb_status cb_service_reward(cb_service *service, const char *id, double reward);
 
-/* Gives the rounds that have timed out their default reward, learns every round up to the first
- * that still waits, publishes the result and writes the journal. With thread=on that happens by
- * itself, and this call only moves the clock and catches up. Serving goes on after a failure. */
+/* Takes back an open round that was never shown: it is neither learned nor logged. It fails as a
+ * reward would. */
+CB_API cb_status cb_service_cancel(cb_service *service, const char *id);
+
+/* Ends the rounds whose wait is over, learns, publishes the result and writes the journal. With
+ * thread=on that happens by itself, and this call only moves the clock and catches up. Serving goes
+ * on after a failure. */
 CB_API cb_status cb_service_step(cb_service *service, double now);
 
 /* Once it succeeds, every round and reward accepted before it began survives a kill or a loss of
@@ -57,17 +67,33 @@ CB_API cb_status cb_service_add_arm(cb_service *service, const double *action, s
                                     size_t *arm);
 CB_API cb_status cb_service_retire_arm(cb_service *service, size_t arm);
 
-/* A copy of the policy as it has learned so far, to save or inspect. */
+/* Serves a copy of `policy` from now on, once that is durable. It has the service's kind of space
+ * and dimensions, and its arms mean the same: other coordinates or labels are refused. It is given
+ * the arms and labels that it lacks, and retired arms stay so. It learns every round that the old
+ * policy had not. */
+CB_API cb_status cb_service_deploy(cb_service *service, const cb_policy *policy);
+
+/* Deploys the policy that the last deploy replaced, as it was then. A second call undoes the first.
+ */
+CB_API cb_status cb_service_roll_back(cb_service *service);
+
+/* A copy of the policy, to save or inspect. It has learned the rounds that have ended, and holds
+ * nothing of those still open. */
 CB_API cb_status cb_service_policy(cb_service *service, cb_policy **out);
 
 /* The counters' names, NULL past the end; and the value of one. */
 CB_API const char *cb_service_counter_name(size_t index);
 CB_API cb_status cb_service_counter(cb_service *service, const char *name, double *value);
 
-/* Reads a journal, even one that is in use: the policy of its last checkpoint, and the rounds that
- * it holds up to the first that still waits, with their probabilities. Either output may be NULL.
- */
+/* Reads a journal, even one that is in use, and writes nothing: the policy of its last checkpoint,
+ * and the rounds that it holds up to the first that is still open, with their ids, times and
+ * probabilities. Either output may be NULL. A damaged round is CB_ERROR_FORMAT. */
 CB_API cb_status cb_service_read_journal(const char *folder, cb_policy **policy, cb_log **log);
+
+/* The same for a damaged journal: it leaves out the rounds that are not sound, and *lost, which may
+ * be NULL, receives their number. */
+CB_API cb_status cb_service_salvage_journal(const char *folder, cb_policy **policy, cb_log **log,
+                                            size_t *lost);
 
 CB_END_DECLS
 

@@ -41,14 +41,14 @@ static bool write_all(int file, const unsigned char *bytes, size_t size) {
     return true;
 }
 
-/* Not mkstemp, whose mode 0600 would ignore the host's umask. */
+/* Not mkstemp, whose file would stay open across an exec. */
 static int open_temporary(const char *folder, char *name, size_t capacity) {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_REALTIME, &now);
     for (long attempt = 0; attempt < 100; attempt++) {
         (void)snprintf(name, capacity, "%s/.cbandit-%ld-%ld.tmp", folder, (long)getpid(),
                        now.tv_nsec + attempt);
-        int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
         if (file >= 0 || errno != EEXIST) {
             return file;
         }

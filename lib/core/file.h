@@ -9,7 +9,8 @@ cb_status cbi_fail_with_errno(const char *verb, const char *path);
 
 /* Replaces the file, or fails and leaves the old one whole; but if the last step, the sync of its
  * folder, fails, the new one stands. A symbolic link is followed, even to a file that is absent. An
- * existing file keeps its mode, and its owner and group where that is allowed. */
+ * existing file keeps its mode, and its owner and group where that is allowed. A new one is closed
+ * to other accounts, since a model holds contexts as they came. */
 cb_status cbi_file_replace(const char *path, const void *bytes, size_t size);
 
 /* Reads a file whose envelope is sound; nothing large is allocated for one that is not. The

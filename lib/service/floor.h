@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "core/memory.h"
+#include "core/archive.h"
 #include "service/constants.h"
 
 /* All zero knows nothing. */
@@ -33,6 +33,14 @@ static inline double cbi_floor_share(const cbi_floor *self, double policy_rounds
     double loss = self->weight > 0 ? self->mean - self->sum / self->weight : 0;
     double wanted = CBI_FLOOR_FACTOR * self->variance, square = loss > 0 ? loss * loss : 0;
     return fmax(wanted >= most * square ? most : wanted / square, CBI_LEAST_FLOOR);
+}
+
+static inline void cbi_floor_transfer(cbi_archive *archive, cbi_floor *self) {
+    double *const fields[] = {&self->rounds, &self->mean, &self->variance, &self->weight,
+                              &self->sum};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        cbi_archive_bits(archive, fields[i]);
+    }
 }
 
 #endif

@@ -3,8 +3,6 @@
 #ifndef CBI_SERVICE_JOURNAL_H
 #define CBI_SERVICE_JOURNAL_H
 
-#include <cbandit/policy.h>
-
 #include "service/rounds.h"
 
 typedef struct cbi_journal cbi_journal;
@@ -15,33 +13,90 @@ typedef struct cbi_journal_row {
     size_t id_length;
     double time, reward;
     cbi_outcome outcome;
+    unsigned group;
     cbi_packed round;
-    uint64_t offer_number; /* of the round that brought its offer, where that is apart */
 } cbi_journal_row;
 
-typedef struct cbi_checkpoint {
-    uint64_t learned;    /* every round with a lower number is in the model, and no other */
-    uint64_t openings;   /* of the journal, this one included */
-    uint64_t first_arms; /* that the first checkpoint had */
+/* How a round stands after a reward, or at its end. */
+typedef struct cbi_change {
+    uint64_t number;
+    double reward;
+    cbi_outcome outcome;
+} cbi_change;
+
+typedef struct cbi_blob {
+    void *bytes;
     size_t size;
-    cb_policy *policy; /* NULL for a journal that has none yet; the caller's to destroy */
-} cbi_checkpoint;
+} cbi_blob;
+
+/* These values are saved. */
+typedef enum cbi_blob_name {
+    CBI_BLOB_POLICY = 0,
+    CBI_BLOB_PROGRESS = 1,
+    CBI_BLOB_SETTINGS = 2,
+    CBI_BLOB_PREVIOUS = 3,
+    CBI_BLOB_COUNT
+} cbi_blob_name;
+
+/* As the journal was when opened. */
+typedef struct cbi_journal_facts {
+    const char *path;
+    uint64_t openings; /* this one included */
+    bool is_empty;
+    bool is_first_version; /* it has a policy and the next two values, and no other blob */
+    uint64_t learned, first_arms;
+} cbi_journal_facts;
 
 typedef enum cbi_journal_mode {
+    CBI_JOURNAL_SALVAGE, /* reads one even if its latest writes are missing */
     CBI_JOURNAL_READ,
     CBI_JOURNAL_RESUME,
     CBI_JOURNAL_CREATE
 } cbi_journal_mode;
 
-/* The last mode creates the journal if need be. A writer holds the folder's lock. A reader sees the
- * journal as it was when opened. Close it even after a failure. */
-cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out,
-                           cbi_checkpoint *checkpoint);
+/* The last mode creates the journal if need be. A writer holds the folder's lock, and changes
+ * nothing before its first commit. A reader sees the journal as it was when opened. Close it even
+ * after a failure. */
+cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out);
 void cbi_journal_close(cbi_journal *journal);
+const cbi_journal_facts *cbi_journal_facts_of(const cbi_journal *journal);
 
-/* Calls `visit` on each row in order, from this number on, until it fails. */
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_dim,
-                           cb_status (*visit)(void *user, const cbi_journal_row *row), void *user);
+/* For a forked process. The first takes the journal over, if its last user has ended and has
+ * written nothing since the fork. The second closes one that is another's, and changes none of its
+ * files. */
+bool cbi_journal_inherit(cbi_journal *journal, int milliseconds);
+void cbi_journal_disown(cbi_journal *journal);
+
+/* For a writer, that the files are still those that it opened. For a reader, that no writer has
+ * changed them under it. */
+cb_status cbi_journal_check(const cbi_journal *journal);
+
+/* ---- Reading ---- */
+
+/* The caller frees the bytes, even after a failure. They are NULL if there is no such blob. */
+cb_status cbi_journal_get_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob *blob);
+
+/* The row is borrowed until the next call. One that is missing or not sound is CB_ERROR_FORMAT. */
+cb_status cbi_journal_get_row(cbi_journal *journal, uint64_t number, size_t action_dim,
+                              cbi_journal_row *row);
+
+/* Ends the read that the last of those calls left open for the next row. */
+void cbi_journal_rest(cbi_journal *journal);
+
+typedef struct cbi_journal_scan {
+    uint64_t first;
+    size_t action_dim;
+    bool skips_offers;
+    cb_status (*visit)(void *user, const cbi_journal_row *row);
+    void *user;
+    uint64_t lost, end; /* out: rounds that were not sound, and the number after the last round */
+} cbi_journal_scan;
+
+/* Visits each sound row in order, from the first number on, until a visit fails. One that
+ * fails with CB_ERROR_FORMAT only makes its round a lost one. */
+cb_status cbi_journal_read(cbi_journal *journal, cbi_journal_scan *scan);
+
+/* ---- Writing ---- */
 
 /* Writes go between these two, and all take effect or none. Ending commits if `status` is CB_OK,
  * and returns the outcome. What is committed survives a kill; after a durable commit, it and all
@@ -49,13 +104,13 @@ cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_d
 cb_status cbi_journal_begin(cbi_journal *journal, bool durable);
 cb_status cbi_journal_end(cbi_journal *journal, cb_status status);
 
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim);
+/* `most` is the journal's bound in bytes, in this call and the last. */
+cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim,
+                          uint64_t most);
+cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change);
+cb_status cbi_journal_put_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob blob);
 
-/* Reads only the row's number, outcome and reward. */
-cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row);
-
-/* Also drops the oldest learned rounds, while the journal holds more than `most` bytes. */
-cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, size_t arm_count,
-                                 const void *model, size_t size, uint64_t most);
+/* Drops the oldest rounds, until those before this number are within the bound. */
+cb_status cbi_journal_trim(cbi_journal *journal, uint64_t number, uint64_t most);
 
 #endif

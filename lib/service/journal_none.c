@@ -9,16 +9,41 @@ static cb_status refuse(void) {
 /* NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out,
-                           cbi_checkpoint *checkpoint) {
+cb_status cbi_journal_open(const char *folder, cbi_journal_mode mode, cbi_journal **out) {
     return refuse();
 }
 
 void cbi_journal_close(cbi_journal *journal) {
 }
 
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_dim,
-                           cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
+const cbi_journal_facts *cbi_journal_facts_of(const cbi_journal *journal) {
+    return NULL;
+}
+
+bool cbi_journal_inherit(cbi_journal *journal, int milliseconds) {
+    return false;
+}
+
+void cbi_journal_disown(cbi_journal *journal) {
+}
+
+cb_status cbi_journal_check(const cbi_journal *journal) {
+    return refuse();
+}
+
+cb_status cbi_journal_get_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob *blob) {
+    return refuse();
+}
+
+cb_status cbi_journal_get_row(cbi_journal *journal, uint64_t number, size_t action_dim,
+                              cbi_journal_row *row) {
+    return refuse();
+}
+
+void cbi_journal_rest(cbi_journal *journal) {
+}
+
+cb_status cbi_journal_read(cbi_journal *journal, cbi_journal_scan *scan) {
     return refuse();
 }
 
@@ -30,16 +55,20 @@ cb_status cbi_journal_end(cbi_journal *journal, cb_status status) {
     return refuse();
 }
 
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim) {
+cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim,
+                          uint64_t most) {
     return refuse();
 }
 
-cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row) {
+cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change) {
     return refuse();
 }
 
-cb_status cbi_journal_checkpoint(cbi_journal *journal, uint64_t learned, size_t arm_count,
-                                 const void *model, size_t size, uint64_t most) {
+cb_status cbi_journal_put_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob blob) {
+    return refuse();
+}
+
+cb_status cbi_journal_trim(cbi_journal *journal, uint64_t number, uint64_t most) {
     return refuse();
 }
 /* NOLINTEND(misc-unused-parameters) */

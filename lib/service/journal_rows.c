@@ -1,168 +1,238 @@
-/* A journal's rounds and their offers.
- *
- * Rows are keyed by their rising number and committed in groups: SQLite inserts so some twenty
- * times as fast as by random keys, and hundreds of times as fast as with a commit each. Ids are
- * therefore joined in memory, and have no index here. An outcome that comes after its round is
- * written goes to a table of small rows, where it dirties few pages. SQLite checks only the pages
- * of its write-ahead log, so each blob has a CRC-32 of its own. */
-#include <stdlib.h>
+/* A journal's rounds. SQLite checks only the pages of its write-ahead log, so each row has a
+ * checksum of all that it holds. A row of version 1 has a CRC-32 of its round alone. */
+#include <stdio.h>
 #include <zlib.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/random.h"
 #include "service/database.h"
+#include "service/delays.h"
 
-enum { NUMBER, ID, TIME, OUTCOME, REWARD, OFFER, SUM, ROUND };
+enum {
+    NUMBER,
+    ID,
+    TIME,
+    OUTCOME,
+    REWARD,
+    OFFER,
+    SUM,
+    ROUND,
+    WEIGHT,
+    GROUP,
+    FIRST_PIECE,
+    LATE_SUM,
+    LATE_OUTCOME,
+    LATE_REWARD
+};
 
-cb_status cbi_journal_prepare_rows(cbi_journal *journal) {
-    CBI_TRY(cbi_sql_prepare(journal, "INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                            &journal->add));
-    CBI_TRY(
-        cbi_sql_prepare(journal, "SELECT 1 FROM offers WHERE number = ?", &journal->find_offer));
-    CBI_TRY(cbi_sql_prepare(journal, "INSERT INTO offers VALUES (?, ?, ?)", &journal->add_offer));
-    return cbi_sql_prepare(journal, "INSERT INTO late VALUES (?1, ?4, ?5)", &journal->settle);
+/* SQLite does not keep the sign of a zero. */
+static uint64_t mix_real(uint64_t sum, double value) {
+    return cbi_random_mix(sum + cbi_bits_of(value == 0 ? 0 : value));
 }
 
-/* The sum is at this column, and the blob at the next. */
-static cb_status bind_blob(const cbi_journal *journal, sqlite3_stmt *statement, int column,
-                           const void *bytes, size_t size) {
-    sqlite3_bind_int64(statement, 1 + column, (sqlite3_int64)crc32_z(0, bytes, size));
-    return cbi_sql_check(journal,
-                         sqlite3_bind_blob64(statement, 2 + column, bytes, size, SQLITE_STATIC));
+static uint64_t mix_change(const cbi_change *change) {
+    return mix_real(cbi_random_mix(cbi_random_mix(~change->number) + change->outcome),
+                    change->reward);
 }
 
-static bool read_blob(sqlite3_stmt *query, int column, const unsigned char **bytes, size_t *size) {
-    *bytes = sqlite3_column_blob(query, column + 1);
-    *size = (size_t)sqlite3_column_bytes(query, column + 1);
-    return *bytes &&
-           (sqlite3_int64)crc32_z(0, *bytes, *size) == sqlite3_column_int64(query, column);
+/* 31 bits, which SQLite stores in 4 bytes. */
+static int shorten(uint64_t sum) {
+    return (int)(sum >> 33);
 }
 
-static cb_status write_outcome(const cbi_journal *journal, sqlite3_stmt *statement,
-                               const cbi_journal_row *row) {
-    sqlite3_bind_int64(statement, 1 + NUMBER, (sqlite3_int64)row->number);
-    sqlite3_bind_int(statement, 1 + OUTCOME, (int)row->outcome);
-    sqlite3_bind_double(statement, 1 + REWARD, row->reward);
-    return cbi_sql_execute(journal, statement);
+static int sum_of(const cbi_journal_row *row, sqlite3_int64 offer) {
+    uint64_t sum = mix_change(&(cbi_change){row->number, row->reward, row->outcome});
+    sum = mix_real(mix_real(sum, row->time), row->round.weight);
+    sum = cbi_random_mix(cbi_random_mix(sum + (uint64_t)offer) + row->group);
+    sum = cbi_random_mix(sum + XXH3_64bits(row->id, row->id_length));
+    return shorten(cbi_random_mix(sum + XXH3_64bits(row->round.bytes, row->round.size)));
 }
 
-typedef struct offer_of {
-    cbi_snapshot *snapshot;
-    size_t action_dim;
-} offer_of;
-
-static void transfer_offer(cbi_archive *archive, void *object) {
-    offer_of *offer = object;
-    cbi_snapshot_transfer(archive, &offer->snapshot, offer->action_dim);
+cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim,
+                          uint64_t most) {
+    uint64_t piece = 0;
+    CBI_TRY(row->round.offer
+                ? cbi_journal_add_offer(journal, row->round.offer, action_dim, most, &piece)
+                : CB_OK);
+    sqlite3_int64 offer = row->round.offer ? (sqlite3_int64)piece : -1;
+    sqlite3_stmt *add = journal->statements[CBI_SQL_ADD_ROW];
+    sqlite3_bind_int64(add, 1 + NUMBER, (sqlite3_int64)row->number);
+    sqlite3_bind_text(add, 1 + ID, row->id, (int)row->id_length, SQLITE_STATIC);
+    sqlite3_bind_double(add, 1 + TIME, row->time);
+    sqlite3_bind_int(add, 1 + OUTCOME, (int)row->outcome);
+    sqlite3_bind_double(add, 1 + REWARD, row->reward);
+    sqlite3_bind_int64(add, 1 + OFFER, offer);
+    sqlite3_bind_int(add, 1 + SUM, sum_of(row, offer));
+    sqlite3_bind_double(add, 1 + WEIGHT, row->round.weight);
+    sqlite3_bind_int(add, 1 + GROUP, (int)row->group);
+    sqlite3_bind_int64(add, 1 + FIRST_PIECE, (sqlite3_int64)journal->pieces.floor);
+    CBI_TRY(cbi_sql_check(journal, sqlite3_bind_blob64(add, 1 + ROUND, row->round.bytes,
+                                                       row->round.size, SQLITE_STATIC)));
+    journal->extent.end = row->number + 1;
+    return cbi_sql_execute(journal, add);
 }
 
-/* Unless the journal has it. Offer n is that of round n, whichever round asks for it. */
-static cb_status add_offer(cbi_journal *journal, uint64_t number, offer_of offer) {
-    sqlite3_bind_int64(journal->find_offer, 1, (sqlite3_int64)number);
-    int code = sqlite3_step(journal->find_offer);
-    sqlite3_reset(journal->find_offer);
-    if (code != SQLITE_DONE) {
-        return cbi_sql_check(journal, code);
+cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change) {
+    sqlite3_stmt *write = journal->statements[CBI_SQL_CHANGE_ROW];
+    sqlite3_bind_int64(write, 1, (sqlite3_int64)change->number);
+    sqlite3_bind_int(write, 2, (int)change->outcome);
+    sqlite3_bind_double(write, 3, change->reward);
+    sqlite3_bind_int(write, 4, shorten(mix_change(change)));
+    return cbi_sql_execute(journal, write);
+}
+
+/* Rounds are taken to be of one size. The file keeps its own, and later rounds reuse its pages. */
+cb_status cbi_journal_trim(cbi_journal *journal, uint64_t number, uint64_t most) {
+    uint64_t used = 0;
+    cbi_extent *extent = &journal->extent;
+    CBI_TRY(cbi_sql_ask(
+        journal,
+        "SELECT (page_count - freelist_count) * page_size - (SELECT sum(length(bytes)) FROM blobs)"
+        "  FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+        &used, 1));
+    double kept = (double)most / (double)used * (double)(extent->end - extent->first);
+    if (used <= most || number <= extent->first || (double)(number - extent->first) <= kept) {
+        return CB_OK;
     }
-    void *bytes;
-    size_t size;
-    CBI_TRY(cbi_archive_write_bare(transfer_offer, &offer, &bytes, &size));
-    sqlite3_bind_int64(journal->add_offer, 1, (sqlite3_int64)number);
-    cb_status status = bind_blob(journal, journal->add_offer, 1, bytes, size);
-    status = status == CB_OK ? cbi_sql_execute(journal, journal->add_offer) : status;
-    free(bytes);
-    return status;
+    unsigned long long first = extent->first = number - (uint64_t)kept;
+    char text[320];
+    (void)snprintf(text, sizeof text,
+                   "DELETE FROM rounds WHERE number < %llu; DELETE FROM late WHERE number < %llu;"
+                   "DELETE FROM offers WHERE number <"
+                   "  (SELECT first_piece FROM rounds ORDER BY number LIMIT 1)",
+                   first, first);
+    return cbi_sql_run(journal, text);
 }
 
-cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim) {
-    if (row->round.offer) {
-        CBI_TRY(add_offer(journal, row->offer_number, (offer_of){row->round.offer, action_dim}));
+static bool is_null(sqlite3_stmt *query, int column) {
+    return sqlite3_column_type(query, column) == SQLITE_NULL;
+}
+
+static bool read_late(sqlite3_stmt *query, cbi_journal_row *row, bool is_first_version) {
+    if (is_null(query, LATE_OUTCOME)) {
+        return true;
     }
-    sqlite3_bind_text(journal->add, 1 + ID, row->id, (int)row->id_length, SQLITE_STATIC);
-    sqlite3_bind_double(journal->add, 1 + TIME, row->time);
-    sqlite3_bind_int64(journal->add, 1 + OFFER,
-                       row->round.offer ? (sqlite3_int64)row->offer_number : -1);
-    CBI_TRY(bind_blob(journal, journal->add, SUM, row->round.bytes, row->round.size));
-    return write_outcome(journal, journal->add, row);
+    row->outcome = (cbi_outcome)sqlite3_column_int(query, LATE_OUTCOME);
+    row->reward = sqlite3_column_double(query, LATE_REWARD);
+    return is_null(query, LATE_SUM)
+               ? is_first_version
+               : sqlite3_column_int(query, LATE_SUM) ==
+                     shorten(mix_change(&(cbi_change){row->number, row->reward, row->outcome}));
 }
 
-cb_status cbi_journal_settle(cbi_journal *journal, const cbi_journal_row *row) {
-    return write_outcome(journal, journal->settle, row);
-}
-
-typedef struct reader {
-    const cbi_journal *journal;
-    sqlite3_stmt *rounds, *offer;
-    size_t action_dim;
-
-    /* The offers last read, so that their rounds share them. */
-    cbi_snapshot *offers[CBI_KNOWN_OFFERS];
-    uint64_t numbers[CBI_KNOWN_OFFERS];
-} reader;
-
-static cb_status read_offer(reader *self, uint64_t number, cbi_snapshot **out) {
-    size_t place = number % CBI_KNOWN_OFFERS;
-    if (!self->offers[place] || self->numbers[place] != number) {
-        sqlite3_reset(self->offer);
-        sqlite3_bind_int64(self->offer, 1, (sqlite3_int64)number);
-        CBI_TRY(cbi_sql_check(self->journal, sqlite3_step(self->offer)));
-        cbi_archive archive = {.reading = true};
-        if (!read_blob(self->offer, 0, &archive.source, &archive.end)) {
-            return CBI_FAIL(CB_ERROR_FORMAT, "its offer is damaged");
-        }
-        cbi_snapshot_transfer(&archive, &self->offers[place], self->action_dim);
-        CBI_TRY(archive.status);
-        self->numbers[place] = number;
-    }
-    *out = self->offers[place];
-    return CB_OK;
-}
-
-static cb_status read_row(reader *self, cbi_journal_row *row) {
-    sqlite3_stmt *query = self->rounds;
+/* Returns whether it is sound, its offer aside. */
+static bool read_row(sqlite3_stmt *query, cbi_journal_row *row) {
+    bool is_first_version = is_null(query, WEIGHT);
     *row = (cbi_journal_row){.number = (uint64_t)sqlite3_column_int64(query, NUMBER),
                              .id = (const char *)sqlite3_column_text(query, ID),
                              .time = sqlite3_column_double(query, TIME),
                              .outcome = (cbi_outcome)sqlite3_column_int(query, OUTCOME),
-                             .reward = sqlite3_column_double(query, REWARD)};
-    if (!row->id || (unsigned)row->outcome > CBI_EXPIRED ||
-        !read_blob(query, SUM, &row->round.bytes, &row->round.size)) {
-        return CBI_FAIL(CB_ERROR_FORMAT, "it is damaged");
+                             .reward = sqlite3_column_double(query, REWARD),
+                             .group = (unsigned)sqlite3_column_int(query, GROUP),
+                             .round.bytes = sqlite3_column_blob(query, ROUND),
+                             .round.weight =
+                                 is_first_version ? 1 : sqlite3_column_double(query, WEIGHT)};
+    row->id_length = (size_t)sqlite3_column_bytes(query, ID);
+    row->round.size = (size_t)sqlite3_column_bytes(query, ROUND);
+    if (!row->id || !row->round.bytes) {
+        return false;
     }
-    sqlite3_int64 offer = sqlite3_column_int64(query, OFFER);
-    return offer < 0 ? CB_OK : read_offer(self, (uint64_t)offer, &row->round.offer);
+    sqlite3_int64 sum = is_first_version
+                            ? (sqlite3_int64)crc32_z(0, row->round.bytes, row->round.size)
+                            : sum_of(row, sqlite3_column_int64(query, OFFER));
+    return sum == sqlite3_column_int64(query, SUM) && read_late(query, row, is_first_version) &&
+           (unsigned)row->outcome <= CBI_CANCELLED && row->group < CBI_GROUPS &&
+           row->round.weight >= 1 && row->round.weight <= CB_MAX_WEIGHT;
 }
 
-static cb_status read_rows(reader *self, uint64_t first,
-                           cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
-    CBI_TRY(cbi_sql_prepare(
-        self->journal,
-        "SELECT number, id, time, coalesce(late.outcome, rounds.outcome),"
-        "  coalesce(late.reward, rounds.reward), offer, sum, round"
-        "  FROM rounds LEFT JOIN late USING (number) WHERE number >= ? ORDER BY number",
-        &self->rounds));
-    CBI_TRY(cbi_sql_prepare(self->journal, "SELECT sum, offer FROM offers WHERE number = ?",
-                            &self->offer));
-    sqlite3_bind_int64(self->rounds, 1, (sqlite3_int64)first);
-    int code;
-    while ((code = sqlite3_step(self->rounds)) == SQLITE_ROW) {
+static cb_status read_offer(cbi_journal *journal, size_t action_dim, cbi_journal_row *row) {
+    sqlite3_int64 offer = sqlite3_column_int64(journal->statements[CBI_SQL_READ_ROWS], OFFER);
+    return offer < 0
+               ? CB_OK
+               : cbi_journal_get_offer(journal, (uint64_t)offer, action_dim, &row->round.offer);
+}
+
+static sqlite3_stmt *seek(cbi_journal *journal, uint64_t number) {
+    sqlite3_stmt *query = journal->statements[CBI_SQL_READ_ROWS];
+    sqlite3_reset(query);
+    sqlite3_bind_int64(query, 1, (sqlite3_int64)number);
+    return query;
+}
+
+cb_status cbi_journal_get_row(cbi_journal *journal, uint64_t number, size_t action_dim,
+                              cbi_journal_row *row) {
+    sqlite3_stmt *query = journal->statements[CBI_SQL_READ_ROWS];
+    if (!sqlite3_stmt_busy(query) || journal->cursor != number) {
+        seek(journal, number);
+    }
+    int code = sqlite3_step(query);
+    CBI_TRY(cbi_sql_check(journal, code));
+    bool is_sound = code == SQLITE_ROW && read_row(query, row) && row->number == number;
+    journal->cursor = is_sound ? number + 1 : UINT64_MAX;
+    return is_sound ? read_offer(journal, action_dim, row)
+                    : (cb_status)CBI_FAIL(CB_ERROR_FORMAT, "%s: round %llu is damaged",
+                                          journal->files.path, (unsigned long long)number);
+}
+
+/* Until the rows end, or SQLite meets a damaged page. A damaged row's number means nothing, so what
+ * is lost shows as the gaps between sound ones. */
+static cb_status read_from(cbi_journal *journal, uint64_t number, cbi_journal_scan *scan,
+                           int *code) {
+    sqlite3_stmt *query = seek(journal, number);
+    while ((*code = sqlite3_step(query)) == SQLITE_ROW) {
         cbi_journal_row row;
-        cb_status status = read_row(self, &row);
-        status = status == CB_OK ? visit(user, &row) : status;
-        if (status != CB_OK) {
-            cbi_prefix_error("%s, round %llu", self->journal->path, (unsigned long long)row.number);
+        if (!read_row(query, &row) || row.number < scan->end || row.number >= journal->extent.end) {
+            continue;
+        }
+        cb_status status = scan->skips_offers ? CB_OK : read_offer(journal, scan->action_dim, &row);
+        status = status == CB_OK ? scan->visit(scan->user, &row) : status;
+        if (status == CB_OK) {
+            scan->lost += row.number - scan->end;
+            scan->end = row.number + 1;
+        } else if (status != CB_ERROR_FORMAT) {
+            cbi_prefix_error("%s, round %llu", journal->files.path, (unsigned long long)row.number);
             return status;
         }
     }
-    return cbi_sql_check(self->journal, code);
+    return *code == SQLITE_CORRUPT ? CB_OK : cbi_sql_check(journal, *code);
 }
 
-cb_status cbi_journal_read(cbi_journal *journal, uint64_t first, size_t action_dim,
-                           cb_status (*visit)(void *user, const cbi_journal_row *row), void *user) {
-    reader self = {journal, .action_dim = action_dim};
-    cb_status status = read_rows(&self, first, visit, user);
-    sqlite3_finalize(self.rounds);
-    sqlite3_finalize(self.offer);
-    for (size_t i = 0; i < CBI_KNOWN_OFFERS; i++) {
-        cbi_snapshot_hold(&self.offers[i], NULL);
+/* The count of rounds has no checksum, so a sound row beyond it prevails. */
+static void widen_extent(cbi_journal *journal, size_t action_dim) {
+    uint64_t ends[2] = {0};
+    cbi_journal_row row;
+    cbi_extent *extent = &journal->extent;
+    (void)cbi_sql_ask(journal,
+                      "SELECT (SELECT min(number) FROM rounds), (SELECT max(number) FROM rounds)",
+                      ends, 2);
+    if (ends[0] < extent->first &&
+        cbi_journal_get_row(journal, ends[0], action_dim, &row) == CB_OK) {
+        extent->first = ends[0];
+    }
+    if (ends[1] >= extent->end &&
+        cbi_journal_get_row(journal, ends[1], action_dim, &row) == CB_OK) {
+        extent->end = ends[1] + 1;
+    }
+}
+
+cb_status cbi_journal_read(cbi_journal *journal, cbi_journal_scan *scan) {
+    widen_extent(journal, scan->action_dim);
+    cbi_extent extent = journal->extent;
+    scan->end = scan->first > extent.first ? scan->first : extent.first;
+    int code = SQLITE_CORRUPT;
+    cb_status status = CB_OK;
+    for (uint64_t from = scan->end, stride = 1;
+         status == CB_OK && code == SQLITE_CORRUPT && from < extent.end;) {
+        status = read_from(journal, from, scan, &code);
+        stride = scan->end > from ? 1 : stride + stride / 2 + 1;
+        from = (scan->end > from ? scan->end : from) + stride;
+    }
+    cbi_journal_rest(journal);
+    if (extent.end > scan->end) {
+        scan->lost += extent.end - scan->end;
+        scan->end = extent.end;
     }
     return status;
 }

@@ -16,7 +16,7 @@ cbi_packed cbi_pack(const cb_decision *decision, unsigned char *target) {
     cbi_archive_size(&archive, &(size_t){decision->arm_count}, CB_MAX_ARMS, "count of arms");
     cbi_round_transfer(&archive, &decision->shape, &round, decision->values);
     cbi_round_transfer_sections(&archive, &decision->shape, &round);
-    return (cbi_packed){target, archive.position, apart};
+    return (cbi_packed){target, archive.position, apart, 1};
 }
 
 cb_status cbi_unpack(cbi_packed packed, cb_decision *decision, size_t *arm_count) {
@@ -28,6 +28,7 @@ cb_status cbi_unpack(cbi_packed packed, cb_decision *decision, size_t *arm_count
     cbi_round_transfer(&archive, shape, &round, decision->staged);
     cbi_round_transfer_sections(&archive, shape, &round);
     if (cbi_archive_check(&archive, archive.position == packed.size, "bytes after the end")) {
+        round.weight = packed.weight == 1 ? round.weight : packed.weight;
         cbi_decision_restore(decision, &round, decision->staged);
     }
     cbi_round_release(&round);

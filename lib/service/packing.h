@@ -9,6 +9,7 @@ typedef struct cbi_packed {
     const unsigned char *bytes;
     size_t size;
     cbi_snapshot *offer; /* borrowed; NULL unless it is apart */
+    double weight;       /* the rounds that it stands for, where the service kept a sample */
 } cbi_packed;
 
 /* Of the decision's round, or NULL. */

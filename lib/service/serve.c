@@ -1,4 +1,4 @@
-/* The calls of a service that a request waits for: choosing and rewarding. */
+/* A service's choices. */
 #include <stdlib.h>
 
 #include "service/service.h"
@@ -15,7 +15,7 @@ static const char *find_repeat(const cb_service *service, const cbi_arrival *arr
                                size_t count) {
     uint64_t number;
     for (size_t i = 0; i < count; i++) {
-        if (cbi_rounds_find(&service->rounds, &arrivals[i].event, &number)) {
+        if (cbi_service_find(service, &arrivals[i].event, &number)) {
             return arrivals[i].event.id;
         }
     }
@@ -33,29 +33,55 @@ static cb_status begin(cb_service *service, const cbi_arrival *arrivals, size_t 
     return repeat ? refuse_repeat(repeat) : CB_OK;
 }
 
-/* A slate is kept whole and in one run, or not at all. One that cannot be kept is still served, so
- * only another thread's use of an id fails here. */
+static double keep_chance(const cb_service *service) {
+    double chance = cbi_rounds_keep_chance(&service->rounds);
+    double open = (double)(service->rounds.next - service->progress.learned);
+    double room = CBI_LAST_OPEN_PART * (1 - open / (double)service->ledger.most);
+    return cbi_clamp(room < 1 ? room * chance : chance, 1 / CB_MAX_WEIGHT, 1);
+}
+
+/* A slate is kept whole and in one run, or not at all. */
+static bool add(cb_service *service, const cbi_arrival *arrivals, size_t count, cbi_digest offer,
+                double draw) {
+    double chance = keep_chance(service);
+    if (draw >= chance || !cbi_ledger_reserve(&service->ledger, count) ||
+        !cbi_rounds_add(&service->rounds, arrivals, count, fmin(1 / chance, CB_MAX_WEIGHT),
+                        offer)) {
+        return false;
+    }
+    for (const cbi_arrival *each = arrivals; each < arrivals + count; each++) {
+        cbi_ledger_add(&service->ledger,
+                       cbi_slot_of(&each->event, each->group, service->clock.now));
+        service->settings.delays.groups[each->group].chosen++;
+    }
+    service->waiting += count;
+    return true;
+}
+
+/* A round that cannot be kept is still served, so only another thread's use of an id fails here. */
 static cb_status keep(cb_service *service, cbi_arrival *arrivals, double now,
-                      cb_decision *const *decisions, size_t count) {
+                      const cbi_choice *choice, double draw) {
     unsigned char stack[STACK_BYTES];
-    size_t size = 0;
+    size_t size = 0, count = choice->count;
     for (size_t i = 0; i < count; i++) {
-        size += cbi_pack(decisions[i], NULL).size;
+        size += cbi_pack(choice->decisions[i], NULL).size;
     }
     unsigned char *bytes = size <= sizeof stack ? stack : cbi_allocate(size, 1);
     for (size_t i = 0, used = 0; bytes && i < count; used += arrivals[i++].round.size) {
-        arrivals[i].round = cbi_pack(decisions[i], bytes + used);
+        arrivals[i].round = cbi_pack(choice->decisions[i], bytes + used);
+        arrivals[i].group =
+            cbi_delay_group_of(choice->decisions[i], choice->published->policy->space);
     }
-    cbi_digest offer = cbi_offer_digest(cbi_offer_apart(decisions[0]));
+    cbi_digest offer = cbi_offer_digest(cbi_offer_apart(choice->decisions[0]));
     pthread_mutex_lock(&service->serving);
     const char *repeat = find_repeat(service, arrivals, count);
     if (!repeat) {
-        cbi_service_tell_time(service, now);
-        bool kept =
-            bytes && cbi_rounds_add(&service->rounds, arrivals, count, service->clock.now, offer);
+        cbi_service_tell_time(service, now, false);
+        bool kept = bytes && add(service, arrivals, count, offer, draw);
+        service->rounds.served += count;
         service->tallies.rounds += (double)count;
         service->tallies.dropped += kept ? 0 : (double)count;
-        service->waiting += kept ? count : 0;
+        service->tallies.held_out += choice->decisions[0]->round.is_held_out ? (double)count : 0;
     }
     pthread_mutex_unlock(&service->serving);
     if (bytes != stack) {
@@ -64,31 +90,50 @@ static cb_status keep(cb_service *service, cbi_arrival *arrivals, double now,
     return repeat ? refuse_repeat(repeat) : CB_OK;
 }
 
-static void leave(cbi_published *published) {
+/* The service's own draws follow from the id, so threads share no counter. */
+static cb_status choose_and_keep(cb_service *service, cbi_arrival *arrivals, double now,
+                                 const cbi_choice *choice, bool is_slate) {
+    cb_policy *policy = choice->published->policy;
+    CBI_TRY(service->holdout > 0 ? cbi_check_baselines(choice) : CB_OK);
+    CBI_TRY(is_slate ? cb_policy_choose_top(policy, choice->context, choice->context_dim,
+                                            choice->decisions, choice->count)
+                     : cb_policy_choose(policy, choice->context, choice->context_dim,
+                                        choice->decisions[0]));
+    cbi_random random = {choice->published->seed ^ arrivals->event.digest.high};
+    CBI_TRY(cbi_mix_choice(choice, service->holdout, &random));
+    return keep(service, arrivals, now, choice, cbi_random_uniform(&random));
+}
+
+static cb_status serve(cb_service *service, cbi_arrival *arrivals, double now, cbi_choice choice,
+                       bool is_slate) {
+    cbi_published *published;
+    CBI_TRY(begin(service, arrivals, choice.count, &published));
+    choice.published = published;
+    cb_status status = choose_and_keep(service, arrivals, now, &choice, is_slate);
     atomic_fetch_sub_explicit(&published->readers, 1, memory_order_release);
+    return status;
 }
 
 cb_status cb_service_choose(cb_service *service, const char *id, double now, const double *context,
                             size_t context_dim, cb_decision *decision) {
-    CBI_REQUIRE(service);
+    CBI_TRY(cbi_service_enter(service));
     CBI_TRY(cbi_check_value("now", now));
     cbi_arrival arrival;
-    cbi_published *published;
     CBI_TRY(cbi_event_of(id, &arrival.event));
-    CBI_TRY(begin(service, &arrival, 1, &published));
-    cb_status status = cb_policy_choose(published->policy, context, context_dim, decision);
-    leave(published);
-    return status == CB_OK ? keep(service, &arrival, now, &decision, 1) : status;
+    return serve(service, &arrival, now, (cbi_choice){NULL, context, context_dim, &decision, 1},
+                 false);
 }
 
 cb_status cb_service_choose_top(cb_service *service, const char *const *ids, double now,
                                 const double *context, size_t context_dim,
                                 cb_decision *const *decisions, size_t count) {
-    CBI_REQUIRE(service);
+    CBI_TRY(cbi_service_enter(service));
     CBI_REQUIRE(ids);
+    CBI_REQUIRE(decisions);
     CBI_TRY(cbi_check_value("now", now));
     CBI_TRY(cbi_check_size("count", count, 1, CB_MAX_SLATE));
     cbi_arrival arrivals[CB_MAX_SLATE];
+    arrivals->event = (cbi_event){0}; /* clang-tidy cannot see that count is at least 1 */
     for (size_t i = 0; i < count; i++) {
         CBI_TRY(cbi_event_of(ids[i], &arrivals[i].event));
         for (size_t j = 0; j < i; j++) {
@@ -97,57 +142,6 @@ cb_status cb_service_choose_top(cb_service *service, const char *const *ids, dou
                         : CB_OK);
         }
     }
-    cbi_published *published;
-    CBI_TRY(begin(service, arrivals, count, &published));
-    cb_status status =
-        cb_policy_choose_top(published->policy, context, context_dim, decisions, count);
-    leave(published);
-    return status == CB_OK ? keep(service, arrivals, now, decisions, count) : status;
-}
-
-static void settle(cb_service *service, uint64_t number, cbi_outcome outcome, double reward) {
-    cbi_rounds_settle(&service->rounds, number, outcome, reward);
-    service->waiting--;
-    service->tallies.rewarded += outcome == CBI_REWARDED;
-    service->tallies.expired += outcome == CBI_EXPIRED;
-}
-
-cb_status cb_service_reward(cb_service *service, const char *id, double reward) {
-    CBI_REQUIRE(service);
-    CBI_TRY(cbi_check_value("reward", reward));
-    cbi_event event;
-    CBI_TRY(cbi_event_of(id, &event));
-    uint64_t number = 0;
-    pthread_mutex_lock(&service->serving);
-    bool known = cbi_rounds_find(&service->rounds, &event, &number);
-    cbi_outcome before = known ? cbi_service_outcome(service, number) : CBI_EXPIRED;
-    if (before == CBI_WAITING) {
-        settle(service, number, CBI_REWARDED, reward);
-    }
-    pthread_mutex_unlock(&service->serving);
-    if (!known) {
-        return CBI_FAIL(CB_ERROR_UNKNOWN_ID, "no recent round has the id \"%s\"", id);
-    }
-    if (before == CBI_EXPIRED) {
-        return CBI_FAIL(CB_ERROR_EXPIRED_ID,
-                        "the round \"%s\" has timed out, and got the default reward", id);
-    }
-    return before == CBI_REWARDED
-               ? CBI_FAIL(CB_ERROR_REPEATED_ID, "the round \"%s\" has its reward already", id)
-               : CB_OK;
-}
-
-cbi_outcome cbi_service_outcome(cb_service *service, uint64_t number) {
-    const cbi_slot *slot = cbi_rounds_at(&service->rounds, number);
-    if (cbi_slot_outcome(slot) == CBI_WAITING &&
-        cbi_clock_has_passed(&service->clock, slot->time)) {
-        settle(service, number, CBI_EXPIRED,
-               cbi_option_real(&service->options, CBI_OPT_DEFAULT_REWARD));
-    }
-    return cbi_slot_outcome(slot);
-}
-
-void cbi_service_tell_time(cb_service *service, double now) {
-    service->published_at = service->clock.is_set ? service->published_at : now;
-    cbi_clock_tell(&service->clock, now);
+    return serve(service, arrivals, now, (cbi_choice){NULL, context, context_dim, decisions, count},
+                 true);
 }

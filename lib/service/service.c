@@ -1,18 +1,25 @@
-/* A service's life, and changes to its policy. */
+/* A service's life. */
 #include "service/service.h"
 
 #include <stdlib.h>
 
 #define SERVICE_OPTIONS                                                                            \
-    (CBI_TAKES(TIMEOUT) | CBI_TAKES(DEFAULT_REWARD) | CBI_TAKES(MAX_WAITING) |                     \
-     CBI_TAKES(MAX_JOURNAL) | CBI_TAKES(THREAD))
+    (CBI_TAKES(TIMEOUT) | CBI_TAKES(REWARDS) | CBI_TAKES(DEFAULT_REWARD) | CBI_TAKES(HOLDOUT) |    \
+     CBI_TAKES(FLOOR) | CBI_TAKES(MAX_WAITING) | CBI_TAKES(MAX_JOURNAL) | CBI_TAKES(THREAD))
 
 static void release(cb_service *service) {
     cbi_published_sweep(service->published);
-    cbi_journal_close(service->journal);
     cbi_rounds_free(&service->rounds);
+    cbi_ledger_free(&service->ledger);
+    cbi_stragglers_free(&service->stragglers);
     cb_decision_destroy(service->decision);
     cb_policy_destroy(service->policy);
+    cbi_service_unwatch_forks(service);
+    free(service->changes.items);
+    free(service->unwritten.items);
+    free(service->witnesses);
+    free(service->previous.bytes);
+    free(service->fields);
     pthread_mutex_destroy(&service->serving);
     pthread_mutex_destroy(&service->writing);
     pthread_mutex_destroy(&service->learning);
@@ -20,41 +27,78 @@ static void release(cb_service *service) {
     free(service);
 }
 
-/* The host may know of the arms that the service has added since, or not. */
-static cb_status check_resumes(const cbi_checkpoint *checkpoint, const cb_space *given) {
-    const cb_space *kept = checkpoint->policy->space;
-    CBI_TRY(cbi_shape_check(&kept->shape, "journal", &given->shape, "policy"));
-    if (given->arm_count < checkpoint->first_arms || given->arm_count > kept->arm_count) {
-        return CBI_FAIL(
-            CB_ERROR_ARGUMENT,
-            "the journal has %zu arms, but the policy has %zu; another policy needs another folder",
-            kept->arm_count, given->arm_count);
+/* The host's lie over the journal's. A thread is the business of one process, and is not kept. */
+static cb_status take_options(cb_service *service, const cb_options *given) {
+    cb_options *options = &service->options;
+    *options = service->settings.options;
+    for (cbi_option option = 0; option < CBI_OPT_COUNT; option++) {
+        if (cbi_option_is_set(given, option)) {
+            cbi_option_put(options, option, given->values[option]);
+        }
     }
-    return CB_OK;
+    service->settings.options = *options;
+    service->settings.options.chosen &= ~CBI_TAKES(THREAD);
+    service->settings_changes++;
+    service->holdout = cbi_option_real(options, CBI_OPT_HOLDOUT);
+    if (service->holdout > 0 && service->holdout < 1 / CB_MAX_WEIGHT) {
+        return CBI_FAIL(CB_ERROR_OPTION, "holdout is %g; it must be 0, or at least %g",
+                        service->holdout, 1 / CB_MAX_WEIGHT);
+    }
+    return cbi_options_forbid(given, cbi_takes_floor(service->policy) ? 0 : CBI_TAKES(FLOOR),
+                              "in a box, or with an algorithm that has no density");
 }
 
-static cb_status start(cb_service *service, const cb_policy *policy, const char *folder) {
-    cbi_checkpoint checkpoint = {.openings = 1};
-    cbi_journal_mode mode = policy ? CBI_JOURNAL_CREATE : CBI_JOURNAL_RESUME;
-    CBI_TRY(folder ? cbi_journal_open(folder, mode, &service->journal, &checkpoint) : CB_OK);
-    service->openings = checkpoint.openings;
-    service->policy = checkpoint.policy;
-    service->checkpoint_size = checkpoint.size;
-    if (!checkpoint.policy) {
-        CBI_TRY(cb_policy_clone(policy, &service->policy));
-    } else if (policy) {
-        CBI_TRY(check_resumes(&checkpoint, policy->space));
-    }
-    /* A checkpoint's seed has served since it was written, so each opening takes another way. */
-    service->policy->draw_seed =
-        cbi_random_open(service->policy->draw_seed, CBI_STREAM_SERVICE, checkpoint.openings).state;
-    service->action_dim = service->policy->space->shape.action_dim;
+static cb_status set_memory_aside(cb_service *service) {
     CBI_TRY(cb_decision_create(service->policy->space, &service->decision));
     CBI_TRY(cbi_rounds_init(&service->rounds,
                             (size_t)cbi_option_integer(&service->options, CBI_OPT_MAX_WAITING)));
-    CBI_TRY(checkpoint.policy ? cbi_service_recover(service, checkpoint.learned) : CB_OK);
-    CBI_TRY(cbi_service_write(service, true, checkpoint.policy ? NULL : service->policy));
-    CBI_TRY(cbi_service_publish(service));
+    size_t usual = service->rounds.capacity;
+    CBI_TRY(cbi_ledger_init(&service->ledger, usual,
+                            2 * usual + (service->journal ? CBI_MOST_OPEN_ROUNDS : 0)));
+    if (!cbi_option_is_set(&service->options, CBI_OPT_TIMEOUT)) {
+        service->witnesses = cbi_allocate(CBI_WITNESSES, sizeof *service->witnesses);
+        CBI_TRY(service->witnesses ? CB_OK : CB_ERROR_MEMORY);
+    }
+    return cbi_list_fields(service->policy, &service->fields, &service->field_count);
+}
+
+static cb_status take_policy(cb_service *service, const cb_policy *policy,
+                             cbi_checkpoint *checkpoint) {
+    if (checkpoint->policy) {
+        service->policy = checkpoint->policy;
+        service->checkpoint_size = checkpoint->size;
+        checkpoint->policy = NULL;
+        CBI_TRY(cbi_settings_load(service->journal, &service->settings));
+        return policy ? cbi_service_check_resumes(service, policy) : CB_OK;
+    }
+    CBI_TRY(cb_policy_clone(policy, &service->policy));
+    return service->journal ? cbi_service_know_first(service, policy) : CB_OK;
+}
+
+static cb_status start(cb_service *service, const cb_policy *policy, const char *folder,
+                       const cb_options *options, cbi_checkpoint *checkpoint) {
+    CBI_TRY(cbi_service_watch_forks(service));
+    bool needs_checkpoint = true;
+    if (folder) {
+        CBI_TRY(cbi_journal_open(folder, policy ? CBI_JOURNAL_CREATE : CBI_JOURNAL_RESUME,
+                                 &service->journal));
+        CBI_TRY(cbi_checkpoint_load(service->journal, checkpoint));
+        const cbi_journal_facts *facts = cbi_journal_facts_of(service->journal);
+        service->openings = facts->openings;
+        needs_checkpoint = facts->is_empty || facts->is_first_version;
+    }
+    bool resumes = checkpoint->policy != NULL;
+    CBI_TRY(take_policy(service, policy, checkpoint));
+    CBI_TRY(take_options(service, options));
+    /* A checkpoint's seed has served since it was written, so each opening takes another way. */
+    service->policy->draw_seed =
+        cbi_random_open(service->policy->draw_seed, CBI_STREAM_SERVICE, service->openings).state;
+    service->shape = service->policy->space->shape;
+    CBI_TRY(set_memory_aside(service));
+    cbi_service_renew_wait(service);
+    CBI_TRY(resumes ? cbi_service_recover(service, checkpoint) : CB_OK);
+    CBI_TRY(cbi_service_publish(service, 0));
+    CBI_TRY(cbi_service_write(service, true, needs_checkpoint ? service->policy : NULL, NULL));
     bool wants_thread = cbi_option_integer(&service->options, CBI_OPT_THREAD) == CBI_ON;
     return wants_thread ? cbi_service_start_thread(service) : CB_OK;
 }
@@ -69,79 +113,48 @@ cb_status cb_service_open(const cb_policy *policy, const char *folder, const cb_
     if (!service) {
         return CB_ERROR_MEMORY;
     }
-    *service = (cb_service){.options = options ? *options : (cb_options){0},
-                            .clock.timeout = cbi_option_real(options, CBI_OPT_TIMEOUT),
-                            .policy_time = INFINITY,
-                            .serving = PTHREAD_MUTEX_INITIALIZER,
-                            .writing = PTHREAD_MUTEX_INITIALIZER,
-                            .learning = PTHREAD_MUTEX_INITIALIZER,
-                            .next_in_line = PTHREAD_MUTEX_INITIALIZER};
-    cb_status status = start(service, policy, folder);
+    service->openings = 1;
+    service->policy_time = INFINITY;
+    service->events_at_forecast = -INFINITY;
+    pthread_mutex_init(&service->serving, NULL);
+    pthread_mutex_init(&service->writing, NULL);
+    pthread_mutex_init(&service->learning, NULL);
+    pthread_mutex_init(&service->next_in_line, NULL);
+    cbi_checkpoint checkpoint = {0};
+    cb_status status = start(service, policy, folder, options, &checkpoint);
+    cbi_checkpoint_release(&checkpoint);
     if (status == CB_OK) {
         *out = service;
     } else {
+        cbi_journal_close(service->journal);
         release(service);
     }
     return status;
 }
 
-void cb_service_destroy(cb_service *service) {
-    if (service) {
-        cbi_service_stop_thread(service);
-        if (cbi_service_write(service, true, NULL) == CB_OK && service->bytes_since > 0) {
-            (void)cbi_service_write(service, true, service->policy);
+/* A copy that was forked in the middle of a call may be half changed, and is left as it is. */
+static void destroy_forked_copy(cb_service *service) {
+    if (cbi_service_is_idle(service)) {
+        if (service->journal) {
+            cbi_journal_disown(service->journal);
         }
         release(service);
     }
 }
 
-cb_status cb_service_policy(cb_service *service, cb_policy **out) {
-    CBI_REQUIRE(out);
-    *out = NULL;
-    CBI_REQUIRE(service);
-    cbi_service_lock_learning(service);
-    cb_status status = cb_policy_clone(service->policy, out);
-    pthread_mutex_unlock(&service->learning);
-    return status;
-}
-
-/* Takes over a changed copy of the policy, once it is durable; and lets go of `learning`. */
-static cb_status adopt(cb_service *service, cb_policy *changed, cb_status status) {
-    cbi_published *fresh = NULL;
-    status = status == CB_OK ? cbi_service_make_predictor(service, changed, &fresh) : status;
-    status = status == CB_OK ? cbi_service_write(service, true, changed) : status;
-    if (status == CB_OK) {
-        cb_policy_destroy(service->policy);
-        service->policy = changed;
-        cbi_service_serve(service, fresh);
-    } else {
-        cb_policy_destroy(changed);
-        cbi_published_sweep(fresh);
+void cb_service_destroy(cb_service *service) {
+    if (!service) {
+        return;
     }
-    pthread_mutex_unlock(&service->learning);
-    return status;
-}
-
-cb_status cb_service_add_arm(cb_service *service, const double *action, size_t action_dim,
-                             size_t *arm) {
-    CBI_REQUIRE(service);
-    cb_policy *changed = NULL;
-    size_t added = 0;
-    cbi_service_lock_learning(service);
-    cb_status status = cb_policy_clone(service->policy, &changed);
-    CBI_TRY(
-        adopt(service, changed,
-              status == CB_OK ? cb_policy_add_arm(changed, action, action_dim, &added) : status));
-    if (arm) {
-        *arm = added;
+    if (!cbi_service_is_ours(service)) {
+        destroy_forked_copy(service);
+        return;
     }
-    return CB_OK;
-}
-
-cb_status cb_service_retire_arm(cb_service *service, size_t arm) {
-    CBI_REQUIRE(service);
-    cb_policy *changed = NULL;
-    cbi_service_lock_learning(service);
-    cb_status status = cb_policy_clone(service->policy, &changed);
-    return adopt(service, changed, status == CB_OK ? cb_policy_retire_arm(changed, arm) : status);
+    cbi_service_stop_thread(service);
+    service->settings_changes++;
+    if (cbi_service_write(service, true, NULL, NULL) == CB_OK && service->bytes_since > 0) {
+        (void)cbi_service_write(service, true, service->policy, NULL);
+    }
+    cbi_journal_close(service->journal);
+    release(service);
 }

@@ -16,15 +16,17 @@ typedef struct pace {
 
 static cb_status publish_if_due(cb_service *service, pace *last) {
     double start = seconds(), waited = start - last->published;
-    bool has_grown = (double)service->unpublished >=
-                     CBI_PUBLISH_GROWTH * (double)cb_policy_rounds(service->policy);
-    if (service->unpublished == 0 || last->took > CBI_PUBLISH_SHARE * waited ||
-        !(has_grown || waited >= CBI_PUBLISH_SECONDS)) {
+    if (last->took > CBI_PUBLISH_SHARE * waited) {
         return CB_OK;
     }
-    cb_status status = cbi_service_publish(service);
-    last->published = seconds();
-    last->took = last->published - start;
+    double growth = waited >= CBI_PUBLISH_SECONDS ? 0 : CBI_PUBLISH_GROWTH;
+    const cbi_published *before = service->published;
+    cb_status status = cbi_service_publish(
+        service, 1 + (uint64_t)(growth * (double)cb_policy_rounds(service->policy)));
+    if (status != CB_OK || service->published != before) {
+        last->published = seconds();
+        last->took = last->published - start;
+    }
     return status;
 }
 
@@ -33,11 +35,11 @@ static void *run(void *argument) {
     pace last = {0};
     for (double sleep = CBI_SHORTEST_SLEEP; !atomic_load(&service->stops);) {
         cbi_service_lock_learning(service);
-        uint64_t before = service->learned;
+        uint64_t before = service->progress.learned;
         cb_status status = cbi_service_learn(service, CBI_ROUNDS_A_TURN);
         status = status == CB_OK ? publish_if_due(service, &last) : status;
         status = cbi_service_record(service, status);
-        uint64_t done = service->learned - before;
+        uint64_t done = service->progress.learned - before;
         pthread_mutex_unlock(&service->learning);
 
         bool works = cbi_service_note(service, status) == CB_OK && done > 0;

@@ -33,5 +33,5 @@ executable(
   dependencies: bench_deps,
 )
 if sqlite_dep.found()
-  executable('service', 'service.c', 'quality_stream.c', dependencies: bench_deps)
+  executable('service', 'service.c', 'service_soak.c', 'quality_stream.c', dependencies: bench_deps)
 endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "quality_stream.h"
+#include "service_soak.h"
 #include "support/support.h"
 
 enum { SEEDS = 5, TIMED = 40000, REPEATS = 5, GROUP = 1000, JOURNAL_ROUNDS = 300000 };
@@ -213,11 +214,25 @@ static double journal_rate(const char *folder) {
 int main(int argc, char **argv) {
     const char *tables[MAX_REPEATS];
     bool regret = false;
-    const flag flags[] = {{"regret", NULL, "Measure regret in place of time", .on = &regret}, {0}};
+    size_t minutes = 0;
+    const flag flags[] = {{"regret", NULL, "Measure regret in place of time", .on = &regret},
+                          {"soak", "MINUTES",
+                           "Serve 20,000 rounds a second for so long, with no table",
+                           .count = &minutes},
+                          {0}};
     size_t count =
         parse_command_line(argc, argv,
                            &(command_line){"Measures a service on labelled tables.", flags,
-                                           "TABLE...", 1, MAX_REPEATS, .operands = tables});
+                                           "TABLE...", 0, MAX_REPEATS, .operands = tables});
+    if ((count == 0) == (minutes == 0)) {
+        die("give either tables or --soak");
+    }
+    if (minutes > 0) {
+        char *folder = make_folder();
+        soak_service(folder, minutes);
+        remove_folder(folder);
+        return 0;
+    }
     puts(regret ? "A service's regret over a bare policy's."
                 : "Median and 99.9th percentile of a choice, in microseconds: of a bare policy, of "
                   "an\nidle service, and beside a learner at full load.");

@@ -4,13 +4,15 @@ set -eu
 
 case $1 in
 serve)
-    # The best offers earn 0.3, and random ones 0.1125. The second day starts from the first's model.
+    # The best offers earn 0.3, and random ones 0.1125, as does the old rule. The second day starts
+    # from the first's model.
     folder=$(mktemp -d)
     trap 'rm -rf "$folder"' EXIT
     "$2" "$folder/journal" | tr '=' ' ' |
-        awk '{ print } /^day 2/ { for (i = 1; i < NF; i++) if ($i == "mean_reward") reward = $(i + 1) }
+        awk '{ print } /^day 2/ { for (i = 1; i < NF; i++) counter[$i] = $(i + 1) }
              /^by/ { rounds = $2; lower = $(NF - 2); upper = $NF }
-             END { exit !(reward > 0.265 && rounds > 39800 && lower < 0.1125 && 0.1125 < upper && upper < 0.2) }'
+             END { exit !(counter["mean_reward"] > 0.265 && counter["lift_lower"] > 0.05 && counter["lift"] < 0.22 &&
+                          rounds > 39800 && lower < 0.1125 && 0.1125 < upper && upper < 0.2) }'
     ;;
 shards)
     # Shared memory and the loopback interface only. The variables matter only to root.

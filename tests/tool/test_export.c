@@ -99,7 +99,9 @@ static void serve(job kind, const char *folder) {
                                      "\"category\",\"values\":[\"Rome\",\"3\",\"=1+1\"]}]}"));
     }
     cb_service *service = NULL;
-    assert_ok(cb_service_open(policy, folder, NULL, &service));
+    cb_options *options = make_options(kind == SLATES || kind == SAFE_BOX ? "" : "holdout=0.3");
+    assert_ok(cb_service_open(policy, folder, options, &service));
+    cb_options_destroy(options);
     cb_decision *decisions[] = {make_decision(policy), make_decision(policy)};
     cb_record *records[4];
     for (size_t i = 0; i < COUNT(records); i++) {
@@ -207,11 +209,31 @@ static void the_later_rows_of_an_export_are_judged_by_a_model(void **state) {
     assert_tool_refuses("train commas.csv --save x.cb", "commas.csv:3: column 4");
 }
 
+static void a_damaged_journal_is_refused_and_its_sound_rounds_can_be_exported(void **state) {
+    (void)state;
+    if (!HAVE_JOURNAL) {
+        skip();
+    }
+    serve(DENSE_ARMS, "worn");
+    g_autofree char *bytes = NULL;
+    gsize size = 0, at = 0;
+    assert_true(g_file_get_contents("worn/journal.db", &bytes, &size, NULL));
+    while (memcmp(bytes + at, "=117", 4) != 0) {
+        assert_true(++at + 4 < size);
+    }
+    bytes[at + 3] ^= 1;
+    assert_true(g_file_set_contents("worn/journal.db", bytes, (gssize)size, NULL));
+    assert_tool_refuses("train worn --save x.cb", "export --salvage");
+    assert_holds(run_tool("export worn --salvage --output worn.csv").err, "1 damaged round");
+    assert_int_equal(file_table("worn.csv")->row_count, ROUNDS - 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(in_every_space_an_export_teaches_and_judges_as_its_journal_does),
         cmocka_unit_test(an_export_is_closed_to_others_and_can_be_read_by_people),
         cmocka_unit_test(the_later_rows_of_an_export_are_judged_by_a_model),
+        cmocka_unit_test(a_damaged_journal_is_refused_and_its_sound_rounds_can_be_exported),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

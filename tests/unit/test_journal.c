@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,49 +12,14 @@
 #include "core/log.h"
 #include "support/shop.h"
 
-#define FOLDER "journal"
-
-static const char *const files[] = {FOLDER "/journal.db", FOLDER "/journal.db-wal",
-                                    FOLDER "/journal.db-shm"};
-
-static void remove_journal(void) {
-    for (size_t i = 0; i < COUNT(files); i++) {
-        (void)unlink(files[i]);
-    }
-    (void)rmdir(FOLDER);
-}
-
-static off_t size_of(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 ? facts.st_size : 0;
-}
-
-/* With one arm and a constant context its mean is sum / (count + 1), which shows what it learned.
- */
-static player make_tally(size_t columns) {
-    remove_journal();
-    return make_player(make_policy("linucb", make_arms(columns, 1), "adapt=off"), 1);
-}
-
-static double sum_learned(cb_service *service, const player *self) {
-    cb_policy *policy = NULL;
-    double mean = NAN;
-    assert_ok(cb_service_policy(service, &policy));
-    assert_ok(cb_decision_set_arm(self->decision, &(double){1}, 1, 0));
-    assert_ok(cb_policy_predict(policy, self->decision, &mean, NULL));
-    double sum = mean * (double)(cb_policy_rounds(policy) + 1);
-    cb_policy_destroy(policy);
-    return sum;
-}
-
 static cb_status choose(cb_service *service, const player *self, size_t number) {
-    return cb_service_choose(service, id_of(number).text, 0, &(double){1}, 1, self->decision);
+    return choose_for_tally(service, self, number, 0);
 }
 
 static void a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait(void) {
-    player self = make_tally(1);
-    cb_service *service = make_service(self.policy, FOLDER, "timeout=10"), *second = NULL;
-    assert_refused(try_service(self.policy, FOLDER, "", &second), CB_ERROR_IO, "another service");
+    player self = make_tally();
+    cb_service *service = make_service(self.policy, JOURNAL, "timeout=10"), *second = NULL;
+    assert_refused(try_service(self.policy, JOURNAL, "", &second), CB_ERROR_IO, "another service");
     for (size_t round = 0; round < 4; round++) {
         assert_ok(choose(service, &self, round));
     }
@@ -63,16 +27,16 @@ static void a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait(void) {
     assert_ok(cb_service_reward(service, "2", 4));
     assert_ok(cb_service_step(service, 0));
     cb_log *log = NULL;
-    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    assert_ok(cb_service_read_journal(JOURNAL, NULL, &log));
     assert_int_equal(cb_log_size(log), 1);
     cb_log_destroy(log);
     cb_service_destroy(service);
 
     cb_policy *last = NULL;
-    assert_ok(cb_service_read_journal(FOLDER, &last, NULL));
+    assert_ok(cb_service_read_journal(JOURNAL, &last, NULL));
     assert_int_equal(cb_policy_rounds(last), 1);
     cb_policy_destroy(last);
-    service = make_service(NULL, FOLDER, "timeout=10 default_reward=8");
+    service = make_service(NULL, JOURNAL, "timeout=10 default_reward=8");
     assert_close(counter(service, "waiting"), 2, 0);
     assert_refused(cb_service_reward(service, "0", 1), CB_ERROR_REPEATED_ID, "already");
     assert_refused(cb_service_reward(service, "2", 1), CB_ERROR_REPEATED_ID, "already");
@@ -81,7 +45,7 @@ static void a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait(void) {
     assert_ok(cb_service_step(service, 10));
     cb_service_destroy(service);
 
-    service = make_service(self.policy, FOLDER, "");
+    service = make_service(self.policy, JOURNAL, "");
     assert_refused(cb_service_reward(service, "3", 1), CB_ERROR_EXPIRED_ID, "timed out");
     assert_close(sum_learned(service, &self), 15, 1e-9);
     cb_service_destroy(service);
@@ -93,21 +57,20 @@ static void a_restart_repeats_no_draws_and_gives_no_arms_number_twice(void) {
     player self = make_player(make_policy("linucb", make_arms(1, 1000), "adapt=off"), 1);
     size_t played[2], added[2];
     for (size_t life = 0; life < 2; life++) {
-        cb_service *service = make_service(self.policy, FOLDER, "");
+        cb_service *service = make_service(self.policy, JOURNAL, "");
         assert_ok(choose(service, &self, life));
         played[life] = cb_decision_arm(self.decision);
         cb_service_destroy(service);
     }
     assert_int_not_equal(played[0], played[1]);
 
-    pid_t child = fork();
+    pid_t child = start_child();
     if (child == 0) {
-        cb_service *service = make_service(NULL, FOLDER, "");
+        cb_service *service = make_service(NULL, JOURNAL, "");
         _exit(cb_service_add_arm(service, NULL, 0, &added[0]) != CB_OK || added[0] != 1000);
     }
-    int ending = -1;
-    assert_true(waitpid(child, &ending, 0) == child && ending == 0);
-    cb_service *service = make_service(self.policy, FOLDER, "");
+    assert_child_succeeds(child);
+    cb_service *service = make_service(self.policy, JOURNAL, "");
     assert_ok(cb_service_add_arm(service, NULL, 0, &added[1]));
     assert_int_equal(added[1], 1001);
     cb_service_destroy(service);
@@ -118,7 +81,7 @@ static void a_restart_repeats_no_draws_and_gives_no_arms_number_twice(void) {
  * chosen. It also makes checkpoints, by changing the arms. */
 static void serve_until_killed(const player *self, size_t first, int report) {
     cb_service *service = NULL;
-    if (try_service(self->policy, FOLDER, first % 2 ? "thread=on" : "", &service) != CB_OK) {
+    if (try_service(self->policy, JOURNAL, first % 2 ? "thread=on" : "", &service) != CB_OK) {
         _exit(1);
     }
     for (size_t round = first;; round++) {
@@ -140,7 +103,7 @@ static void serve_until_killed(const player *self, size_t first, int report) {
 static size_t kill_a_server(const player *self, size_t first, double seconds) {
     int ends[2], ending = 0;
     assert_int_equal(pipe(ends), 0);
-    pid_t child = fork();
+    pid_t child = start_child();
     if (child == 0) {
         serve_until_killed(self, first, ends[1]);
     }
@@ -158,7 +121,7 @@ static size_t kill_a_server(const player *self, size_t first, double seconds) {
 /* Rewards every round from `first` on that the journal has, and returns the number after the last.
  * Those that were synced must be there, and all but the last `late` of them with their rewards. */
 static size_t settle_the_rest(const player *self, size_t first, size_t synced, size_t late) {
-    cb_service *service = make_service(self->policy, FOLDER, "");
+    cb_service *service = make_service(self->policy, JOURNAL, "");
     size_t round = first;
     for (cb_status status; (status = cb_service_reward(service, id_of(round).text,
                                                        (double)round)) != CB_ERROR_UNKNOWN_ID;
@@ -176,7 +139,7 @@ static size_t settle_the_rest(const player *self, size_t first, size_t synced, s
 static void two_hundred_kills_lose_and_double_nothing(void) {
     size_t kills_after_a_sync = 0;
     for (int series = 0; series < 10; series++) {
-        player self = make_tally(1);
+        player self = make_tally();
         assert_ok(cb_decision_offer_arms(self.decision, &(size_t){0}, 1));
         cbi_random random = make_random((uint64_t)series);
         double longest = 0.02;
@@ -193,10 +156,10 @@ static void two_hundred_kills_lose_and_double_nothing(void) {
 
 static void a_torn_last_write_loses_only_what_was_not_synced(void) {
     for (off_t cut = 1; cut < 9000; cut = 30 * cut + 7) {
-        player self = make_tally(1);
-        pid_t child = fork();
+        player self = make_tally();
+        pid_t child = start_child();
         if (child == 0) {
-            cb_service *service = make_service(self.policy, FOLDER, "");
+            cb_service *service = make_service(self.policy, JOURNAL, "");
             bool failed = false;
             for (size_t round = 0; round < 400; round++) {
                 failed |= choose(service, &self, round) ||
@@ -205,22 +168,22 @@ static void a_torn_last_write_loses_only_what_was_not_synced(void) {
             }
             _exit(failed || cb_service_step(service, 0));
         }
-        int ending = -1;
-        assert_true(waitpid(child, &ending, 0) == child && ending == 0);
-        assert_int_equal(truncate(files[1], size_of(files[1]) - cut), 0);
+        assert_child_succeeds(child);
+        assert_int_equal(truncate(JOURNAL_LOG, size_of_file(JOURNAL_LOG) - cut), 0);
         assert_int_equal(settle_the_rest(&self, 0, 50, 0), 50);
         player_free(&self);
     }
 }
 
 static void on_a_full_disk_it_serves_on_says_so_and_catches_up_later(void) {
-    player self = make_tally(1);
-    cb_service *service = make_service(self.policy, FOLDER, "");
+    player self = make_tally();
+    cb_service *service = make_service(self.policy, JOURNAL, "");
     struct rlimit usual;
     assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
     (void)signal(SIGXFSZ, SIG_IGN);
     assert_int_equal(
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)size_of(files[1]) + 5000, usual.rlim_max}),
+        setrlimit(RLIMIT_FSIZE,
+                  &(struct rlimit){(rlim_t)size_of_file(JOURNAL_LOG) + 5000, usual.rlim_max}),
         0);
     size_t served = 0;
     for (size_t round = 0; round < 500; round++) {
@@ -240,17 +203,18 @@ static void on_a_full_disk_it_serves_on_says_so_and_catches_up_later(void) {
 
 static void the_journal_stays_within_its_bound_and_keeps_the_latest_rounds(void) {
     enum { ROUNDS = 60000 };
-    player self = make_tally(1);
-    cb_service *service = make_service(self.policy, FOLDER, "max_journal=1100000");
+    player self = make_tally();
+    cb_service *service = make_service(self.policy, JOURNAL, "max_journal=1100000");
     for (size_t round = 0; round < ROUNDS; round++) {
         assert_ok(choose(service, &self, round));
         assert_ok(cb_service_reward(service, id_of(round).text, (double)round));
         assert_ok(round % 1000 ? CB_OK : cb_service_step(service, 0));
     }
     cb_service_destroy(service);
-    assert_in_range(size_of(files[0]), 1000000, 3000000); /* all of them would take 7 MB */
+    assert_in_range(size_of_file(JOURNAL_DATABASE), 1000000,
+                    3000000); /* all of them would take 7 MB */
     cb_log *log = NULL;
-    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    assert_ok(cb_service_read_journal(JOURNAL, NULL, &log));
     assert_in_range(cb_log_size(log), 5000, ROUNDS / 2);
     assert_close(log->entries[log->size - 1].reward, ROUNDS - 1, 0);
     cb_log_destroy(log);
@@ -259,24 +223,24 @@ static void the_journal_stays_within_its_bound_and_keeps_the_latest_rounds(void)
 }
 
 /* Rounds of these sizes leave different gaps at the end of the ring. */
-static void a_service_at_its_cap_reopens_with_the_same_options(void) {
+static void more_rounds_than_memory_holds_wait_in_the_journal_through_a_restart(void) {
     for (size_t columns = 30; columns < 64; columns += 3) {
         remove_journal();
         const double context[64] = {1};
         player self = {.policy = make_policy("linucb", make_arms(columns, 2), "adapt=off")};
         self.decision = make_decision(self.policy);
-        cb_service *service = make_service(self.policy, FOLDER, "max_waiting=10000");
+        cb_service *service = make_service(self.policy, JOURNAL, "max_waiting=10000");
         for (size_t round = 0; round < 60; round++) {
             assert_ok(
                 cb_service_choose(service, id_of(round).text, 0, context, columns, self.decision));
             assert_ok(round >= columns / 3 ? CB_OK
                                            : cb_service_reward(service, id_of(round).text, 1));
-            assert_ok(round % 5 ? CB_OK : cb_service_step(service, 0));
+            assert_ok(round % 3 ? CB_OK : cb_service_step(service, 0));
         }
         double waiting = counter(service, "waiting");
-        assert_true(counter(service, "dropped") > 0);
+        assert_true(waiting > 30 && counter(service, "dropped") == 0);
         cb_service_destroy(service);
-        service = make_service(NULL, FOLDER, "max_waiting=10000");
+        service = make_service(NULL, JOURNAL, "max_waiting=10000");
         assert_true(counter(service, "waiting") == waiting && counter(service, "openings") == 2);
         cb_service_destroy(service);
         player_free(&self);
@@ -290,7 +254,7 @@ static void its_log_has_whole_slates_among_the_arms_that_there_were(void) {
     cb_decision *slots[SLOTS] = {self.decision, make_decision(self.policy),
                                  make_decision(self.policy)};
     cb_service *service =
-        make_service(self.policy, FOLDER, "max_journal=1100000 max_waiting=20000 timeout=1");
+        make_service(self.policy, JOURNAL, "max_journal=1100000 max_waiting=20000 timeout=1");
     for (size_t slate = 0; slate < SLATES; slate++) {
         event_id ids[SLOTS] = {id_of(3 * slate), id_of(3 * slate + 1), id_of(3 * slate + 2)};
         assert_ok(cb_service_choose_top(service,
@@ -303,7 +267,7 @@ static void its_log_has_whole_slates_among_the_arms_that_there_were(void) {
     cb_service_destroy(service);
     cb_policy *last = NULL;
     cb_log *log = NULL;
-    assert_ok(cb_service_read_journal(FOLDER, &last, &log));
+    assert_ok(cb_service_read_journal(JOURNAL, &last, &log));
     assert_true(kept < SLOTS * SLATES && (double)log->size < kept && log->size > 1000);
     assert_close((double)cb_policy_rounds(last), kept, 0);
     for (size_t i = 0; i < log->size; i++) {
@@ -334,7 +298,7 @@ static cb_log *serve_catalogues(size_t rounds, size_t catalogues, const char *op
     cb_space *space = NULL;
     assert_ok(cb_space_create_points(1, 1, NULL, 0, &space));
     player self = make_player(make_policy("linucb", space, "adapt=off"), 1);
-    cb_service *service = make_service(self.policy, FOLDER, options);
+    cb_service *service = make_service(self.policy, JOURNAL, options);
     for (size_t round = 0; round < rounds + 100; round++) {
         if (round < rounds) {
             offer_catalogue(self.decision, round % catalogues);
@@ -347,13 +311,13 @@ static cb_log *serve_catalogues(size_t rounds, size_t catalogues, const char *op
         assert_ok(round % 100 ? CB_OK : cb_service_step(service, 0));
         if (round == rounds / 2) {
             cb_service_destroy(service);
-            service = make_service(NULL, FOLDER, options);
+            service = make_service(NULL, JOURNAL, options);
         }
     }
     cb_service_destroy(service);
     player_free(&self);
     cb_log *log = NULL;
-    assert_ok(cb_service_read_journal(FOLDER, NULL, &log));
+    assert_ok(cb_service_read_journal(JOURNAL, NULL, &log));
     for (size_t i = 0; i < log->size; i++) {
         const cbi_round *round = &log->entries[i].round;
         const double *items = round->offer->data;
@@ -367,68 +331,46 @@ static void rounds_share_a_catalogue_in_memory_in_the_journal_and_in_its_log(voi
     cb_log *log = serve_catalogues(6000, 3, "max_waiting=100000"); /* 60 copies would fill that */
     assert_int_equal(log->size, 6000);
     assert_ptr_equal(log->entries[5990].round.offer, log->entries[5999].round.offer);
-    assert_in_range(size_of(files[0]), 1, 1000000); /* a copy a round would take 10 MB */
+    assert_in_range(size_of_file(JOURNAL_DATABASE), 1,
+                    1000000); /* a copy a round would take 10 MB */
     cb_log_destroy(log);
 }
 
 static void catalogues_that_never_repeat_leave_the_journal_with_their_rounds(void) {
     cb_log *log = serve_catalogues(5000, 5000, "max_journal=1100000");
     assert_in_range(log->size, 300, 2000);
-    assert_in_range(size_of(files[0]), 1000000, 3500000);
+    assert_in_range(size_of_file(JOURNAL_DATABASE), 1000000, 3500000);
     cb_log_destroy(log);
 }
 
-static void a_flipped_bit_in_a_round_is_reported_and_never_learned(void) {
-    player self = make_tally(1);
-    const double context = 0.123456789;
-    cb_service *service = make_service(self.policy, FOLDER, "");
-    assert_ok(cb_service_choose(service, "a", 0, &context, 1, self.decision));
-    cb_service_destroy(service);
-    FILE *file = fopen(files[0], "r+");
-    assert_non_null(file);
-    double found = 0;
-    for (long at = 0; found != context; at++) {
-        assert_true(fseek(file, at, SEEK_SET) == 0 && fread(&found, sizeof found, 1, file) == 1);
-    }
-    assert_true(fseek(file, -4, SEEK_CUR) == 0 && fputc(0, file) == 0 && fclose(file) == 0);
-    assert_refused(try_service(NULL, FOLDER, "", &service), CB_ERROR_FORMAT,
-                   "round 0: it is damaged");
-    player_free(&self);
-}
-
 static void a_folder_with_another_journal_or_none_is_refused_with_the_cause(void) {
-    player self = make_tally(1), other = make_tally(2);
+    player self = make_tally(),
+           other = make_player(make_policy("linucb", make_arms(2, 1), "adapt=off"), 1);
     cb_service *service = NULL;
-    assert_refused(cb_service_read_journal(FOLDER, NULL, NULL), CB_ERROR_IO, "journal.db");
+    assert_refused(cb_service_read_journal(JOURNAL, NULL, NULL), CB_ERROR_IO, "journal.db");
     assert_refused(try_service(self.policy, "no/such/folder", "", &service), CB_ERROR_IO,
                    "no/such/folder");
-    assert_refused(try_service(NULL, FOLDER, "", &service), CB_ERROR_IO, "cannot open journal");
-    assert_int_not_equal(access(FOLDER, F_OK), 0);
-    service = make_service(self.policy, FOLDER, "");
+    assert_refused(try_service(NULL, JOURNAL, "", &service), CB_ERROR_IO, "cannot open journal");
+    assert_int_not_equal(access(JOURNAL, F_OK), 0);
+    service = make_service(self.policy, JOURNAL, "");
     for (size_t round = 0; round < 200; round++) {
         assert_ok(choose(service, &self, round));
     }
     cb_service_destroy(service);
-    assert_refused(try_service(other.policy, FOLDER, "", &service), CB_ERROR_ARGUMENT,
+    assert_refused(try_service(other.policy, JOURNAL, "", &service), CB_ERROR_ARGUMENT,
                    "the journal is for");
-    assert_refused(try_service(NULL, FOLDER, "max_waiting=20000", &service), CB_ERROR_LIMIT,
-                   "raise max_waiting");
     cb_policy *wider = make_policy("linucb", make_arms(1, 2), "seed=1");
-    assert_refused(try_service(wider, FOLDER, "", &service), CB_ERROR_ARGUMENT, "policy has 2");
+    assert_refused(try_service(wider, JOURNAL, "", &service), CB_ERROR_ARGUMENT, "policy has 2");
     cb_policy_destroy(wider);
-    FILE *file = fopen(files[0], "w");
+    FILE *file = fopen(JOURNAL_DATABASE, "w");
     assert_true(file && fputs("arm,reward\n1,0\n", file) >= 0 && fclose(file) == 0);
-    assert_refused(try_service(self.policy, FOLDER, "", &service), CB_ERROR_FORMAT,
+    assert_refused(try_service(self.policy, JOURNAL, "", &service), CB_ERROR_FORMAT,
                    "not a database");
     player_free(&self);
     player_free(&other);
 }
 
 int main(void) {
-    char place[] = "/tmp/cbandit-journal-XXXXXX";
-    if (!mkdtemp(place) || chdir(place) != 0) {
-        return 1;
-    }
     const struct CMUnitTest tests[] = {
         case_test(a_restart_keeps_the_model_the_ids_and_the_rounds_that_wait),
         case_test(a_restart_repeats_no_draws_and_gives_no_arms_number_twice),
@@ -436,14 +378,11 @@ int main(void) {
         case_test(a_torn_last_write_loses_only_what_was_not_synced),
         case_test(on_a_full_disk_it_serves_on_says_so_and_catches_up_later),
         case_test(the_journal_stays_within_its_bound_and_keeps_the_latest_rounds),
-        case_test(a_service_at_its_cap_reopens_with_the_same_options),
+        case_test(more_rounds_than_memory_holds_wait_in_the_journal_through_a_restart),
         case_test(its_log_has_whole_slates_among_the_arms_that_there_were),
         case_test(rounds_share_a_catalogue_in_memory_in_the_journal_and_in_its_log),
         case_test(catalogues_that_never_repeat_leave_the_journal_with_their_rounds),
-        case_test(a_flipped_bit_in_a_round_is_reported_and_never_learned),
         case_test(a_folder_with_another_journal_or_none_is_refused_with_the_cause),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    remove_journal();
-    return rmdir(place) != 0 || failures;
+    return cmocka_run_group_tests(tests, enter_journal_scratch, leave_journal_scratch);
 }

@@ -89,7 +89,7 @@ static void a_stray_time_ends_no_wait_and_a_clock_that_stays_behind_is_believed(
     assert_close(counter(service, "waiting"), 2, 0);
     serve(service, &self, 2, 60);
     assert_ok(cb_service_step(service, 69));
-    assert_int_equal(rounds_learned(service), 2);
+    assert_int_equal(rounds_learned(service), 0);
     assert_ok(cb_service_step(service, 70));
     assert_int_equal(rounds_learned(service), 3);
     cb_service_destroy(service);
@@ -133,7 +133,7 @@ static void with_the_hosts_clock_a_round_is_as_old_as_its_choice(void) {
     player_free(&self);
 }
 
-static void at_the_cap_rounds_are_served_and_not_kept_until_there_is_room(void) {
+static void at_the_cap_every_round_is_served_and_those_not_kept_stay_unknown(void) {
     player self = make_arms_player(3, "");
     cb_service *service = make_service(self.policy, NULL, "max_waiting=20000 timeout=10");
     double memory = counter(service, "memory");
@@ -142,11 +142,15 @@ static void at_the_cap_rounds_are_served_and_not_kept_until_there_is_room(void) 
         for (size_t round = 0; round < 200; round++) {
             serve(service, &self, 200 * lap + round, 20.0 * (double)lap);
         }
-        assert_true(lap > 0 || counter(service, "memory") == memory);
-        assert_between(counter(service, "waiting"), 40, 100);
-        assert_ok(cb_service_reward(service, id_of(200 * lap).text, 1));
-        assert_refused(cb_service_reward(service, id_of(200 * lap + 199).text, 1),
-                       CB_ERROR_UNKNOWN_ID, "recent");
+        assert_true(lap > 0 || counter(service, "memory") <= memory + 20000);
+        double waiting = counter(service, "waiting"), known = 0;
+        assert_between(waiting, 40, 100);
+        for (size_t round = 0; round < 200; round++) {
+            cb_status status = cb_service_reward(service, id_of(200 * lap + round).text, 1);
+            assert_true(status == CB_OK || (round > 0 && status == CB_ERROR_UNKNOWN_ID));
+            known += status == CB_OK;
+        }
+        assert_close(known, waiting, 0);
         assert_int_equal(rounds_learned(service), kept_before);
         assert_ok(cb_service_step(service, 20.0 * (double)lap + 10));
     }
@@ -326,7 +330,7 @@ int main(void) {
         case_test(a_stray_time_ends_no_wait_and_a_clock_that_stays_behind_is_believed),
         case_test(early_clicks_wait_for_the_silences_around_them),
         case_test(with_the_hosts_clock_a_round_is_as_old_as_its_choice),
-        case_test(at_the_cap_rounds_are_served_and_not_kept_until_there_is_room),
+        case_test(at_the_cap_every_round_is_served_and_those_not_kept_stay_unknown),
         case_test(predictors_that_are_published_one_after_another_never_repeat_their_draws),
         case_test(uniform_play_is_rare_where_it_costs_much_unless_the_host_sets_its_share),
         case_test(a_floor_is_in_the_frequencies_the_probabilities_and_the_distribution),

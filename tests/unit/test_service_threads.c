@@ -2,10 +2,7 @@
  * ThreadSanitizer. */
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "service/service.h"
 #include "support/shop.h"
@@ -64,12 +61,70 @@ static void race(const char *folder) {
 static void of_threads_that_race_for_an_id_one_wins_and_it_is_learned_once(void) {
     race(NULL);
 #if HAVE_JOURNAL
-    char folder[] = "/tmp/cbandit-race-XXXXXX", file[64];
-    assert_non_null(mkdtemp(folder));
-    race(folder);
-    (void)snprintf(file, sizeof file, "%s/journal.db", folder);
-    assert_true(unlink(file) == 0 && rmdir(folder) == 0);
+    remove_journal();
+    race(JOURNAL);
 #endif
+}
+
+typedef struct market {
+    cb_service *service;
+    const cb_policy *retrained;
+    atomic_size_t clock, parts, failures;
+} market;
+
+static bool is_routine(cb_status status) {
+    return status == CB_OK || status == CB_ERROR_EXPIRED_ID || status == CB_ERROR_UNKNOWN_ID;
+}
+
+/* The threads share a clock, whose ticks are the ids. They pay and cancel one another's rounds. */
+static void *operate(void *argument) {
+    market *self = argument;
+    cb_service *service = self->service;
+    cb_decision *decision = NULL;
+    self->failures += cb_decision_create(cb_policy_space(self->retrained), &decision) ||
+                      cb_decision_offer_baseline(decision, 0, NULL, 0);
+    for (size_t round = 0; round < ROUNDS / 4; round++) {
+        size_t tick = self->clock++;
+        double x = (double)(tick % 10), value;
+        self->failures +=
+            cb_service_choose(service, id_of(tick).text, (double)tick, &x, 1, decision) != CB_OK;
+        for (size_t lag = 1; lag < 100; lag *= 50) {
+            cb_status status = cb_service_reward(service, id_of(tick - lag).text, 1);
+            self->parts += status == CB_OK;
+            self->failures += !is_routine(status);
+        }
+        self->failures +=
+            tick % 9 == 0 && !is_routine(cb_service_cancel(service, id_of(tick - 5).text));
+        self->failures += cb_service_counter(service, "lift_lower", &value) != CB_OK;
+        self->failures += tick % 60 == 0 && cb_service_step(service, (double)tick);
+        self->failures += tick % 170 == 0 && cb_service_sync(service);
+        self->failures += tick % 250 == 100 && (cb_service_deploy(service, self->retrained) ||
+                                                cb_service_roll_back(service));
+    }
+    cb_decision_destroy(decision);
+    return NULL;
+}
+
+static void deploys_parts_and_cancellations_from_many_threads_account_for_every_round(void) {
+    remove_journal();
+    cb_policy *policy = make_policy("auto", make_arms(1, 3), "seed=1");
+    market self = {make_service(policy, HAVE_JOURNAL ? JOURNAL : NULL,
+                                "thread=on rewards=sum holdout=0.1 timeout=300 max_waiting=100000"),
+                   .retrained = policy};
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_int_equal(pthread_create(&threads[i], NULL, operate, &self), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        assert_int_equal(pthread_join(threads[i], NULL), 0);
+    }
+    assert_ok(cb_service_step(self.service, ROUNDS + 300));
+    assert_true(self.failures == 0 && self.parts > ROUNDS / 2);
+    assert_close(counter(self.service, "rounds"), ROUNDS, 0);
+    assert_true(counter(self.service, "waiting") == 0 && counter(self.service, "lag") == 0);
+    assert_close(counter(self.service, "failures"), 0, 0);
+    cb_service_destroy(self.service);
+    cb_policy_destroy(policy);
 }
 
 /* The test holds the locks of a learner in a refit and of a writer in a sync. */
@@ -92,7 +147,8 @@ static void choosing_and_rewarding_wait_for_neither_the_learner_nor_the_journal(
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(of_threads_that_race_for_an_id_one_wins_and_it_is_learned_once),
+        case_test(deploys_parts_and_cancellations_from_many_threads_account_for_every_round),
         case_test(choosing_and_rewarding_wait_for_neither_the_learner_nor_the_journal),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, enter_journal_scratch, leave_journal_scratch);
 }

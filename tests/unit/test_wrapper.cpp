@@ -114,7 +114,11 @@ static void a_payoff_a_range_and_a_start_reach_the_policy(void **) {
     box.set_scale({0.1});
     Policy tuner("auto", box);
     Decision gains(box);
+    gains.offer_baseline_action({3});
     tuner.choose({}, gains);
+    const double *baseline = nullptr;
+    cb_decision_baseline(gains.get(), &baseline);
+    assert_float_equal(*baseline, 3, 0);
     assert_float_equal(gains.action()[0], 2, 0.01);
 }
 
@@ -122,6 +126,7 @@ static void a_log_trains_and_judges_a_policy(void **) {
     const Space space = Space::arms(1, 2);
     Decision decision(space);
     Log log(space);
+    decision.offer_baseline(0);
     for (size_t arm : {0U, 1U, 0U, 1U}) {
         decision.set_arm({1}, arm);
         decision.set_probability(0.5);
@@ -140,6 +145,11 @@ static void a_log_trains_and_judges_a_policy(void **) {
     const Evaluation given = Evaluation::of_probabilities(log, {0.75, 0.25, 0.75, 0.25});
     assert_float_equal(given.estimate(CB_ESTIMATOR_IPS).value, 0.25, 1e-6);
     assert_int_equal(Evaluation::of_policy(log, policy, CB_TARGET_LEARNING).rounds_learned(), 2);
+    const Evaluation rule = Evaluation::of_baseline(log, space);
+    assert_float_equal(Evaluation::of_arm(log, space, 1).difference(rule, CB_ESTIMATOR_IPS).value,
+                       1, 1e-6);
+    assert_float_equal(Evaluation::of_logger(log).difference(rule, CB_ESTIMATOR_IPS).value, 0.5,
+                       1e-6);
 }
 
 static void a_service_learns_by_id_and_returns_routine_refusals(void **) {
@@ -154,6 +164,14 @@ static void a_service_learns_by_id_and_returns_routine_refusals(void **) {
     assert_int_equal(service.reward("b", 1), CB_ERROR_EXPIRED_ID);
     assert_int_equal(service.policy().rounds(), 2);
     assert_float_equal(service.counter("mean_reward"), 0.5, 1e-6);
+
+    service.choose("c", 5, {1}, decision);
+    assert_int_equal(service.cancel("c"), CB_OK);
+    assert_int_equal(service.cancel("c"), CB_ERROR_EXPIRED_ID);
+    service.deploy(policy);
+    assert_int_equal(service.policy().rounds(), 0);
+    service.roll_back();
+    assert_int_equal(service.policy().rounds(), 2);
 }
 
 static void records_rank_a_slate_and_name_their_fields(void **) {

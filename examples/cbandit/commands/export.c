@@ -8,10 +8,11 @@
 int export_command(int argc, char **argv) {
     const char *folder = NULL;
     const char *output = NULL;
-    bool json = false;
+    bool json = false, salvages = false;
     const flag flags[] = {
         {"output", "FILE", "Write here, not to standard output", .text = &output},
         {"json", NULL, "Write JSON lines, not CSV", .on = &json},
+        {"salvage", NULL, "Leave out the rounds that are damaged", .on = &salvages},
         {0},
     };
     parse_command_line(
@@ -27,7 +28,7 @@ int export_command(int argc, char **argv) {
     }
     /* It holds the same raw contexts as the journal, so it is as closed to other accounts. */
     umask(S_IRWXG | S_IRWXO);
-    journal source = journal_read_folder(folder);
+    journal source = journal_read_folder(folder, salvages);
     export_write(&source, output, json);
     journal_free(&source);
     return EXIT_SUCCESS;

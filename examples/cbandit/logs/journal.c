@@ -6,10 +6,19 @@ bool journal_is_input(const text_input *lines, const log_rules *rules) {
     return !lines || (!rules->format && export_starts_file(lines));
 }
 
-journal journal_read_folder(const char *folder) {
+journal journal_read_folder(const char *folder, bool salvages) {
     cb_policy *policy = NULL;
     cb_log *rounds = NULL;
-    must(cb_service_read_journal(folder, &policy, &rounds));
+    size_t lost = 0;
+    cb_status status = salvages ? cb_service_salvage_journal(folder, &policy, &rounds, &lost)
+                                : cb_service_read_journal(folder, &policy, &rounds);
+    if (status == CB_ERROR_FORMAT && !salvages) {
+        die("%s; `export --salvage' writes what is sound", cb_last_error());
+    }
+    must(status);
+    if (lost > 0) {
+        remark("left out %zu damaged round%s", lost, plural(lost));
+    }
     size_t count = cb_log_size(rounds);
     if (count == 0) {
         die("the journal in %s holds no finished round", folder);
@@ -25,7 +34,8 @@ journal journal_read(const char *path, text_input *lines, const log_rules *rules
         die("%s is a %s, and the flags for reading a file do not apply to a journal", path,
             lines ? "journal's export (--format csv reads it as any table)" : "folder");
     }
-    journal self = lines ? export_read(lines, &rules->table, policy) : journal_read_folder(path);
+    journal self =
+        lines ? export_read(lines, &rules->table, policy) : journal_read_folder(path, false);
     size_t count = cb_log_size(self.rounds);
     if (lines) {
         remark("read %s as the export of a journal: %zu round%s", path, count, plural(count));

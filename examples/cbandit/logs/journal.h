@@ -14,7 +14,7 @@ bool journal_is_input(const text_input *lines, const log_rules *rules);
 
 /* These say how it was read, and die on failure. The second takes over the lines, refuses the flags
  * that are about columns, and may be given the policy that is to meet the rounds. */
-journal journal_read_folder(const char *folder);
+journal journal_read_folder(const char *folder, bool salvages);
 journal journal_read(const char *path, text_input *lines, const log_rules *rules,
                      const cb_policy *policy, report *result);
 
