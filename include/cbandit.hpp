@@ -440,6 +440,11 @@ class Service : public detail::Handle<cb_service, cb_service_destroy> {
     void deploy(const Policy &policy) {
         check(cb_service_deploy(get(), policy.get()));
     }
+    size_t add_arm(const std::string &label, Values action = {}) {
+        size_t arm = 0;
+        check(cb_service_add_labelled_arm(get(), label.c_str(), action.data, action.size, &arm));
+        return arm;
+    }
     void roll_back() {
         check(cb_service_roll_back(get()));
     }

@@ -67,6 +67,10 @@ CB_API cb_status cb_service_add_arm(cb_service *service, const double *action, s
                                     size_t *arm);
 CB_API cb_status cb_service_retire_arm(cb_service *service, size_t arm);
 
+/* cb_service_add_arm and cb_policy_set_label as one change. The label may be NULL. */
+CB_API cb_status cb_service_add_labelled_arm(cb_service *service, const char *label,
+                                             const double *action, size_t action_dim, size_t *arm);
+
 /* Serves a copy of `policy` from now on, once that is durable. It has the service's kind of space
  * and dimensions, and its arms mean the same: other coordinates or labels are refused. It is given
  * the arms and labels that it lacks, and retired arms stay so. It learns every round that the old

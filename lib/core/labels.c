@@ -110,32 +110,12 @@ cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "arm %zu has the label \"%.64s\", and keeps it", arm,
                         old);
     }
-    /* The label may be the tail of one that was borrowed from this space, and growing moves those.
-     */
+    /* The label may be the tail of one of this space's own, which growing would move. */
     char *copy = cbi_allocate(length + 1, 1);
     cb_status status =
         copy ? insert(&space->labels, arm, memcpy(copy, label, length), length) : CB_ERROR_MEMORY;
     free(copy);
     return status;
-}
-
-cb_status cbi_labels_check_agree(const cb_space *space, const char *name, const cb_space *other,
-                                 const char *other_name) {
-    for (size_t arm = 0; space->labels.label_count > 0 && arm < space->arm_count; arm++) {
-        const char *label = cb_space_label(space, arm), *rival = cb_space_label(other, arm);
-        size_t holder = cb_space_find_label(other, label);
-        if (label && rival && holder != arm) {
-            return CBI_FAIL(CB_ERROR_ARGUMENT,
-                            "arm %zu is \"%.64s\" in the %s, but \"%.64s\" in the %s", arm, label,
-                            name, rival, other_name);
-        }
-        if (holder != SIZE_MAX && holder != arm) {
-            return CBI_FAIL(CB_ERROR_ARGUMENT,
-                            "\"%.64s\" is arm %zu in the %s, but arm %zu in the %s", label, arm,
-                            name, holder, other_name);
-        }
-    }
-    return CB_OK;
 }
 
 cb_status cbi_labels_inherit(cb_space *space, const cb_space *source) {

@@ -18,10 +18,6 @@ typedef struct cbi_labels {
 
 cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label);
 
-/* Fails if an arm has one label in `space` and another in `other`, or a label names two arms. */
-cb_status cbi_labels_check_agree(const cb_space *space, const char *name, const cb_space *other,
-                                 const char *other_name);
-
 /* Gives the arms of `space` the labels that they have in `source`. A failure may leave some. */
 cb_status cbi_labels_inherit(cb_space *space, const cb_space *source);
 

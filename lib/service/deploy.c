@@ -149,12 +149,18 @@ static cb_status adopt(cb_service *service, cb_policy *changed, const cbi_blob *
 
 cb_status cb_service_add_arm(cb_service *service, const double *action, size_t action_dim,
                              size_t *arm) {
+    return cb_service_add_labelled_arm(service, NULL, action, action_dim, arm);
+}
+
+cb_status cb_service_add_labelled_arm(cb_service *service, const char *label, const double *action,
+                                      size_t action_dim, size_t *arm) {
     CBI_TRY(cbi_service_enter(service));
     cb_policy *changed = NULL;
     size_t added = 0;
     cbi_service_lock_learning(service);
     cb_status status = cb_policy_clone(service->policy, &changed);
     status = status == CB_OK ? cb_policy_add_arm(changed, action, action_dim, &added) : status;
+    status = status == CB_OK && label ? cb_policy_set_label(changed, added, label) : status;
     status = adopt(service, changed, NULL, status);
     pthread_mutex_unlock(&service->learning);
     if (arm && status == CB_OK) {

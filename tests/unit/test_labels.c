@@ -57,6 +57,23 @@ static void a_label_names_one_arm_for_good(void **state) {
     cb_policy_destroy(policy);
 }
 
+static void a_service_adds_an_arm_with_its_label_or_not_at_all(void **state) {
+    (void)state;
+    cb_policy *policy = make_policy("auto", make_arms(1, 1), "seed=1"), *served = NULL;
+    cb_service *service = NULL;
+    size_t arm = 0;
+    assert_ok(cb_service_open(policy, NULL, NULL, &service));
+    assert_ok(cb_service_add_labelled_arm(service, "red", NULL, 0, &arm));
+    assert_refused(cb_service_add_labelled_arm(service, "red", NULL, 0, &arm), CB_ERROR_ARGUMENT,
+                   "that of arm 1");
+    assert_ok(cb_service_policy(service, &served));
+    assert_int_equal(cb_space_arm_count(cb_policy_space(served)), 2);
+    assert_string_equal(cb_space_label(cb_policy_space(served), arm), "red");
+    cb_service_destroy(service);
+    cb_policy_destroy(served);
+    cb_policy_destroy(policy);
+}
+
 static unsigned char *find_text(saved_bytes saved, const char *text) {
     for (size_t at = 0; at + strlen(text) <= saved.size; at++) {
         if (memcmp((unsigned char *)saved.at + at, text, strlen(text)) == 0) {
@@ -109,6 +126,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(labels_are_found_both_ways_in_every_copy),
         cmocka_unit_test(a_label_names_one_arm_for_good),
+        cmocka_unit_test(a_service_adds_an_arm_with_its_label_or_not_at_all),
         cmocka_unit_test(only_a_policy_with_labels_saves_their_section_and_it_is_checked),
         cmocka_unit_test(whole_numbers_and_booleans_have_one_spelling),
     };

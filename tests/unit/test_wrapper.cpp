@@ -219,6 +219,9 @@ static void labels_and_spelt_categories_reach_the_library(void **) {
         message = error.what();
     }
     assert_string_equal(message.c_str(), "no arm has the label \"gift\"");
+    Service service(loaded);
+    assert_int_equal(service.add_arm("gift"), 2);
+    assert_int_equal(service.policy().arm_of("gift"), 2);
     Decision typed(policy.space()), spelt(policy.space());
     typed.offer_context(Record().add_integer("store", 3).add_boolean("member", true));
     spelt.offer_context(Record().add_category("store", "3").add_category("member", "true"));
