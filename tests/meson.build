@@ -43,4 +43,5 @@ if have_examples and have_cpp and not (meson.is_cross_build() or meson.is_subpro
   }
   subdir('install')
   subdir('docs')
+  subdir('python')
 endif

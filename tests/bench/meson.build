@@ -23,6 +23,7 @@ quality = executable(
   dependencies: bench_deps,
 )
 
+executable('python_peer', 'python_peer.c', dependencies: bench_deps)
 executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
 executable('continuous', 'continuous.c', dependencies: bench_deps)
 executable(

@@ -3,6 +3,7 @@
 # Compiles or runs each fenced block of the manual, and follows its relative links.
 set -eu
 . tests/support/script.sh
+. tests/python/package.sh
 build=$(realpath "$1")
 shift
 # shellcheck disable=SC2046 # the pages' names hold no spaces
@@ -57,6 +58,10 @@ check_block() {
     case $1 in
     *.text) ;;
     *.sh) run_commands "$1" ;;
+    *.python)
+        install_package "$build"
+        quietly env -C "$stage" "$PYTHON" "$1"
+        ;;
     *.c | *.cpp)
         if ! grep -q '^int main(' "$1"; then
             is_excerpt "$1" || fail "It is neither a whole program nor an excerpt of an example."
@@ -67,7 +72,7 @@ check_block() {
         fi
         ;;
     *.cmake | *.meson | *.ini) is_excerpt "$1" || fail "It is no excerpt of a tested file." ;;
-    *) fail "Its label must be c, cpp, sh, text, cmake, meson or ini." ;;
+    *) fail "Its label must be c, cpp, python, sh, text, cmake, meson or ini." ;;
     esac
 }
 
