@@ -1,7 +1,5 @@
 #include "service/clock.h"
 
-#include "service/constants.h"
-
 static void restart(cbi_clock *self, double now) {
     *self = (cbi_clock){.is_set = true, .now = now, .confirmed = now, .reset_at = now};
 }

@@ -9,6 +9,8 @@
 
 #include <stdbool.h>
 
+#include "service/constants.h"
+
 /* All zero has been told nothing. */
 typedef struct cbi_clock {
     bool is_set, is_behind, has_leapt;
@@ -28,6 +30,17 @@ typedef enum cbi_clock_event {
 /* `is_deadline` is for a step of a host that has set the timeout, and so means rounds to end by it.
  * After CBI_CLOCK_CAME_BACK the clock is as before the leap, and is to be told again. */
 cbi_clock_event cbi_clock_tell(cbi_clock *self, double now, double wait, bool is_deadline);
+
+/* The usual case of the above, for a choice. If it returns false, nothing is told. */
+static inline bool cbi_clock_runs_on(cbi_clock *self, double now, double wait) {
+    double ahead = now - self->now;
+    if (!self->is_set || self->is_behind || self->has_leapt || ahead < 0 ||
+        ahead > CBI_LEAP_SHARE * wait) {
+        return false;
+    }
+    self->confirmed = self->now = now;
+    return true;
+}
 
 /* Of a round that took this time. It is 0 for one that came after a leap not yet confirmed. */
 static inline double cbi_clock_age(const cbi_clock *self, double time) {

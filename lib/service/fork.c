@@ -13,8 +13,6 @@
 
 #include "service/service.h"
 
-enum { JUST_FORKED = 0, DECIDING, OURS, ANOTHERS };
-
 cb_status cbi_service_watch_forks(cb_service *service) {
     void *page =
         mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -22,7 +20,7 @@ cb_status cbi_service_watch_forks(cb_service *service) {
         return CBI_FAIL(CB_ERROR_MEMORY, "out of memory for a page");
     }
     service->standing = page;
-    atomic_init(service->standing, OURS);
+    atomic_init(service->standing, CBI_OURS);
     atomic_init(&service->process,
                 madvise(page, sizeof(atomic_int), MADV_WIPEONFORK) == 0 ? 0 : getpid());
     return CB_OK;
@@ -64,26 +62,25 @@ static bool is_ours(cb_service *service, int milliseconds) {
     pid_t known = atomic_load_explicit(&service->process, memory_order_relaxed);
     if (known != 0 && known != getpid() &&
         atomic_compare_exchange_strong(&service->process, &known, getpid())) {
-        atomic_store(service->standing, JUST_FORKED);
+        atomic_store(service->standing, CBI_JUST_FORKED);
     }
     int standing = atomic_load_explicit(service->standing, memory_order_acquire);
-    if (standing == JUST_FORKED &&
-        atomic_compare_exchange_strong(service->standing, &standing, DECIDING)) {
-        standing = adopt(service, milliseconds) ? OURS : ANOTHERS;
+    if (standing == CBI_JUST_FORKED &&
+        atomic_compare_exchange_strong(service->standing, &standing, CBI_DECIDING)) {
+        standing = adopt(service, milliseconds) ? CBI_OURS : CBI_ANOTHERS;
         atomic_store(service->standing, standing);
     }
-    for (; standing == DECIDING; standing = atomic_load(service->standing)) {
+    for (; standing == CBI_DECIDING; standing = atomic_load(service->standing)) {
         sched_yield();
     }
-    return standing == OURS;
+    return standing == CBI_OURS;
 }
 
 bool cbi_service_is_ours(cb_service *service) {
     return is_ours(service, 0);
 }
 
-cb_status cbi_service_enter(cb_service *service) {
-    CBI_REQUIRE(service);
+cb_status cbi_service_claim(cb_service *service) {
     return is_ours(service, CBI_HANDOVER_MILLISECONDS)
                ? CB_OK
                : CBI_FAIL(CB_ERROR_UNSUPPORTED,

@@ -104,7 +104,10 @@ static bool reserve_page(cbi_ledger *self, uint64_t number) {
 }
 
 bool cbi_ledger_reserve(cbi_ledger *self, size_t count) {
-    uint64_t held = self->next - self->oldest;
+    uint64_t held = self->next - self->oldest, place = self->next % CBI_SLOTS_A_PAGE;
+    if (place > 0 && place + count <= CBI_SLOTS_A_PAGE && held > 0) {
+        return held + count <= self->most;
+    }
     if (held > 2 * self->tables[self->table_count - 1].size) {
         grow_table(self);
     }

@@ -15,7 +15,8 @@ typedef struct cbi_packed {
 /* Of the decision's round, or NULL. */
 cbi_snapshot *cbi_offer_apart(const cb_decision *decision);
 
-/* With a NULL target it only measures. */
+/* The target has room for cbi_pack_bound, which is a little more than the round takes. */
+size_t cbi_pack_bound(const cb_decision *decision);
 cbi_packed cbi_pack(const cb_decision *decision, unsigned char *target);
 
 /* *arm_count receives the number of arms that the space had then. */

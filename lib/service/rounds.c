@@ -30,6 +30,12 @@ static size_t drop_offers(cbi_rounds *rounds, uint64_t end) {
     return bytes;
 }
 
+static void note_oldest(cbi_rounds *rounds) {
+    const cbi_held_round *oldest = cbi_rounds_at(rounds, rounds->released);
+    rounds->oldest_offset = oldest->offset;
+    rounds->oldest_served = oldest->served;
+}
+
 void cbi_rounds_release(cbi_rounds *rounds, uint64_t number, pthread_mutex_t *lock) {
     if (number <= rounds->released) {
         return;
@@ -40,6 +46,7 @@ void cbi_rounds_release(cbi_rounds *rounds, uint64_t number, pthread_mutex_t *lo
     size_t bytes = drop_offers(rounds, number);
     pthread_mutex_lock(lock);
     rounds->released = number;
+    note_oldest(rounds);
     rounds->offer_bytes -= bytes;
     pthread_mutex_unlock(lock);
 }
@@ -55,9 +62,6 @@ size_t cbi_rounds_memory(const cbi_rounds *rounds) {
 }
 
 cbi_digest cbi_offer_digest(const cbi_snapshot *offer) {
-    if (!offer) {
-        return (cbi_digest){0};
-    }
     size_t word = offer->kind == CBI_OFFER_ARMS ? sizeof(size_t) : sizeof(uint64_t);
     cbi_digest digest = cbi_digest_of(offer->data, offer->size * word);
     digest.high += offer->kind;
@@ -72,7 +76,7 @@ double cbi_rounds_fill(const cbi_rounds *rounds) {
     if (rounds->released == rounds->next) {
         return 0;
     }
-    uint64_t bytes = rounds->next_offset - cbi_rounds_at(rounds, rounds->released)->offset;
+    uint64_t bytes = rounds->next_offset - rounds->oldest_offset;
     return larger(larger((double)(rounds->next - rounds->released) / (double)rounds->capacity,
                          (double)bytes / (double)rounds->byte_capacity),
                   (double)rounds->offer_bytes / (double)rounds->most_offer_bytes);
@@ -83,12 +87,16 @@ double cbi_rounds_fill(const cbi_rounds *rounds) {
  * falls only as d^-c, so it lasts however long that takes. In steady traffic d is constant and
  * f = c / (1 + c), so the sample is even. */
 double cbi_rounds_keep_chance(const cbi_rounds *rounds) {
-    double fill = cbi_rounds_fill(rounds);
-    if (fill == 0) {
+    uint64_t held = rounds->next - rounds->released,
+             served = rounds->served - rounds->oldest_served;
+    bool is_half_empty =
+        2 * held <= rounds->capacity &&
+        2 * (rounds->next_offset - rounds->oldest_offset) <= rounds->byte_capacity &&
+        2 * rounds->offer_bytes <= rounds->most_offer_bytes;
+    if (held == 0 || (served == held && is_half_empty)) {
         return 1;
     }
-    uint64_t served = rounds->served - cbi_rounds_at(rounds, rounds->released)->served;
-    double demand = fill * (double)served / (double)(rounds->next - rounds->released);
+    double fill = cbi_rounds_fill(rounds), demand = fill * (double)served / (double)held;
     return demand <= CBI_SAMPLING_DEMAND ? 1 : CBI_SAMPLING_PACE * (1 - fill) / demand;
 }
 
@@ -145,8 +153,8 @@ bool cbi_rounds_add(cbi_rounds *rounds, const cbi_arrival *arrivals, size_t coun
         length += arrivals[i].event.length + arrivals[i].round.size;
     }
     uint64_t offset = offset_for(rounds, length);
-    uint64_t oldest =
-        rounds->released < rounds->next ? cbi_rounds_at(rounds, rounds->released)->offset : offset;
+    bool was_empty = rounds->released == rounds->next;
+    uint64_t oldest = was_empty ? offset : rounds->oldest_offset;
     const cbi_snapshot *fresh =
         arrivals->round.offer && !holder_of(rounds, offer) ? arrivals->round.offer : NULL;
     if (rounds->next - rounds->released + count > rounds->capacity || length > INT32_MAX ||
@@ -158,6 +166,9 @@ bool cbi_rounds_add(cbi_rounds *rounds, const cbi_arrival *arrivals, size_t coun
     for (size_t i = 0; i < count; i++) {
         append(rounds, &arrivals[i],
                (cbi_held_round){.served = rounds->served + i, .weight = weight}, offer);
+    }
+    if (was_empty) {
+        note_oldest(rounds);
     }
     return true;
 }

@@ -43,6 +43,7 @@ typedef struct cbi_rounds {
     uint64_t released, leaving, next;
     uint64_t next_offset;
     uint64_t served;
+    uint64_t oldest_offset, oldest_served; /* of round `released`, which every choice needs */
 
     size_t offer_bytes, most_offer_bytes;
     cbi_known_offer offers[CBI_KNOWN_OFFERS];
@@ -54,7 +55,7 @@ cb_status cbi_rounds_init(cbi_rounds *rounds, size_t memory);
 void cbi_rounds_free(cbi_rounds *rounds);
 size_t cbi_rounds_memory(const cbi_rounds *rounds);
 
-/* It needs no lock, and takes NULL. */
+/* It needs no lock. */
 cbi_digest cbi_offer_digest(const cbi_snapshot *offer);
 
 static inline cbi_held_round *cbi_rounds_at(const cbi_rounds *rounds, uint64_t number) {

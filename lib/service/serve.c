@@ -22,12 +22,14 @@ static const char *find_repeat(const cb_service *service, const cbi_arrival *arr
     return NULL;
 }
 
-/* On success the caller is one of the predictor's readers. */
+/* On success the caller is one of the predictor's readers. *checked receives the number of the
+ * first round whose id was not compared. */
 static cb_status begin(cb_service *service, const cbi_arrival *arrivals, size_t count,
-                       cbi_published **published) {
+                       cbi_published **published, uint64_t *checked) {
     pthread_mutex_lock(&service->serving);
     const char *repeat = find_repeat(service, arrivals, count);
     *published = service->published;
+    *checked = service->ledger.next;
     atomic_fetch_add_explicit(&service->published->readers, !repeat, memory_order_relaxed);
     pthread_mutex_unlock(&service->serving);
     return repeat ? refuse_repeat(repeat) : CB_OK;
@@ -36,8 +38,8 @@ static cb_status begin(cb_service *service, const cbi_arrival *arrivals, size_t 
 static double keep_chance(const cb_service *service) {
     double chance = cbi_rounds_keep_chance(&service->rounds);
     double open = (double)(service->rounds.next - service->progress.learned);
-    double room = CBI_LAST_OPEN_PART * (1 - open / (double)service->ledger.most);
-    return cbi_clamp(room < 1 ? room * chance : chance, 1 / CB_MAX_WEIGHT, 1);
+    double most = (double)service->ledger.most, room = CBI_LAST_OPEN_PART * (most - open);
+    return cbi_clamp(room < most ? chance * room / most : chance, 1 / CB_MAX_WEIGHT, 1);
 }
 
 /* A slate is kept whole and in one run, or not at all. */
@@ -45,7 +47,7 @@ static bool add(cb_service *service, const cbi_arrival *arrivals, size_t count, 
                 double draw) {
     double chance = keep_chance(service);
     if (draw >= chance || !cbi_ledger_reserve(&service->ledger, count) ||
-        !cbi_rounds_add(&service->rounds, arrivals, count, fmin(1 / chance, CB_MAX_WEIGHT),
+        !cbi_rounds_add(&service->rounds, arrivals, count, cbi_clamp(1 / chance, 1, CB_MAX_WEIGHT),
                         offer)) {
         return false;
     }
@@ -64,7 +66,7 @@ static cb_status keep(cb_service *service, cbi_arrival *arrivals, double now,
     unsigned char stack[STACK_BYTES];
     size_t size = 0, count = choice->count;
     for (size_t i = 0; i < count; i++) {
-        size += cbi_pack(choice->decisions[i], NULL).size;
+        size += cbi_pack_bound(choice->decisions[i]);
     }
     unsigned char *bytes = size <= sizeof stack ? stack : cbi_allocate(size, 1);
     for (size_t i = 0, used = 0; bytes && i < count; used += arrivals[i++].round.size) {
@@ -72,11 +74,15 @@ static cb_status keep(cb_service *service, cbi_arrival *arrivals, double now,
         arrivals[i].group =
             cbi_delay_group_of(choice->decisions[i], choice->published->policy->space);
     }
-    cbi_digest offer = cbi_offer_digest(cbi_offer_apart(choice->decisions[0]));
+    const cbi_snapshot *apart = bytes ? arrivals->round.offer : NULL;
+    cbi_digest offer = apart ? cbi_offer_digest(apart) : (cbi_digest){0};
     pthread_mutex_lock(&service->serving);
-    const char *repeat = find_repeat(service, arrivals, count);
+    const char *repeat =
+        choice->checked == service->ledger.next ? NULL : find_repeat(service, arrivals, count);
     if (!repeat) {
-        cbi_service_tell_time(service, now, false);
+        if (!cbi_clock_runs_on(&service->clock, now, service->wait)) {
+            cbi_service_tell_time(service, now, false);
+        }
         bool kept = bytes && add(service, arrivals, count, offer, draw);
         service->rounds.served += count;
         service->tallies.rounds += (double)count;
@@ -100,14 +106,15 @@ static cb_status choose_and_keep(cb_service *service, cbi_arrival *arrivals, dou
                      : cb_policy_choose(policy, choice->context, choice->context_dim,
                                         choice->decisions[0]));
     cbi_random random = {choice->published->seed ^ arrivals->event.digest.high};
-    CBI_TRY(cbi_mix_choice(choice, service->holdout, &random));
+    bool mixes = service->holdout > 0 || service->shape.kind == CB_SPACE_PRICE;
+    CBI_TRY(mixes ? cbi_mix_choice(choice, service->holdout, &random) : CB_OK);
     return keep(service, arrivals, now, choice, cbi_random_uniform(&random));
 }
 
 static cb_status serve(cb_service *service, cbi_arrival *arrivals, double now, cbi_choice choice,
                        bool is_slate) {
     cbi_published *published;
-    CBI_TRY(begin(service, arrivals, choice.count, &published));
+    CBI_TRY(begin(service, arrivals, choice.count, &published, &choice.checked));
     choice.published = published;
     cb_status status = choose_and_keep(service, arrivals, now, &choice, is_slate);
     atomic_fetch_sub_explicit(&published->readers, 1, memory_order_release);
@@ -120,7 +127,7 @@ cb_status cb_service_choose(cb_service *service, const char *id, double now, con
     CBI_TRY(cbi_check_value("now", now));
     cbi_arrival arrival;
     CBI_TRY(cbi_event_of(id, &arrival.event));
-    return serve(service, &arrival, now, (cbi_choice){NULL, context, context_dim, &decision, 1},
+    return serve(service, &arrival, now, (cbi_choice){NULL, context, context_dim, &decision, 1, 0},
                  false);
 }
 
@@ -142,6 +149,6 @@ cb_status cb_service_choose_top(cb_service *service, const char *const *ids, dou
                         : CB_OK);
         }
     }
-    return serve(service, arrivals, now, (cbi_choice){NULL, context, context_dim, decisions, count},
-                 true);
+    return serve(service, arrivals, now,
+                 (cbi_choice){NULL, context, context_dim, decisions, count, 0}, true);
 }

@@ -117,8 +117,18 @@ static inline void cbi_service_lock_learning(cb_service *service) {
 cb_status cbi_service_watch_forks(cb_service *service);
 void cbi_service_unwatch_forks(cb_service *service);
 
+/* The values of `standing`. */
+enum { CBI_JUST_FORKED = 0, CBI_DECIDING, CBI_OURS, CBI_ANOTHERS };
+
+cb_status cbi_service_claim(cb_service *service);
+
 /* The first check of every call: the service is not NULL, and this process may use it. */
-cb_status cbi_service_enter(cb_service *service);
+static inline cb_status cbi_service_enter(cb_service *service) {
+    CBI_REQUIRE(service);
+    bool is_settled = atomic_load_explicit(&service->process, memory_order_relaxed) == 0 &&
+                      atomic_load_explicit(service->standing, memory_order_acquire) == CBI_OURS;
+    return is_settled ? CB_OK : cbi_service_claim(service);
+}
 
 /* The same, but it does not wait for a parent to end. */
 bool cbi_service_is_ours(cb_service *service);
@@ -134,6 +144,7 @@ typedef struct cbi_choice {
     size_t context_dim;
     cb_decision *const *decisions;
     size_t count;
+    uint64_t checked; /* no round before this number has one of their ids */
 } cbi_choice;
 
 /* Before the choice, where there is a holdout: each baseline is there and can be played. */
