@@ -136,32 +136,45 @@ static void one_reward_in_ten_thousand_that_is_missing_holds_up_no_other_round(v
     player_free(&self);
 }
 
-/* Half the rounds come in one spell, ten times what memory holds between two steps. They click at
+/* Half the rounds come in one spell, five times what memory holds between two steps. They click at
  * 0.2 and the rest at 0.04. */
-static void the_log_of_a_spell_too_busy_for_the_journal_still_covers_the_true_mean(void) {
-    player self = make_visitors();
-    cb_service *service = open_scaled(self.policy, JOURNAL);
-    size_t spell = (size_t)(1000000 * scale), gap = spell / 200;
-    for (size_t round = 0; round < 2 * spell; round++) {
-        bool is_busy = round >= spell / 2 && round < spell / 2 + spell;
+static cb_log *log_a_busy_spell(size_t seed) {
+    enum { SPELL = 3000 };
+    remove_journal();
+    player self =
+        make_player(make_policy("linucb", make_arms(0, 2), "adapt=off seed=%zu", seed), seed);
+    cb_service *service = make_service(self.policy, JOURNAL, "max_waiting=200000");
+    for (size_t round = 0; round < 2 * SPELL; round++) {
+        bool is_busy = round >= SPELL / 2 && round < SPELL / 2 + SPELL;
         serve(service, &self, round, 0);
         (void)cb_service_reward(service, id_of(round).text,
                                 cbi_random_uniform(&self.random) < (is_busy ? 0.2 : 0.04));
-        assert_ok(is_busy || round % gap ? CB_OK : cb_service_step(service, 0));
+        assert_ok(is_busy || round % 300 ? CB_OK : cb_service_step(service, 0));
     }
-    assert_true(counter(service, "dropped") > 0.5 * (double)spell);
+    assert_true(counter(service, "dropped") > 0.5 * SPELL);
     cb_service_destroy(service);
-    cb_log *log = read_journal_log();
-    cb_evaluation *logger = NULL;
-    double value, lower, upper;
-    assert_ok(cb_evaluate_logger(log, &logger));
-    assert_ok(cb_evaluation_estimate(logger, CB_ESTIMATOR_SNIPS, 0.95, &value, &lower, &upper));
-    print_message("the log gives %.3f (%.3f to %.3f)\n", value, lower, upper);
-    assert_between(0.12, lower, upper);
-    assert_close(value, 0.12, 0.025);
-    cb_evaluation_destroy(logger);
-    cb_log_destroy(log);
     player_free(&self);
+    return read_journal_log();
+}
+
+static void the_log_of_a_spell_too_busy_for_the_journal_still_covers_the_true_mean(void) {
+    size_t runs = scale < 1 ? 20 : 400;
+    double covered = 0, mean = 0;
+    for (size_t seed = 0; seed < runs; seed++) {
+        cb_log *log = log_a_busy_spell(seed);
+        cb_evaluation *logger = NULL;
+        double value, lower, upper;
+        assert_ok(cb_evaluate_logger(log, &logger));
+        assert_ok(cb_evaluation_estimate(logger, CB_ESTIMATOR_SNIPS, 0.95, &value, &lower, &upper));
+        covered += lower <= 0.12 && 0.12 <= upper;
+        mean += value / (double)runs;
+        cb_evaluation_destroy(logger);
+        cb_log_destroy(log);
+    }
+    print_message("the logs give %.4f on average, and %.0f of %zu cover the truth\n", mean, covered,
+                  runs);
+    assert_between(covered / (double)runs, scale < 1 ? 0.8 : 0.93, 1);
+    assert_close(mean, 0.12, 0.07 / sqrt((double)runs)); /* unweighted, it is below 0.09 */
 }
 
 int main(int argc, char **argv) {
