@@ -1,7 +1,7 @@
 project(
   'cbandit',
   'c',
-  version: '1.1.0',
+  version: '1.2.0',
   meson_version: '>=1.0.0',
   default_options: ['c_std=c11', 'cpp_std=c++17', 'warning_level=3', 'buildtype=debugoptimized'],
 )

@@ -32,10 +32,12 @@ readers_dep = declare_dependency(
     files(
       'cbandit/dataset.c',
       'cbandit/encoding/actions.c',
+      'cbandit/encoding/dense.c',
       'cbandit/encoding/encoding.c',
       'cbandit/encoding/encoding_fit.c',
       'cbandit/encoding/goal.c',
       'cbandit/encoding/guess.c',
+      'cbandit/encoding/knobs.c',
       'cbandit/encoding/vectors.c',
       'cbandit/input/byte_source.c',
       'cbandit/input/input.c',
@@ -77,17 +79,21 @@ cbandit_tool = executable(
     'cbandit/commands/train.c',
     'cbandit/export/export_read.c',
     'cbandit/export/export_write.c',
+    'cbandit/export/outcomes_json.c',
     'cbandit/export/record_json.c',
     'cbandit/export/round_json.c',
     'cbandit/export/round_rebuild.c',
     'cbandit/export/space_json.c',
     'cbandit/json.c',
+    'cbandit/knobs_json.c',
     'cbandit/logs/csv_fit.c',
     'cbandit/logs/csv_log.c',
     'cbandit/logs/csv_outcome.c',
     'cbandit/logs/csv_plays.c',
     'cbandit/logs/csv_roles.c',
+    'cbandit/logs/csv_stated.c',
     'cbandit/logs/journal.c',
+    'cbandit/logs/limits.c',
     'cbandit/logs/log_columns.c',
     'cbandit/logs/log_file.c',
     'cbandit/logs/log_writer.c',
@@ -111,3 +117,4 @@ subdir('continuous')
 subdir('papers')
 subdir('records')
 subdir('service')
+subdir('stated')

@@ -126,6 +126,39 @@ class Space : public detail::Handle<cb_space, cb_space_destroy> {
     static Space price(size_t context_dim, double lower, double upper) {
         return Space(make(cb_space_create_price, context_dim, lower, upper));
     }
+    static Space knobs(size_t context_dim) {
+        return Space(make(cb_space_create_knobs, context_dim));
+    }
+    Space &add_choice(const std::string &name, const std::vector<std::string> &values) {
+        std::vector<const char *> texts;
+        texts.reserve(values.size());
+        for (const std::string &value : values) {
+            texts.push_back(value.c_str());
+        }
+        check(cb_space_add_choice(get(), name.c_str(), texts.data(), texts.size()));
+        return *this;
+    }
+    Space &add_choice(const std::string &name, std::initializer_list<const char *> values) {
+        check(cb_space_add_choice(get(), name.c_str(), std::data(values), values.size()));
+        return *this;
+    }
+    Space &add_levels(const std::string &name, Values levels) {
+        check(cb_space_add_levels(get(), name.c_str(), levels.data, levels.size));
+        return *this;
+    }
+    Space &add_integer(const std::string &name, int64_t lower, int64_t upper) {
+        check(cb_space_add_integer(get(), name.c_str(), lower, upper));
+        return *this;
+    }
+    Space &add_real(const std::string &name, double lower, double upper) {
+        check(cb_space_add_real(get(), name.c_str(), lower, upper));
+        return *this;
+    }
+    Space &set_condition(const std::string &name, const std::string &choice,
+                         const std::string &value) {
+        check(cb_space_set_condition(get(), name.c_str(), choice.c_str(), value.c_str()));
+        return *this;
+    }
     void set_start(Values start) {
         check(cb_space_set_start(get(), start.data, start.size));
     }
@@ -226,6 +259,17 @@ class Decision : public detail::Handle<cb_decision, cb_decision_destroy> {
     void set_weight(double weight) {
         check(cb_decision_set_weight(get(), weight));
     }
+    void set_outcome(const std::string &outcome, double value) {
+        check(cb_decision_set_outcome(get(), outcome.c_str(), value));
+    }
+    void offer_known(const std::string &outcome, Values values) {
+        check(cb_decision_offer_known(get(), outcome.c_str(), values.size ? values.data : nullptr,
+                                      values.size));
+    }
+    void offer_known_reward(Values values) {
+        check(cb_decision_offer_known(get(), nullptr, values.size ? values.data : nullptr,
+                                      values.size));
+    }
     void offer_arms(View<size_t> arms) {
         check(cb_decision_offer_arms(get(), arms.data, arms.size));
     }
@@ -312,6 +356,11 @@ struct Field {
     double relevance;
 };
 
+struct Limit {
+    std::string outcome;
+    double most, mean;
+};
+
 class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
   public:
     using Handle::Handle;
@@ -380,6 +429,18 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     void retire_arm(size_t arm) {
         check(cb_policy_retire_arm(get(), arm));
     }
+    void set_limit(const std::string &outcome, double most) {
+        check(cb_policy_set_limit(get(), outcome.c_str(), most));
+    }
+    std::vector<Limit> limits() const {
+        std::vector<Limit> all(cb_policy_limit_count(get()));
+        for (size_t i = 0; i < all.size(); i++) {
+            const char *outcome = "";
+            check(cb_policy_limit(get(), i, &outcome, &all[i].most, &all[i].mean));
+            all[i].outcome = outcome;
+        }
+        return all;
+    }
     void set_label(size_t arm, const std::string &label) {
         check(cb_policy_set_label(get(), arm, label.c_str()));
     }
@@ -415,7 +476,8 @@ class Policy : public detail::Handle<cb_policy, cb_policy_destroy> {
     }
 };
 
-/* A repeated, unknown or expired reward is routine, so `reward` and `cancel` return that status. */
+/* A repeated, unknown or expired id is routine, so the calls that take one late return that status.
+ */
 class Service : public detail::Handle<cb_service, cb_service_destroy> {
   public:
     using Handle::Handle;
@@ -433,6 +495,13 @@ class Service : public detail::Handle<cb_service, cb_service_destroy> {
     }
     cb_status reward(const std::string &id, double value) {
         return check_unless_routine(cb_service_reward(get(), id.c_str(), value));
+    }
+    cb_status set_outcome(const std::string &id, const std::string &outcome, double value) {
+        return check_unless_routine(
+            cb_service_set_outcome(get(), id.c_str(), outcome.c_str(), value));
+    }
+    void set_limit(const std::string &outcome, double most) {
+        check(cb_service_set_limit(get(), outcome.c_str(), most));
     }
     cb_status cancel(const std::string &id) {
         return check_unless_routine(cb_service_cancel(get(), id.c_str()));

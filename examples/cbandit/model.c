@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "encoding/knobs.h"
+
 void model_check_path(const char *path) {
     /* A model is replaced through a new file beside it. */
     g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
@@ -46,7 +48,10 @@ static void complete_actions(action_set *actions, const cb_space *space, const c
             actions_add_side(actions, cb_space_lower(space)[i], cb_space_upper(space)[i]);
         }
     }
-    if (actions->candidates || space_is_continuous(space)) {
+    if (cb_space_kind_of(space) == CB_SPACE_KNOBS) {
+        must(knobs_copy(space, 0, &actions->knobs));
+    }
+    if (actions->candidates || actions->knobs || space_is_continuous(space)) {
         return;
     }
     vocabulary *noted = actions->labels;
@@ -68,6 +73,9 @@ model model_load(const char *path) {
     cb_policy *policy = NULL;
     must(is_journal(path) ? cb_service_read_journal(path, &policy, NULL)
                           : cb_policy_load_file(path, &policy));
+    uint64_t seed = 0;
+    must(cb_policy_get_integer(policy, "seed", &seed));
+    must(seed == 0 ? cb_policy_reseed(policy, 0) : CB_OK); /* so that a command can be repeated */
     return model_of_policy(policy, path);
 }
 

@@ -147,7 +147,8 @@ void model_read_note(model *self, const char *path) {
         self->actions.value = g_strdup(text_of(json_member(note, "value")));
     }
     const vocabulary *labels = self->actions.labels;
-    bool actions_agree = space_is_continuous(space) || cb_space_action_dim(space) == CB_RECORD
+    bool actions_agree = space_is_continuous(space) || cb_space_action_dim(space) == CB_RECORD ||
+                                 cb_space_kind_of(space) == CB_SPACE_KNOBS
                              ? !labels
                              : labels && vocabulary_size(labels) <= cb_space_arm_count(space);
     if (!self->actions.name || !actions_agree ||

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "knobs_json.h"
+
 enum { LABEL_WIDTH = 20, LABELS_SHOWN = 4 };
 
 report report_create(void) {
@@ -73,8 +75,29 @@ void report_game(report *self, const dataset *data, const char *env_name) {
     }
 }
 
+static void report_knobs(report *self, cJSON *json, const cb_space *knobs) {
+    json_add_text(json, "kind", "knobs");
+    cJSON *list = knobs_to_json(knobs);
+    cJSON_AddItemToObject(json, "knobs", list);
+    for (const cJSON *knob = list->child; knob; knob = knob->next) {
+        const cJSON *name = knob->child;
+        const cJSON *when = json_member(knob, "when");
+        char *values = cJSON_PrintUnformatted(name->next);
+        g_autofree char *condition = when ? g_strdup_printf(", where %s is %s", when->child->string,
+                                                            when->child->valuestring)
+                                          : g_strdup("");
+        report_line(self, knob == list->child ? "Knobs" : "", "\"%s\": %s %.200s%s",
+                    name->valuestring, name->next->string, values, condition);
+        cJSON_free(values);
+    }
+}
+
 void report_actions(report *self, const char *label, const action_set *actions) {
     cJSON *json = cJSON_AddObjectToObject(self->json, "actions");
+    if (actions->knobs) {
+        report_knobs(self, json, actions->knobs);
+        return;
+    }
     json_add_text(json, "column", actions->name);
     json_add_text(json, "kind",
                   actions->candidates ? "candidates"

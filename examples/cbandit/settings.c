@@ -20,23 +20,8 @@ bool any_dataset_flag(const dataset_rules *rules) {
            rules->aim.maximize;
 }
 
-static bool takes_records(const char *policy_name) {
-    return strcmp(policy_name, "records") == 0 || strcmp(policy_name, "auto") == 0 ||
-           is_random(policy_name);
-}
-
-void allow_records(table_rules *rules, const char *policy_name, const word_list *settings) {
+void suit_policy(table_rules *rules, const char *policy_name) {
     rules->records = rules->records || strcmp(policy_name, "records") == 0;
-    rules->may_use_records = takes_records(policy_name);
-    g_autofree char *text = checked_settings(settings);
-    g_auto(GStrv) words = g_strsplit_set(text, " \t\n", -1);
-    for (char **word = words; *word; word++) {
-        char *equals = strchr(*word, '=');
-        if (equals) {
-            *equals = '\0';
-            rules->may_use_records = rules->may_use_records && cb_algorithm_takes("records", *word);
-        }
-    }
 }
 
 bool is_random(const char *policy_name) {
@@ -54,12 +39,10 @@ char *checked_settings(const word_list *settings) {
 
 cb_policy *seeded_policy(const char *name, const cb_space *space, uint64_t seed,
                          const char *settings) {
-    if (cb_space_context_dim(space) == CB_RECORD && !takes_records(name)) {
-        die("this input is read as records, which auto plays and \"%.60s\" does not", name);
-    }
-    return is_random(name)
-               ? NULL
-               : policy_from(name, space, "seed=%" G_GUINT64_FORMAT "%s", seed, settings);
+    /* The default stays unset, so that a host's replicas of a saved model draw independently. */
+    return is_random(name) ? NULL
+           : seed == 0     ? policy_from(name, space, "%s", settings)
+                       : policy_from(name, space, "seed=%" G_GUINT64_FORMAT "%s", seed, settings);
 }
 
 void check_source(const char *path, const char *env, const word_list *env_settings,

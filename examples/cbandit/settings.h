@@ -24,9 +24,9 @@
     {"words", "COLUMN", "Read a column as free text; may be repeated", .list = &(rules).words}, \
     {"vector", "NAME", "Read the columns NAME_0, NAME_1, ... as one vector; may be repeated", \
      .list = &(rules).vectors}, \
-    {"records", NULL, "Give the policy records, which keep every id and word", \
+    {"records", NULL, "Give the policy named fields, even for a table of plain numbers", \
      .on = &(rules).records}, \
-    {"no-records", NULL, "Give it dense contexts, even if that leaves text out", \
+    {"no-records", NULL, "Give it an array of numbers, even if the table has gaps or free text", \
      .on = &(rules).no_records}
 
 #define GOAL_FLAGS(flags) \
@@ -59,8 +59,8 @@ bool any_type_flag(const table_rules *rules);
 bool any_table_flag(const table_rules *rules);
 bool any_dataset_flag(const dataset_rules *rules);
 
-/* Lets the reader use records unasked if the policy and its options allow them. */
-void allow_records(table_rules *rules, const char *policy_name, const word_list *settings);
+/* The algorithm named records takes nothing else, whatever the table holds. */
+void suit_policy(table_rules *rules, const char *policy_name);
 
 /* The name that stands for uniform play. */
 bool is_random(const char *policy_name);

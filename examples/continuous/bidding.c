@@ -1,10 +1,9 @@
-/* Bids in first-price auctions, and spends a budget evenly. Money has a shadow price, which rises
- * while spending runs ahead of the plan. It changes only the payoff, so what the policy has learned
- * about winning stays true. */
+/* Bids in first-price auctions, and spends a budget evenly. A limit holds the mean spend to the
+ * plan, and the range keeps each bid within what is left. */
 #include "simulation.h"
 
 enum { ROUNDS = 10000, QUARTERS = 4 };
-static const double BUDGET = 4000, LOWEST_BID = 0.05, HIGHEST_BID = 20, PACING_RATE = 0.005;
+static const double BUDGET = 4000, LOWEST_BID = 0.05, HIGHEST_BID = 20;
 
 int main(void) {
     cb_space *space;
@@ -13,22 +12,21 @@ int main(void) {
     must(cb_space_create_price(2, LOWEST_BID, HIGHEST_BID, &space));
     must(cb_policy_create("auto", space, NULL, &policy));
     must(cb_decision_create(space, &decision));
+    must(cb_policy_set_limit(policy, "spend", BUDGET / ROUNDS));
 
-    double left = BUDGET, shadow_price = 1, value_won = 0, spent[QUARTERS] = {0};
+    double left = BUDGET, value_won = 0, spent[QUARTERS] = {0};
     for (int round = 0; round < ROUNDS && left > LOWEST_BID; round++) {
         double audience = normal(), placement = uniform();
         double value = 3 * exp(0.5 * audience);
         double best_rival = exp(0.2 * audience + placement + 0.25 * normal()); /* hidden */
 
-        must(cb_decision_offer_payoff(decision, value, -shadow_price));
+        must(cb_decision_offer_payoff(decision, value, -1));
         must(cb_decision_offer_range(decision, &LOWEST_BID, &left, 1));
         must(cb_policy_choose(policy, (double[]){audience, placement}, 2, decision));
         double bid = cb_decision_action(decision)[0], cost = bid > best_rival ? bid : 0;
-        must(cb_policy_learn(policy, decision, cost > 0 ? value - shadow_price * bid : 0));
+        must(cb_decision_set_outcome(decision, "spend", cost));
+        must(cb_policy_learn(policy, decision, cost > 0 ? value - bid : 0));
 
-        double planned = left / (ROUNDS - round);
-        shadow_price =
-            fmax(shadow_price * exp(PACING_RATE * (cost - planned) * ROUNDS / BUDGET), 1);
         left -= cost;
         spent[round * QUARTERS / ROUNDS] += cost / BUDGET;
         value_won += cost > 0 ? value : 0;

@@ -94,7 +94,7 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &self.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self.ranks);
 
-    dataset *data = dataset_open(path, NULL);
+    dataset *data = dataset_open(path, &(dataset_rules){.table.no_records = true});
     self.base = policy_from(algorithm, data->space, "%s", options);
     branch(&self);
     double own = play_shard(&self, data, period), total = 0;

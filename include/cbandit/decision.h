@@ -6,6 +6,9 @@
 
 CB_BEGIN_DECLS
 
+#define CB_MAX_LIMITS 8          /* of a policy, and named outcomes of a round */
+#define CB_MAX_OUTCOME_LENGTH 63 /* bytes in an outcome's name */
+
 /* A decision fits any policy whose space has the same kind and dimensions. One thread at a time
  * may change it, and cb_policy_predict counts as a change. */
 typedef struct cb_decision cb_decision;
@@ -40,21 +43,29 @@ CB_API cb_status cb_decision_set_position(cb_decision *decision, size_t position
 
 /* The round is learned as so many like it, as when only one failure in ten is kept. Every call that
  * makes a round gives 1. Logs and saved bytes keep the weight, and an evaluation counts the round
- * as so many. hkucb, ekucb, linucb, price, surface and trust learn weights, and so does a policy
- * over records; the rest refuse them. */
+ * as so many. hkucb, price, surface, knobs, trust, ekucb and linucb learn weights, with or without
+ * records; the rest refuse them. */
 CB_API cb_status cb_decision_set_weight(cb_decision *decision, double weight);
+
+/* What the round came to, given before it is learned. The outcome is one that the policy has a
+ * limit on. A second value replaces the first, and every call that makes a round clears them all.
+ */
+CB_API cb_status cb_decision_set_outcome(cb_decision *decision, const char *outcome, double value);
 
 /* What later calls may choose from into this decision; an offer stands until the next. Either
  * some of the space's arms, each once, or candidates by their coordinates (count x action_dim,
- * points spaces only), in which case the arm chosen is a row of `actions`. A new decision offers
- * every arm that is not retired, as it does after cb_decision_offer_all. */
+ * in a points space, or a ladder of prices), in which case the arm chosen is a row of `actions`. A
+ * new decision offers every arm that is not retired, as it does after cb_decision_offer_all. */
 CB_API cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count);
 CB_API cb_status cb_decision_offer_actions(cb_decision *decision, const double *actions,
                                            size_t count, size_t action_dim);
 CB_API cb_status cb_decision_offer_all(cb_decision *decision);
 
 /* Narrows a box or a price to its overlap with this range, until the next range or
- * cb_decision_offer_all. Each lower is below its upper, and either may be infinite. */
+ * cb_decision_offer_all. Each lower is below its upper, and either may be infinite.
+ *
+ * It narrows knobs too. There equal bounds pin a knob wherever it applies, and two NaNs leave it
+ * free. */
 CB_API cb_status cb_decision_offer_range(cb_decision *decision, const double *lower,
                                          const double *upper, size_t action_dim);
 
@@ -63,6 +74,16 @@ CB_API cb_status cb_decision_offer_range(cb_decision *decision, const double *lo
  * keeps those that stood when it was chosen or described. The slope is not 0, and a policy refuses
  * one whose sign is not that of the rounds that it has learned. */
 CB_API cb_status cb_decision_offer_payoff(cb_decision *decision, double offset, double slope);
+
+/* An outcome that is known beforehand, for each action on offer. With a NULL name, a known part of
+ * the reward, such as minus a fee; the reward that is learned includes it. It stands until the next
+ * of that name, and NULL with 0 withdraws it.
+ *
+ * `values` is indexed as the arm chosen is: it has one for every arm of the space, even if only
+ * some are on offer, or else one for each candidate or each price of a ladder. A slate reads those
+ * of decisions[0]. */
+CB_API cb_status cb_decision_offer_known(cb_decision *decision, const char *outcome,
+                                         const double *values, size_t count);
 
 /* Candidates, where action_dim is CB_RECORD. The arm chosen is an index into `candidates`. */
 CB_API cb_status cb_decision_offer_records(cb_decision *decision,
@@ -75,7 +96,7 @@ CB_API cb_status cb_decision_offer_context(cb_decision *decision, const cb_recor
 
 /* What today's rule would play this round: an arm or a candidate, with NULL and 0; or else an
  * action, with any arm. It stands until the next, and the round keeps it. SIZE_MAX with NULL and 0
- * withdraws it. Each decision of a slate has its own. */
+ * withdraws it. Each decision of a slate has its own. Choosing refuses one that is not on offer. */
 CB_API cb_status cb_decision_offer_baseline(cb_decision *decision, size_t arm, const double *action,
                                             size_t action_dim);
 
@@ -95,16 +116,22 @@ CB_API cb_probability_kind cb_decision_probability_kind(const cb_decision *decis
 CB_API double cb_decision_weight(const cb_decision *decision);        /* 1 unless it was set */
 CB_API const double *cb_decision_payoff(const cb_decision *decision); /* the offset and the slope */
 
-/* The round's baseline: it returns the arm, or else *action receives the action. In these three
+/* The round's baseline: it returns the arm, or else *action receives the action. In these four
  * calls any output may be NULL. */
 CB_API size_t cb_decision_baseline(const cb_decision *decision, const double **action);
+
+/* The name of one of the round's outcomes, or NULL past the last. *values receives *count values:
+ * the one that was set, or if `known` is not 0 those that were on offer. The known part of the
+ * reward has the name "". */
+CB_API const char *cb_decision_outcome(const cb_decision *decision, size_t index, int known,
+                                       const double **values, size_t *count);
 
 /* The round's share of holdout, or 0 outside an experiment. */
 CB_API double cb_decision_holdout(const cb_decision *decision, int *held_out);
 
 /* The size of the offer that the round was made from, or 0 if that was the whole space. *arms
  * receives arms, and *actions rows of coordinates: for a range its lower and its upper corner. Both
- * are NULL for records. */
+ * are NULL for records. A round of a ladder has an arm, and one of a range has none. */
 CB_API size_t cb_decision_offered(const cb_decision *decision, const size_t **arms,
                                   const double **actions);
 

@@ -13,7 +13,8 @@ CB_BEGIN_DECLS
  *
  * Where no round has a probability, cb_evaluate_policy and cb_evaluate_uniform estimate those of
  * discrete actions, and warn. Continuous actions need densities. Values that cannot be such are
- * CB_ERROR_ARGUMENT, and a log that misses most of the target's play is CB_ERROR_NUMERIC. */
+ * CB_ERROR_ARGUMENT, and a log that misses most of the target's play is CB_ERROR_NUMERIC.
+ * Settings of knobs and prices from a ladder are discrete, and need their probabilities. */
 typedef struct cb_evaluation cb_evaluation;
 
 typedef enum cb_target {

@@ -12,8 +12,8 @@ CB_BEGIN_DECLS
  *
  * Under adapt=off, linucb merges exactly and ekucb through a joint dictionary, unless they forget.
  * CB_ERROR_NUMERIC tells of a wrong base, or of columns so large that few digits would be left.
- * Under adapt=on the rounds themselves are passed on, so `other` must still have them all in its
- * history; every UCB algorithm but supkucb and supekucb can do that. */
+ * Under adapt=on, and with records, the rounds themselves are passed on, so `other` must still have
+ * them all in its history; every algorithm but supkucb, supekucb, bgd and nbgd can do that. */
 CB_API cb_status cb_policy_merge(cb_policy *policy, const cb_policy *other, const cb_policy *base);
 
 /* The same in two halves, for policies in different processes. The size of an update does not

@@ -53,7 +53,8 @@ CB_API cb_status cb_policy_exploit(const cb_policy *policy, const double *contex
  * space's arm count, or that of the candidates offered by their coordinates. The decision lends
  * its offer and its scratch, and keeps its round.
  *
- * In a box or a price space `count` is 1, and it gives the density of the decision's action. */
+ * In a box or a price space `count` is 1, and it gives the density of the decision's action;
+ * for knobs, its probability. A ladder of prices has a chance for each. */
 CB_API cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
                                         size_t context_dim, cb_decision *decision,
                                         double *probabilities, size_t count);
@@ -63,8 +64,9 @@ CB_API cb_status cb_policy_distribution(const cb_policy *policy, const double *c
 CB_API cb_status cb_policy_predict(const cb_policy *policy, cb_decision *decision, double *mean,
                                    double *width);
 
-/* Changes future draws only. A clone or a loaded policy repeats its original's draws, so reseed
- * each replica: otherwise the probabilities that they report are false. */
+/* Changes future draws only. A clone repeats its original's draws, and so does a loaded policy
+ * that has option seed. Reseed each such replica, or the probabilities that they report are false.
+ */
 CB_API cb_status cb_policy_reseed(cb_policy *policy, uint64_t seed);
 
 /* ---- Learning ---- */
@@ -74,7 +76,8 @@ CB_API cb_status cb_policy_reseed(cb_policy *policy, uint64_t seed);
 CB_API cb_status cb_policy_learn(cb_policy *policy, const cb_decision *decision, double reward);
 
 /* Learns every round of the log in order, or none. It works on a copy of the model, so for a
- * handful of rounds cb_policy_learn is quicker. */
+ * handful of rounds cb_policy_learn is quicker. A policy that refits and does not forget shuffles a
+ * log that is sorted by reward or by action. */
 CB_API cb_status cb_policy_learn_batch(cb_policy *policy, const cb_log *log);
 
 /* With clock=host, discounts all that was learned by option forget to the power of `elapsed`, which
@@ -85,6 +88,19 @@ CB_API cb_status cb_policy_advance_clock(cb_policy *policy, double elapsed);
  * run at any time; one is worth running when it is due. */
 CB_API int cb_policy_refit_due(const cb_policy *policy);
 CB_API cb_status cb_policy_refit(cb_policy *policy);
+
+/* ---- Limits ---- */
+
+/* The mean of a named outcome over the rounds is to be at most `most`; it may be set again at any
+ * time. A rate of failures, a budget a round and a floor on return all take this form. */
+CB_API cb_status cb_policy_set_limit(cb_policy *policy, const char *outcome, double most);
+
+/* The limits, in the order first set. *mean receives the outcome's mean so far, or NaN before any;
+ * one that stays above `most` shows a bound that cannot be met. Any output may be NULL, and the
+ * name is borrowed until the policy next changes. */
+CB_API size_t cb_policy_limit_count(const cb_policy *policy);
+CB_API cb_status cb_policy_limit(const cb_policy *policy, size_t index, const char **outcome,
+                                 double *most, double *mean);
 
 /* ---- Changing the arms ---- */
 
@@ -103,8 +119,9 @@ CB_API cb_status cb_policy_retire_arm(cb_policy *policy, size_t arm);
 
 /* ---- Saving ---- */
 
-/* Saved bytes hold everything, so that play resumes exactly. *size receives the bytes needed, and
- * a NULL buffer asks for that alone. */
+/* Saved bytes hold everything. With option seed set, play resumes exactly; without, each load
+ * draws independently of any other. *size receives the bytes needed, and a NULL buffer asks for
+ * that alone. */
 CB_API cb_status cb_policy_save(const cb_policy *policy, void *buffer, size_t capacity,
                                 size_t *size);
 CB_API cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out);

@@ -18,7 +18,8 @@ CB_BEGIN_DECLS
 
 /* Named values, owned by the caller and reusable. Calls that take one copy what they need, and any
  * number of them may read it at once. No schema is declared: fields come in any order, and may be
- * missing or new. A name keeps one type, in a record and among a policy's contexts or candidates.
+ * missing or new. A name keeps one type in a record. Given later with another type or length, it is
+ * a separate field to a policy.
  *
  * Values are hashed as they are added, so keep a catalogue as records and offer them many times. */
 typedef struct cb_record cb_record;
@@ -31,7 +32,7 @@ CB_API cb_status cb_record_clear(cb_record *record);
 /* A quantity in any units, which replaces the field's last. NaN means that it is missing. */
 CB_API cb_status cb_record_set_number(cb_record *record, const char *name, double value);
 
-/* An embedding, or any row of quantities. A name keeps one `count`; NaN means missing. */
+/* An embedding, or any row of quantities. NaN means missing. */
 CB_API cb_status cb_record_set_vector(cb_record *record, const char *name, const double *values,
                                       size_t count);
 

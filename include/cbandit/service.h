@@ -48,6 +48,11 @@ CB_API cb_status cb_service_choose_top(cb_service *service, const char *const *i
  * CB_ERROR_EXPIRED_ID, and any other id CB_ERROR_UNKNOWN_ID. */
 CB_API cb_status cb_service_reward(cb_service *service, const char *id, double reward);
 
+/* As cb_decision_set_outcome, for an open round: give it before the reward that ends the round. It
+ * fails as a reward would, and on an outcome that has no limit. A round that times out keeps it. */
+CB_API cb_status cb_service_set_outcome(cb_service *service, const char *id, const char *outcome,
+                                        double value);
+
 /* Takes back an open round that was never shown: it is neither learned nor logged. It fails as a
  * reward would. */
 CB_API cb_status cb_service_cancel(cb_service *service, const char *id);
@@ -66,15 +71,16 @@ CB_API cb_status cb_service_sync(cb_service *service);
 CB_API cb_status cb_service_add_arm(cb_service *service, const double *action, size_t action_dim,
                                     size_t *arm);
 CB_API cb_status cb_service_retire_arm(cb_service *service, size_t arm);
+CB_API cb_status cb_service_set_limit(cb_service *service, const char *outcome, double most);
 
 /* cb_service_add_arm and cb_policy_set_label as one change. The label may be NULL. */
 CB_API cb_status cb_service_add_labelled_arm(cb_service *service, const char *label,
                                              const double *action, size_t action_dim, size_t *arm);
 
 /* Serves a copy of `policy` from now on, once that is durable. It has the service's kind of space
- * and dimensions, and its arms mean the same: other coordinates or labels are refused. It is given
- * the arms and labels that it lacks, and retired arms stay so. It learns every round that the old
- * policy had not. */
+ * and dimensions, and its arms mean the same: other coordinates, labels or knobs are refused. It is
+ * given the arms, labels and limits that it lacks, and retired arms stay so. It learns every round
+ * that the old policy had not. */
 CB_API cb_status cb_service_deploy(cb_service *service, const cb_policy *policy);
 
 /* Deploys the policy that the last deploy replaced, as it was then. A second call undoes the first.

@@ -1,4 +1,4 @@
-/* What can be played: unrelated arms, actions with coordinates, or a continuous box. */
+/* What can be played: unrelated arms, actions with coordinates, a box, a price, or knobs. */
 #ifndef CBANDIT_SPACE_H
 #define CBANDIT_SPACE_H
 
@@ -15,8 +15,20 @@ typedef enum cb_space_kind {
     CB_SPACE_ARMS = 1,
     CB_SPACE_POINTS = 2,
     CB_SPACE_BOX = 3,
-    CB_SPACE_PRICE = 4
+    CB_SPACE_PRICE = 4,
+    CB_SPACE_KNOBS = 5
 } cb_space_kind;
+
+#define CB_MAX_KNOBS 32         /* in a space */
+#define CB_MAX_KNOB_VALUES 1024 /* of one choice, or levels of one knob */
+
+typedef enum cb_knob_kind {
+    CB_KNOB_NONE = 0, /* past the last knob */
+    CB_KNOB_CHOICE = 1,
+    CB_KNOB_LEVELS = 2,
+    CB_KNOB_INTEGER = 3,
+    CB_KNOB_REAL = 4
+} cb_knob_kind;
 
 /* Arms 0 to arm_count - 1, which tell nothing about each other. In every space context_dim may be
  * 0, or CB_RECORD. */
@@ -44,9 +56,28 @@ CB_API cb_status cb_space_create_box(size_t context_dim, size_t action_dim, cons
 CB_API cb_status cb_space_create_price(size_t context_dim, double lower, double upper,
                                        cb_space **out);
 
+/* Knobs: an action is one double for each, in the order added. A choice gives its index, and a knob
+ * whose condition fails gives NaN. Whether a knob acts by its logarithm is learned.
+ *
+ * Add every knob and condition before giving a start, or making a policy, a decision or a log.
+ * Names and values are copied, and have 1 to CB_MAX_NAME_LENGTH bytes. Levels rise, and bounds are
+ * included. Where the host gives an action, the value of a knob that does not apply is ignored. */
+CB_API cb_status cb_space_create_knobs(size_t context_dim, cb_space **out);
+CB_API cb_status cb_space_add_choice(cb_space *space, const char *name, const char *const *values,
+                                     size_t count);
+CB_API cb_status cb_space_add_levels(cb_space *space, const char *name, const double *levels,
+                                     size_t count);
+CB_API cb_status cb_space_add_integer(cb_space *space, const char *name, int64_t lower,
+                                      int64_t upper);
+CB_API cb_status cb_space_add_real(cb_space *space, const char *name, double lower, double upper);
+
+/* The knob applies only where that choice applies and has that value. A knob has one condition. */
+CB_API cb_status cb_space_set_condition(cb_space *space, const char *name, const char *choice,
+                                        const char *value);
+
 /* An action that is known to be safe. "auto" then plays near it, and moves away as the rewards
  * warrant. The default is the centre; along an unbounded side it is 0, or the one bound if 0 lies
- * outside. Policies already created keep the value they had. */
+ * outside; knobs have none. Policies already created keep the value they had. */
 CB_API cb_status cb_space_set_start(cb_space *space, const double *start, size_t action_dim);
 
 /* The unit of the first steps from the start, along each side of a box. The default is the side's
@@ -67,6 +98,15 @@ CB_API const double *cb_space_lower(const cb_space *space);
 CB_API const double *cb_space_upper(const cb_space *space);
 CB_API const double *cb_space_start(const cb_space *space);
 CB_API const double *cb_space_scale(const cb_space *space);
+
+/* A knob's kind. *levels receives its levels, or *values a choice's, and *count their number; the
+ * bounds of any knob are in cb_space_lower and cb_space_upper. Any output may be NULL. */
+CB_API cb_knob_kind cb_space_knob(const cb_space *space, size_t knob, const char **name,
+                                  const double **levels, const char *const **values, size_t *count);
+
+/* The choice that a knob depends on, or SIZE_MAX. *value, unless NULL, receives the index of the
+ * value under which the knob applies. */
+CB_API size_t cb_space_condition(const cb_space *space, size_t knob, size_t *value);
 
 /* The label that cb_policy_set_label gave an arm of a policy's space, or NULL. It is borrowed until
  * the space is destroyed or gains a label. And the arm that has a label, or SIZE_MAX. */

@@ -25,7 +25,7 @@
 
 /* Of these headers. cb_version gives that of the library in use, which may be later. */
 #define CB_VERSION_MAJOR 1
-#define CB_VERSION_MINOR 1
+#define CB_VERSION_MINOR 2
 #define CB_VERSION_PATCH 0
 
 /* Limits. Past one, a call fails at once with CB_ERROR_LIMIT. Later releases may raise them. */

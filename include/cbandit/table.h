@@ -18,7 +18,7 @@ typedef enum cb_column {
     CB_COLUMN_ACTION = 2,  /* action_dim values, which count in a row with no arm */
     CB_COLUMN_REWARD = 3,
     CB_COLUMN_PROBABILITY = 4,
-    CB_COLUMN_PROBABILITY_KIND = 5, /* by default exact, or a density for a box or a price */
+    CB_COLUMN_PROBABILITY_KIND = 5, /* by default exact, or a density between bounds */
     CB_COLUMN_WEIGHT = 6,
     CB_COLUMN_POSITION = 7,
     CB_COLUMN_PAYOFF = 8, /* the offset and the slope */
@@ -50,19 +50,28 @@ CB_API cb_status cb_table_add_strings(cb_table *table, const char *name, cb_fiel
 CB_API cb_status cb_table_add_hashes(cb_table *table, const char *name, cb_field_kind kind,
                                      const size_t *starts, const uint64_t *hashes);
 
+/* Sets or replaces a named outcome, with a width of 1. If `known` is not 0, each row instead has
+ * the values of cb_decision_offer_known, filled up to `width` with NaN. */
+CB_API cb_status cb_table_set_outcome(cb_table *table, const char *outcome, int known,
+                                      const double *values, size_t width);
+
 /* Offers each row its part of `arms`. A row with none is offered them all, as is every row if
  * `starts` is NULL. With a `candidate_count` above 0, `arms` are instead rows of *candidates: a
- * table that this one owns, and lends for its fields or its CB_COLUMN_ACTION to be set. */
+ * table that this one owns, and lends for its fields or its CB_COLUMN_ACTION to be set. In a price
+ * space those are the prices of ladders. */
 CB_API cb_status cb_table_set_offers(cb_table *table, const size_t *starts, const size_t *arms,
                                      size_t candidate_count, cb_table **candidates);
 
 /* These read a table back. Pointers are borrowed until it next changes, and are NULL for what it
  * lacks. Any output may be NULL. cb_table_field returns the name, or NULL past the last field.
- * cb_table_offers returns the table of candidates. */
+ * cb_table_outcome does likewise, with "" for the known part of the reward. cb_table_offers returns
+ * the table of candidates. */
 CB_API const double *cb_table_column(const cb_table *table, cb_column column, size_t *width);
 CB_API const char *cb_table_field(const cb_table *table, size_t index, cb_field_kind *kind,
                                   const double **numbers, size_t *width, const size_t **starts,
                                   const uint64_t **hashes);
+CB_API const char *cb_table_outcome(const cb_table *table, size_t index, int *known,
+                                    const double **values, size_t *width);
 CB_API const cb_table *cb_table_offers(const cb_table *table, const size_t **starts,
                                        const size_t **arms, size_t *candidate_count);
 

@@ -142,6 +142,13 @@ void cbi_archive_reals(cbi_archive *archive, double *values, size_t count) {
     }
 }
 
+void cbi_archive_setting(cbi_archive *archive, double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        cbi_archive_bits(archive, &values[i]);
+        cbi_archive_check(archive, !(fabs(values[i]) > CB_MAX_MAGNITUDE), "value of a knob");
+    }
+}
+
 void cbi_archive_array(cbi_archive *archive, cbi_array *array, size_t count) {
     if (count == 0 || !cbi_archive_holds(archive, count, WORD, "array length")) {
         return;

@@ -108,6 +108,9 @@ void cbi_archive_real(cbi_archive *archive, double *value, double low, double hi
                       const char *what);
 void cbi_archive_reals(cbi_archive *archive, double *values, size_t count);
 
+/* An action of knobs: values within CB_MAX_MAGNITUDE, or NaN. */
+void cbi_archive_setting(cbi_archive *archive, double *values, size_t count);
+
 /* The first `count` values of an array, which reading first reserves. */
 void cbi_archive_array(cbi_archive *archive, cbi_array *array, size_t count);
 

@@ -94,6 +94,13 @@ static cb_status check_box_row(const cb_space *space, const char *name, const do
 }
 
 cb_status cb_space_set_start(cb_space *space, const double *start, size_t action_dim) {
+    if (space && space->shape.kind == CB_SPACE_KNOBS) {
+        CBI_TRY(cbi_space_check_ready(space));
+        CBI_TRY(cbi_check_dim("action_dim", action_dim, space->shape.action_dim));
+        CBI_TRY(cbi_check_setting(space->knob_table, "start", start, space->start));
+        space->has_start = true;
+        return CB_OK;
+    }
     CBI_TRY(check_box_row(space, "start", start, action_dim));
     for (size_t i = 0; i < action_dim; i++) {
         if (start[i] < space->lower[i] || start[i] > space->upper[i]) {
@@ -128,7 +135,7 @@ bool cbi_space_is_bounded(const cb_space *space) {
 }
 
 bool cbi_space_has_scale(const cb_space *space) {
-    for (size_t i = 0; space->lower && i < space->shape.action_dim; i++) {
+    for (size_t i = 0; space->scale && i < space->shape.action_dim; i++) {
         double length = space->upper[i] - space->lower[i];
         if (space->scale[i] != (isfinite(length) ? length : 1)) {
             return true;
@@ -146,7 +153,7 @@ const double *cb_space_upper(const cb_space *space) {
 }
 
 const double *cb_space_start(const cb_space *space) {
-    return space ? space->start : NULL;
+    return space && (space->has_start || space->shape.kind != CB_SPACE_KNOBS) ? space->start : NULL;
 }
 
 const double *cb_space_scale(const cb_space *space) {

@@ -3,12 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/outcomes.h"
+
 static const cbi_format saved_decision = {"CBDECIDE", "decision", 2};
 
 cb_status cb_decision_create(const cb_space *space, cb_decision **out) {
     CBI_REQUIRE(out);
     *out = NULL;
-    CBI_REQUIRE(space);
+    CBI_TRY(cbi_space_check_ready(space));
     size_t length = cbi_padded(cbi_round_length(&space->shape));
     size_t head = cbi_values_for(1, sizeof(cb_decision));
     void *block = cbi_allocate(head + 2 * length, sizeof(double));
@@ -40,6 +42,9 @@ void cb_decision_destroy(cb_decision *decision) {
         release(&decision->offer);
         release(&decision->record);
         release(&decision->baseline);
+        release(&decision->known);
+        cbi_snapshot_hold(&decision->spare_outcomes, NULL);
+        cbi_knob_table_hold(&decision->knobs, NULL);
         cbi_scratch_release(&decision->scratch);
         free(decision);
     }
@@ -66,6 +71,9 @@ static void copy_or_zero(double *to, const double *from, size_t count) {
 }
 
 static void keep_round(cb_decision *decision, const cbi_round *round) {
+    if (decision->round.outcomes) {
+        cbi_snapshot_hold(&decision->spare_outcomes, decision->round.outcomes);
+    }
     cbi_round_keep(&decision->round, round);
     decision->is_set = true;
     decision->is_cached = false;
@@ -110,6 +118,7 @@ static cbi_round described(const cb_decision *decision, size_t arm) {
     cbi_round round = cbi_round_of_arm(arm);
     round.record = decision->record.current;
     round.offer = cbi_decision_offered(decision);
+    round.known = arm != SIZE_MAX ? decision->known.current : NULL;
     return round;
 }
 
@@ -119,6 +128,7 @@ static cb_status set_candidate(cb_decision *decision, const double *context, siz
         return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but %zu candidates are on offer", arm,
                         round.offer->count);
     }
+    CBI_TRY(cbi_known_check_arm(round.known, arm));
     const double *actions = round.offer->data;
     round.fixed_arm = false;
     cbi_decision_store(decision, round, context, actions + arm * decision->shape.action_dim, NULL);
@@ -130,7 +140,8 @@ cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size
     CBI_TRY(cbi_decision_check_context(decision, context, context_dim));
     size_t arm_count = decision->arm_count;
     bool has_candidates = decision->has_offer && decision->offer.current->kind != CBI_OFFER_ARMS;
-    if (arm_count == 0 && has_candidates && !cbi_is_continuous(&decision->shape)) {
+    if (arm_count == 0 && has_candidates &&
+        (cbi_has_arms(&decision->shape) || cbi_is_ladder(decision->offer.current))) {
         return set_candidate(decision, context, arm);
     }
     if (arm_count == 0) {
@@ -147,6 +158,8 @@ cb_status cb_decision_set_arm(cb_decision *decision, const double *context, size
     const double *action = decision->catalogue->points + arm * decision->shape.action_dim;
     cbi_round round = described(decision, arm);
     round.offer = has_candidates ? NULL : round.offer;
+    round.known = has_candidates ? NULL : round.known;
+    CBI_TRY(cbi_known_check_arm(round.known, arm));
     cbi_decision_store(decision, round, context, action, NULL);
     return CB_OK;
 }
@@ -163,8 +176,19 @@ cb_status cb_decision_set_action(cb_decision *decision, const double *context, s
                         "coordinates are unsupported for unrelated arms; use cb_decision_set_arm");
     }
     CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
-    CBI_TRY(cbi_check_values("action", action, action_dim));
-    cbi_decision_store(decision, described(decision, SIZE_MAX), context, action, NULL);
+    double *setting = decision->staged + decision->shape.context_dim;
+    CBI_TRY(decision->knobs ? cbi_check_setting(decision->knobs, "action", action, setting)
+                            : cbi_check_values("action", action, action_dim));
+    cbi_round round = described(decision, SIZE_MAX);
+    if (cbi_is_ladder(round.offer)) {
+        for (size_t rung = 0; rung < round.offer->count; rung++) {
+            if (((const double *)round.offer->data)[rung] == action[0]) {
+                return set_candidate(decision, context, rung);
+            }
+        }
+        round.offer = NULL; /* the price was not chosen from this ladder */
+    }
+    cbi_decision_store(decision, round, context, decision->knobs ? setting : action, NULL);
     return CB_OK;
 }
 
@@ -177,6 +201,10 @@ cb_status cb_decision_set_probability(cb_decision *decision, double probability,
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "a density is unsupported for %s; it needs a box or a price",
                         cbi_space_kind_text(decision->shape.kind));
+    }
+    if (kind == CB_PROBABILITY_DENSITY && cbi_is_ladder(decision->round.offer)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "a density is unsupported on a ladder; give the chance of the price");
     }
     decision->round.probability = probability;
     decision->round.probability_kind = kind;

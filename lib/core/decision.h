@@ -9,14 +9,16 @@ struct cb_decision {
     cbi_shape shape;
     cbi_catalogue *catalogue; /* the arms that cb_decision_set_arm knows */
     size_t arm_count;
+    cbi_knob_table *knobs; /* that cb_decision_set_action knows; NULL in other spaces */
 
     bool is_set;
     cbi_round round;
     double *values; /* the round's row */
     double *staged; /* a second row, where a call works until it knows that it succeeds */
 
-    cbi_standing offer, record, baseline;
-    bool has_offer; /* else all the space's arms are on offer */
+    cbi_standing offer, record, baseline, known;
+    cbi_snapshot *spare_outcomes; /* an earlier round's, for the next to fill */
+    bool has_offer;               /* else all the space's arms are on offer */
     const size_t *narrowed;
     size_t narrowed_count;
     double payoff[CBI_PAYOFF_VALUES]; /* on offer, in a price space */
@@ -35,6 +37,7 @@ struct cb_decision {
 static inline void cbi_decision_meet(cb_decision *decision, const cb_space *space) {
     cbi_catalogue_hold(&decision->catalogue, space->catalogue);
     decision->arm_count = space->arm_count;
+    cbi_knob_table_hold(&decision->knobs, space->knob_table);
 }
 
 /* The decision is not NULL, has this shape and, if `needs_round`, describes a round. */

@@ -61,7 +61,8 @@ size_t cb_decision_offered(const cb_decision *decision, const size_t **arms,
         *arms = offer && offer->kind == CBI_OFFER_ARMS ? offer->data : NULL;
     }
     if (actions) {
-        *actions = offer && offer->kind == CBI_OFFER_ACTIONS ? offer->data : NULL;
+        *actions = offer && (offer->kind == CBI_OFFER_ACTIONS || cbi_is_ladder(offer)) ? offer->data
+                                                                                       : NULL;
     }
     return offer ? offer->count : 0;
 }

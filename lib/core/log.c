@@ -6,7 +6,7 @@
 cb_status cb_log_create(const cb_space *space, cb_log **out) {
     CBI_REQUIRE(out);
     *out = NULL;
-    CBI_REQUIRE(space);
+    CBI_TRY(cbi_space_check_ready(space));
     *out = cbi_allocate(1, sizeof **out);
     if (!*out) {
         return CB_ERROR_MEMORY;
@@ -33,9 +33,11 @@ cb_status cb_log_add(cb_log *log, const cb_decision *decision, double reward) {
     cbi_round round = decision->round;
     cbi_round last = log->size > 0 ? log->entries[log->size - 1].round : cbi_round_of_arm(0);
     size_t words = log->snapshot_size + share(&round.record, last.record) +
-                   share(&round.baseline, last.baseline);
+                   share(&round.baseline, last.baseline) + share(&round.known, last.known) +
+                   share(&round.outcomes, last.outcomes);
     size_t offer_words = share(&round.offer, last.offer);
-    bool loses_offer = words + offer_words > CB_MAX_VALUES && !log->shape.record_action;
+    bool loses_offer = words + offer_words > CB_MAX_VALUES && !log->shape.record_action &&
+                       !cbi_is_ladder(round.offer);
     words += loses_offer ? 0 : offer_words;
     round.offer = loses_offer ? NULL : round.offer;
     CBI_TRY(cbi_check_size("the number of values in the log's records", words, 0, CB_MAX_VALUES));
@@ -61,6 +63,7 @@ cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision
     const double *context = cbi_log_values(log, index), *action = context + log->shape.context_dim;
     cbi_decision_restore(decision, round, context);
     cbi_snapshot_hold(&decision->baseline.current, round->baseline);
+    cbi_snapshot_hold(&decision->known.current, round->known);
     cbi_snapshot_hold(&decision->record.current, round->record);
     cbi_snapshot_hold(&decision->offer.current, round->offer);
     decision->has_offer = round->offer != NULL;

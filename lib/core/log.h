@@ -32,8 +32,15 @@ static inline size_t cbi_log_position(const cb_log *log, size_t index) {
     return log->entries[index].round.position;
 }
 
-/* Makes an entry the round of a decision of the log's shape, and its record, offer and baseline the
- * ones that stand there. Fails only if the log had no room for the offer. */
+/* Whether its actions came from between bounds, where a price did not come from a ladder. The first
+ * round speaks for all. */
+static inline bool cbi_log_is_continuous(const cb_log *log) {
+    return cbi_is_continuous(&log->shape) &&
+           !(log->size > 0 && cbi_is_ladder(log->entries[0].round.offer));
+}
+
+/* Makes an entry the round of a decision of the log's shape, and its record, offer, known values
+ * and baseline the ones that stand there. Fails only if the log had no room for the offer. */
 cb_status cbi_log_restore(const cb_log *log, size_t index, cb_decision *decision);
 
 /* Gives the last round the id and the time under which a service chose it. */

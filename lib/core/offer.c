@@ -1,5 +1,7 @@
 #include "core/offer.h"
 
+#include <math.h>
+
 #include "core/record.h"
 
 static cb_status check_offer_count(size_t count) {
@@ -39,7 +41,7 @@ static cb_status check_no_records(const cb_decision *decision) {
 
 cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size_t count) {
     CBI_TRY(check_no_records(decision));
-    if (cbi_is_continuous(&decision->shape)) {
+    if (!cbi_has_arms(&decision->shape)) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "offering arms is unsupported in %s",
                         cbi_space_kind_text(decision->shape.kind));
     }
@@ -61,17 +63,20 @@ cb_status cb_decision_offer_arms(cb_decision *decision, const size_t *arms, size
 cb_status cb_decision_offer_actions(cb_decision *decision, const double *actions, size_t count,
                                     size_t action_dim) {
     CBI_TRY(check_no_records(decision));
-    if (decision->shape.kind != CB_SPACE_POINTS) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
-                        "offering actions is unsupported for %s; it needs a points space",
-                        cbi_space_kind_text(decision->shape.kind));
+    bool is_ladder = decision->shape.kind == CB_SPACE_PRICE;
+    if (decision->shape.kind != CB_SPACE_POINTS && !is_ladder) {
+        return CBI_FAIL(
+            CB_ERROR_UNSUPPORTED,
+            "offering actions is unsupported for %s; it needs a points space or a price",
+            cbi_space_kind_text(decision->shape.kind));
     }
     CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
     CBI_TRY(check_offer_count(count));
     CBI_TRY(cbi_check_matrix("actions", count, action_dim));
     CBI_TRY(cbi_check_values("actions", actions, count * action_dim));
-    CBI_TRY(
-        cbi_snapshot_open(&decision->offer.spare, CBI_OFFER_ACTIONS, count, count * action_dim));
+    CBI_TRY(cbi_snapshot_open(&decision->offer.spare,
+                              is_ladder ? CBI_OFFER_LADDER : CBI_OFFER_ACTIONS, count,
+                              count * action_dim));
     cbi_copy(decision->offer.spare->data, actions, count * action_dim);
     return put_on_offer(decision);
 }
@@ -123,14 +128,19 @@ cb_status cb_decision_offer_context(cb_decision *decision, const cb_record *cont
 cb_status cb_decision_offer_range(cb_decision *decision, const double *lower, const double *upper,
                                   size_t action_dim) {
     CBI_REQUIRE(decision);
-    if (!cbi_is_continuous(&decision->shape)) {
+    if (cbi_has_arms(&decision->shape)) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
-                        "a range is unsupported for %s; it needs a box or a price",
+                        "a range is unsupported for %s; it needs a box, a price or knobs",
                         cbi_space_kind_text(decision->shape.kind));
     }
     CBI_TRY(cbi_check_dim("action_dim", action_dim, decision->shape.action_dim));
     CBI_REQUIRE(lower);
     CBI_REQUIRE(upper);
+    if (decision->knobs) {
+        CBI_TRY(cbi_snapshot_open(&decision->offer.spare, CBI_OFFER_ACTIONS, 2, 2 * action_dim));
+        CBI_TRY(cbi_knobs_narrow(decision->knobs, lower, upper, decision->offer.spare->data));
+        return put_on_offer(decision);
+    }
     for (size_t i = 0; i < action_dim; i++) {
         if (!(lower[i] < upper[i])) {
             return CBI_FAIL(
@@ -169,14 +179,17 @@ cb_status cb_decision_offer_payoff(cb_decision *decision, double offset, double 
 static cb_status check_baseline(const cb_decision *decision, size_t arm, const double *action,
                                 size_t action_dim) {
     const cbi_shape *shape = &decision->shape;
-    if (action || action_dim > 0 || cbi_is_continuous(shape)) {
+    if (action || action_dim > 0 ||
+        !(cbi_has_arms(shape) || cbi_is_ladder(cbi_decision_offered(decision)))) {
         if (shape->action_dim == 0) {
             return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                             "a baseline with coordinates is unsupported here; "
                             "give its arm, with NULL and 0");
         }
         CBI_TRY(cbi_check_dim("action_dim", action_dim, shape->action_dim));
-        return cbi_check_values("action", action, action_dim);
+        return decision->knobs
+                   ? cbi_check_setting(decision->knobs, "the baseline's action", action, NULL)
+                   : cbi_check_values("action", action, action_dim);
     }
     size_t known = shape->kind == CB_SPACE_ARMS ? decision->arm_count : CB_MAX_ARMS;
     return arm < known ? CB_OK
@@ -193,9 +206,13 @@ cb_status cb_decision_offer_baseline(cb_decision *decision, size_t arm, const do
         return CB_OK;
     }
     CBI_TRY(check_baseline(decision, arm, action, action_dim));
-    CBI_TRY(cbi_snapshot_open(&baseline->spare, action ? CBI_OFFER_ACTIONS : CBI_OFFER_ARMS, 1,
-                              action ? action_dim : 1));
-    if (action) {
+    cbi_offer_kind kind = decision->knobs ? CBI_OFFER_SETTING
+                          : action        ? CBI_OFFER_ACTIONS
+                                          : CBI_OFFER_ARMS;
+    CBI_TRY(cbi_snapshot_open(&baseline->spare, kind, 1, action ? action_dim : 1));
+    if (decision->knobs) {
+        CBI_TRY(cbi_check_setting(decision->knobs, "action", action, baseline->spare->data));
+    } else if (action) {
         cbi_copy(baseline->spare->data, action, action_dim);
     } else {
         *(size_t *)baseline->spare->data = arm;
@@ -223,6 +240,44 @@ size_t cbi_offer_find_baseline(const cbi_offer *offer, const cbi_snapshot *basel
     return SIZE_MAX;
 }
 
+bool cbi_offer_holds(const cbi_offer *offer, const cb_space *space, const double *action) {
+    for (size_t i = 0; i < space->shape.action_dim; i++) {
+        if (!isnan(action[i]) && action[i] != cbi_offer_clip(offer, space, i, action[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+cb_status cbi_offer_check_baseline(const cbi_offer *offer, const cb_space *space,
+                                   const cbi_snapshot *baseline) {
+    const double *action = cbi_baseline_action(baseline);
+    if (!baseline || cbi_offer_find_baseline(offer, baseline) != SIZE_MAX) {
+        return CB_OK;
+    }
+    if (!action) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "the baseline, arm %zu, is not on offer",
+                        cbi_baseline_arm(baseline));
+    }
+    if (offer->count > 0) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT,
+                        "the baseline is not on offer: no candidate has its coordinates (%g%s)",
+                        action[0], baseline->size > 1 ? ", ..." : "");
+    }
+    CBI_TRY(space->knobs ? cbi_check_played_setting(space->knob_table, action) : CB_OK);
+    for (size_t i = 0; i < baseline->size; i++) {
+        double nearest = cbi_offer_clip(offer, space, i, action[i]);
+        if (!isnan(action[i]) && action[i] != nearest) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "the baseline is not on offer: its action[%zu]%s%.64s is %g, and the "
+                            "nearest allowed is %g",
+                            i, space->knobs ? " for knob " : "",
+                            space->knobs ? space->knobs[i].name : "", action[i], nearest);
+        }
+    }
+    return CB_OK;
+}
+
 cb_status cb_decision_offer_all(cb_decision *decision) {
     CBI_REQUIRE(decision);
     decision->has_offer = false;
@@ -247,7 +302,15 @@ static cb_status resolve_range(const cbi_snapshot *corners, const cb_space *box,
     size_t sides = box->shape.action_dim;
     const double *lower = corners ? corners->data : NULL, *upper = lower ? lower + sides : NULL;
     for (size_t i = 0; lower && i < sides; i++) {
-        if (!(cbi_space_clip(box, i, lower[i]) < cbi_space_clip(box, i, upper[i]))) {
+        const cbi_knob *knob = box->knobs ? &box->knobs[i] : NULL;
+        if (knob && !(cbi_knob_takes(knob, lower[i]) && cbi_knob_takes(knob, upper[i]) &&
+                      lower[i] <= upper[i])) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "the range on offer was made for another knob than \"%.64s\"; create "
+                            "the decision from cb_policy_space",
+                            knob->name);
+        }
+        if (!knob && !(cbi_space_clip(box, i, lower[i]) < cbi_space_clip(box, i, upper[i]))) {
             return CBI_FAIL(CB_ERROR_ARGUMENT,
                             "the range on offer is empty: along side %zu it runs from %g to %g, "
                             "and the space from %g to %g",
@@ -258,10 +321,25 @@ static cb_status resolve_range(const cbi_snapshot *corners, const cb_space *box,
     return CB_OK;
 }
 
+static cb_status resolve_ladder(const cbi_snapshot *ladder, const cb_space *space,
+                                cbi_offer *offer) {
+    const double *prices = ladder->data;
+    for (size_t i = 0; i < ladder->count; i++) {
+        if (prices[i] < space->lower[0] || prices[i] > space->upper[0]) {
+            return CBI_FAIL(CB_ERROR_ARGUMENT,
+                            "price %zu of the ladder is %g; it must be from %g to %g", i, prices[i],
+                            space->lower[0], space->upper[0]);
+        }
+    }
+    *offer = (cbi_offer){ladder->count, NULL, prices, ladder->count, .fixed = false};
+    return CB_OK;
+}
+
 cb_status cbi_offer_resolve(const cb_decision *decision, const cb_space *space, cbi_offer *offer) {
     const cbi_snapshot *standing = cbi_decision_offered(decision);
-    if (cbi_is_continuous(&space->shape)) {
-        return resolve_range(standing, space, offer);
+    if (!cbi_has_arms(&space->shape)) {
+        return cbi_is_ladder(standing) ? resolve_ladder(standing, space, offer)
+                                       : resolve_range(standing, space, offer);
     }
     *offer = (cbi_offer){space->live_count, space->live, space->catalogue->points, space->arm_count,
                          .fixed = true};

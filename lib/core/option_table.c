@@ -56,6 +56,8 @@ static const cbi_option_entry table[CBI_OPT_COUNT] = {
     [CBI_OPT_FLOOR] = {"floor", REAL(0, 1), .default_text = "0; learned in a service",
         "Share of the choices among arms that is uniform, so that a log can judge other policies. "
         "A service takes it too, for arms or a price."},
+    [CBI_OPT_SAFETY] = {"safety", REAL(0, 1), .fallback.real = 0.05, "0.05",
+        "Share by which the running total may trail the baseline's; 1 turns that guard off."},
     [CBI_OPT_BETA] = {"beta", REAL(0, 1e12), .fallback.real = 1,
         "learned; with adapt=off 1, or the theory's for elimination",
         "Widths added to the mean; for thompson, the scale of the draws."},
@@ -136,6 +138,8 @@ static const cbi_option_entry table[CBI_OPT_COUNT] = {
         "An environment's contexts reach this far from 0."},
     [CBI_OPT_ACTION_RANGE] = {"action_range", REAL(1e-6, 1e6), .fallback.real = 1,
         "each environment has its own", "An environment's actions reach this far from 0."},
+    [CBI_OPT_INNER_RADIUS] = {"inner_radius", REAL(0, 1), .fallback.real = 0.95, "0.95",
+        "The wheel pays its jackpots beyond this radius."},
 };
 /* clang-format on */
 

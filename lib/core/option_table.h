@@ -25,6 +25,7 @@ typedef enum cbi_option {
     CBI_OPT_FEATURE_SCALE,
     CBI_OPT_EXPLORE,
     CBI_OPT_FLOOR,
+    CBI_OPT_SAFETY,
     CBI_OPT_BETA,
     CBI_OPT_RADIUS,
     CBI_OPT_REWARD_NORM,
@@ -60,6 +61,7 @@ typedef enum cbi_option {
     CBI_OPT_ACTION_DIM,
     CBI_OPT_CONTEXT_RANGE,
     CBI_OPT_ACTION_RANGE,
+    CBI_OPT_INNER_RADIUS,
     CBI_OPT_COUNT
 } cbi_option;
 

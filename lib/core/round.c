@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/outcomes.h"
+
 cbi_round cbi_round_of_arm(size_t arm) {
     return (cbi_round){.arm = arm, .fixed_arm = arm != SIZE_MAX, .probability = NAN};
 }
@@ -22,12 +24,17 @@ cb_status cbi_check_probability(double probability, cb_probability_kind kind) {
     return CB_OK;
 }
 
+/* The values of a row before the first that may be NaN. */
+static size_t count_finite(const cbi_shape *shape) {
+    return shape->kind == CB_SPACE_KNOBS ? shape->context_dim : cbi_round_length(shape);
+}
+
 static void check_loaded(cbi_archive *archive, const cbi_shape *shape, const cbi_round *round,
                          const double *values) {
     bool has_arm = round->arm != SIZE_MAX;
-    cbi_archive_check(
-        archive,
-        has_arm ? round->arm < CB_MAX_ARMS && !cbi_is_continuous(shape) : !round->fixed_arm, "arm");
+    bool may_have = cbi_has_arms(shape) || (shape->kind == CB_SPACE_PRICE && !round->fixed_arm);
+    cbi_archive_check(archive, has_arm ? round->arm < CB_MAX_ARMS && may_have : !round->fixed_arm,
+                      "arm");
     cbi_archive_check(archive, round->fixed_arm || shape->kind != CB_SPACE_ARMS, "arm");
     if (round->probability_kind == CB_PROBABILITY_NONE) {
         cbi_archive_check(archive, isnan(round->probability), "probability");
@@ -35,7 +42,7 @@ static void check_loaded(cbi_archive *archive, const cbi_shape *shape, const cbi
         cbi_archive_try(archive,
                         cbi_check_probability(round->probability, round->probability_kind));
     }
-    cbi_archive_check_given(archive, values, cbi_round_length(shape), "value of a round");
+    cbi_archive_check_given(archive, values, count_finite(shape), "value of a round");
     if (shape->kind == CB_SPACE_PRICE) {
         cbi_archive_check(archive, values[shape->context_dim + 1 + CBI_PAYOFF_SLOPE] != 0,
                           "payoff");
@@ -55,7 +62,9 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
     for (size_t i = 0; trace_kind != CBI_TRACE_NONE && i < CBI_TRACE_WORDS; i++) {
         cbi_archive_u64(archive, &round->trace[i]);
     }
-    cbi_archive_reals(archive, values, cbi_round_length(shape));
+    size_t finite = count_finite(shape);
+    cbi_archive_reals(archive, values, finite);
+    cbi_archive_setting(archive, values + finite, cbi_round_length(shape) - finite);
     if (archive->reading) {
         round->arm = arm_after - 1;
         round->probability_kind = (cb_probability_kind)probability_kind;
@@ -66,17 +75,33 @@ void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round 
 
 static bool offer_fits(const cbi_shape *shape, const cbi_round *round) {
     const cbi_snapshot *offer = round->offer;
+    if (cbi_is_ladder(offer)) {
+        return shape->kind == CB_SPACE_PRICE && round->arm < offer->count;
+    }
+    if ((offer && offer->kind == CBI_OFFER_SETTING) ||
+        (!cbi_has_arms(shape) && round->arm != SIZE_MAX)) {
+        return false;
+    }
     if (!offer || shape->record_action != (offer->kind == CBI_OFFER_RECORDS)) {
         return !offer && !shape->record_action;
     }
     if (offer->kind == CBI_OFFER_ARMS) {
-        return !cbi_is_continuous(shape);
+        return cbi_has_arms(shape);
     }
-    if (cbi_is_continuous(shape)) {
+    if (!cbi_has_arms(shape)) {
         return offer->count == 2; /* the corners of a range */
     }
     return shape->kind == CB_SPACE_POINTS && !round->fixed_arm &&
            (round->arm < offer->count || (round->arm == SIZE_MAX && !shape->record_action));
+}
+
+static bool baseline_fits(const cbi_shape *shape, const cbi_snapshot *baseline) {
+    if (!baseline || baseline->count != 1) {
+        return false;
+    }
+    return shape->kind == CB_SPACE_KNOBS
+               ? baseline->kind == CBI_OFFER_SETTING
+               : baseline->kind == CBI_OFFER_ARMS || baseline->kind == CBI_OFFER_ACTIONS;
 }
 
 void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, cbi_round *round) {
@@ -105,10 +130,7 @@ void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, c
     }
     if ((archive->reading || round->baseline) && cbi_section_open(archive, "baseline", &section)) {
         cbi_snapshot_transfer(archive, &round->baseline, shape->action_dim);
-        cbi_archive_check(archive,
-                          round->baseline && round->baseline->kind != CBI_OFFER_RECORDS &&
-                              round->baseline->count == 1,
-                          "baseline");
+        cbi_archive_check(archive, baseline_fits(shape, round->baseline), "baseline");
         cbi_section_close(archive, section);
     }
     if ((archive->reading || round->holdout > 0) &&
@@ -118,5 +140,6 @@ void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, c
         cbi_archive_flag(archive, &round->is_held_out);
         cbi_section_close(archive, section);
     }
+    cbi_outcomes_transfer(archive, round);
     cbi_archive_check(archive, offer_fits(shape, round), "offer");
 }

@@ -15,9 +15,12 @@ typedef enum cbi_trace_kind {
     CBI_TRACE_BGD = 2,
     CBI_TRACE_NBGD = 3,
     CBI_TRACE_TRUST = 4,
-    CBI_TRACE_TRIAL = 5,
+    CBI_TRACE_ENGINE = 5, /* its first word is a cbi_cause */
     CBI_TRACE_SURFACE = 6
 } cbi_trace_kind;
+
+/* What made one of the engine's choices. Saved. */
+typedef enum cbi_cause { CBI_FROM_MODEL, CBI_FROM_DETOUR, CBI_FROM_RULE } cbi_cause;
 
 enum { CBI_TRACE_WORDS = 4 };
 
@@ -38,6 +41,8 @@ typedef struct cbi_round {
     cbi_snapshot *record;   /* the context, where that is a record */
     cbi_snapshot *offer;    /* NULL for all the space's arms */
     cbi_snapshot *baseline; /* an offer of one arm or one action; NULL for none */
+    cbi_snapshot *known;    /* what was known of each arm, this one among them: core/outcomes.h */
+    cbi_snapshot *outcomes; /* what it came to */
 } cbi_round;
 
 /* SIZE_MAX unless the baseline was given as an arm or a candidate. */
@@ -48,7 +53,11 @@ static inline size_t cbi_baseline_arm(const cbi_snapshot *baseline) {
 
 /* NULL unless it was given as an action. */
 static inline const double *cbi_baseline_action(const cbi_snapshot *baseline) {
-    return baseline && baseline->kind == CBI_OFFER_ACTIONS ? baseline->data : NULL;
+    return baseline && baseline->kind != CBI_OFFER_ARMS ? baseline->data : NULL;
+}
+
+static inline bool cbi_is_ladder(const cbi_snapshot *offer) {
+    return offer && offer->kind == CBI_OFFER_LADDER;
 }
 
 static inline double cbi_round_weight(const cbi_round *round) {
@@ -60,6 +69,8 @@ static inline void cbi_round_keep(cbi_round *kept, const cbi_round *round) {
     cbi_snapshot_hold(&kept->record, round->record);
     cbi_snapshot_hold(&kept->offer, round->offer);
     cbi_snapshot_hold(&kept->baseline, round->baseline);
+    cbi_snapshot_hold(&kept->known, round->known);
+    cbi_snapshot_hold(&kept->outcomes, round->outcomes);
     *kept = *round;
 }
 
@@ -67,6 +78,8 @@ static inline void cbi_round_release(cbi_round *kept) {
     cbi_snapshot_hold(&kept->record, NULL);
     cbi_snapshot_hold(&kept->offer, NULL);
     cbi_snapshot_hold(&kept->baseline, NULL);
+    cbi_snapshot_hold(&kept->known, NULL);
+    cbi_snapshot_hold(&kept->outcomes, NULL);
 }
 
 enum { CBI_PAYOFF_OFFSET, CBI_PAYOFF_SLOPE, CBI_PAYOFF_VALUES };
@@ -88,9 +101,9 @@ cbi_round cbi_round_of_arm(size_t arm);
 
 cb_status cbi_check_probability(double probability, cb_probability_kind kind);
 
-/* Sections for the round's position, record, offer, weight, baseline and holdout, where it has
- * them. They follow cbi_round_transfer. The caller releases a round that was read, even after a
- * failure. */
+/* Sections for the round's position, record, offer, weight, baseline, holdout and outcomes, where
+ * it has them. They follow cbi_round_transfer. The caller releases a round that was read, even
+ * after a failure. */
 void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, cbi_round *round);
 
 void cbi_round_transfer(cbi_archive *archive, const cbi_shape *shape, cbi_round *round,

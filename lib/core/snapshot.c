@@ -85,13 +85,14 @@ void cbi_snapshot_transfer(cbi_archive *archive, cbi_snapshot **slot, size_t act
         count = (*slot)->count;
         size = (*slot)->size;
     }
-    cbi_archive_size(archive, &kind, CBI_OFFER_RECORDS, "kind of offer");
+    cbi_archive_size(archive, &kind, CBI_OFFER_SETTING, "kind of offer");
     cbi_archive_size(archive, &count, kind == CBI_OFFER_RECORDS ? CB_MAX_CANDIDATES : CB_MAX_ARMS,
                      "count on offer");
     cbi_archive_size(archive, &size, CB_MAX_VALUES, "size of an offer");
-    bool fits = kind == CBI_OFFER_ARMS      ? size == count
-                : kind == CBI_OFFER_ACTIONS ? size == (uint64_t)count * action_dim && size > 0
-                                            : kind == CBI_OFFER_RECORDS && size > count;
+    bool fits = kind == CBI_OFFER_ARMS ? size == count
+                : kind == CBI_OFFER_RECORDS
+                    ? size > count
+                    : kind != 0 && size == (uint64_t)count * action_dim && size > 0;
     if (!cbi_archive_check(archive, count > 0 && fits, "size of an offer") ||
         !cbi_archive_holds(archive, size, sizeof(uint64_t), "size of an offer") ||
         (archive->reading &&
@@ -101,7 +102,9 @@ void cbi_snapshot_transfer(cbi_archive *archive, cbi_snapshot **slot, size_t act
     }
     if (kind == CBI_OFFER_ARMS) {
         transfer_arms(archive, *slot);
-    } else if (kind == CBI_OFFER_ACTIONS) {
+    } else if (kind == CBI_OFFER_SETTING) {
+        cbi_archive_setting(archive, (*slot)->data, size);
+    } else if (kind != CBI_OFFER_RECORDS) {
         cbi_archive_reals(archive, (*slot)->data, size);
         cbi_archive_check_given(archive, (*slot)->data, size, "action on offer");
     } else {

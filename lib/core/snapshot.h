@@ -13,7 +13,10 @@
 typedef enum cbi_offer_kind {
     CBI_OFFER_ARMS = 1,
     CBI_OFFER_ACTIONS = 2,
-    CBI_OFFER_RECORDS = 3
+    CBI_OFFER_RECORDS = 3,
+    CBI_OFFER_LADDER = 4,  /* prices; as actions, two would be a range */
+    CBI_OFFER_SETTING = 5, /* an action of knobs, which may hold NaN */
+    CBI_OFFER_NAMED = 6    /* laid out, and saved, by core/outcomes or core/knobs */
 } cbi_offer_kind;
 
 typedef struct cbi_snapshot {

@@ -8,7 +8,22 @@ const char *cbi_space_kind_text(cb_space_kind kind) {
     return kind == CB_SPACE_ARMS     ? "unrelated arms"
            : kind == CB_SPACE_POINTS ? "actions with coordinates"
            : kind == CB_SPACE_BOX    ? "a box"
-                                     : "a price";
+           : kind == CB_SPACE_PRICE  ? "a price"
+                                     : "knobs";
+}
+
+cb_status cbi_space_check_ready(const cb_space *space) {
+    CBI_REQUIRE(space);
+    return space->shape.kind == CB_SPACE_KNOBS && !space->knobs
+               ? CBI_FAIL(CB_ERROR_ARGUMENT, "the space has no knobs yet; add them first")
+               : CB_OK;
+}
+
+/* The length of each row of bounds. Knobs have room for all that may be added. */
+static size_t bounds_length(const cbi_shape *shape) {
+    return shape->kind == CB_SPACE_KNOBS ? CB_MAX_KNOBS
+           : cbi_is_continuous(shape)    ? shape->action_dim
+                                         : 0;
 }
 
 enum { LONGEST_DIM_TEXT = 24 };
@@ -44,12 +59,13 @@ static size_t transfer_dim(cbi_archive *archive, size_t dim, const char *what) {
 
 void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
     size_t kind = (size_t)shape->kind;
-    cbi_archive_size(archive, &kind, CB_SPACE_PRICE, "kind of space");
+    cbi_archive_size(archive, &kind, CB_SPACE_KNOBS, "kind of space");
     size_t context_dim = transfer_dim(archive, cbi_given_context_dim(shape), "context_dim");
     size_t action_dim = transfer_dim(archive, cbi_given_action_dim(shape), "action_dim");
     cbi_archive_check(archive,
                       kind != CB_SPACE_NONE && (kind == CB_SPACE_ARMS) == (action_dim == 0) &&
-                          (kind == CB_SPACE_POINTS || action_dim != CB_RECORD),
+                          (kind == CB_SPACE_POINTS || action_dim != CB_RECORD) &&
+                          (kind != CB_SPACE_KNOBS || action_dim <= CB_MAX_KNOBS),
                       "kind of space");
     if (archive->reading) {
         *shape = cbi_shape_of((cb_space_kind)kind, context_dim, action_dim);
@@ -57,10 +73,12 @@ void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape) {
 }
 
 cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
-    bool arms = shape.kind == CB_SPACE_ARMS, box = cbi_is_continuous(&shape);
+    bool arms = shape.kind == CB_SPACE_ARMS, box = !cbi_has_arms(&shape);
+    bool knobs = shape.kind == CB_SPACE_KNOBS;
+    size_t length = bounds_length(&shape);
     CBI_TRY(cbi_check_size("context_dim", shape.context_dim, 0, CB_MAX_DIM));
-    CBI_TRY(cbi_check_size("action_dim", shape.action_dim, arms || shape.record_action ? 0 : 1,
-                           CB_MAX_DIM));
+    CBI_TRY(cbi_check_size("action_dim", shape.action_dim,
+                           arms || knobs || shape.record_action ? 0 : 1, CB_MAX_DIM));
     if (shape.record_action && arm_count > 0) {
         return CBI_FAIL(CB_ERROR_ARGUMENT,
                         "point_count is %zu; it must be 0 where candidates are records", arm_count);
@@ -76,15 +94,15 @@ cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out) {
     space->shape = shape;
     space->live_count = space->arm_count = arm_count;
     space->catalogue = cbi_catalogue_create(arm_count, shape.action_dim);
-    space->lower = box ? cbi_allocate(CBI_BOX_ROWS * shape.action_dim, sizeof(double)) : NULL;
+    space->lower = box ? cbi_allocate(CBI_BOX_ROWS * length, sizeof(double)) : NULL;
     if (!space->catalogue || (box && !space->lower)) {
         cb_space_destroy(space);
         return CB_ERROR_MEMORY;
     }
     if (box) {
-        space->upper = space->lower + shape.action_dim;
-        space->start = space->upper + shape.action_dim;
-        space->scale = space->start + shape.action_dim;
+        space->upper = space->lower + length;
+        space->start = space->upper + length;
+        space->scale = knobs ? NULL : space->start + length;
     }
     *out = space;
     return CB_OK;
@@ -116,6 +134,7 @@ cb_status cb_space_create_points(size_t context_dim, size_t action_dim, const do
 void cb_space_destroy(cb_space *space) {
     if (space) {
         cbi_catalogue_hold(&space->catalogue, NULL);
+        cbi_knob_table_hold(&space->knob_table, NULL);
         cbi_labels_release(&space->labels);
         free(space->live);
         free(space->lower);
@@ -132,12 +151,16 @@ cb_status cbi_space_list_live(cb_space *space, const size_t *live) {
 }
 
 cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
+    CBI_TRY(cbi_space_check_ready(space));
     cb_space *copy = NULL;
     size_t arm_count = space->arm_count, action_dim = space->shape.action_dim;
     CBI_TRY(cbi_space_create(space->shape, arm_count, &copy));
     cbi_copy(copy->catalogue->points, space->catalogue->points, arm_count * action_dim);
     if (copy->lower) {
-        cbi_copy(copy->lower, space->lower, CBI_BOX_ROWS * action_dim);
+        cbi_copy(copy->lower, space->lower, CBI_BOX_ROWS * bounds_length(&space->shape));
+    }
+    if (space->knob_table) {
+        cbi_space_take_knobs(copy, space->knob_table);
     }
     copy->has_start = space->has_start;
     copy->live_count = space->live_count;
@@ -227,7 +250,9 @@ const double *cb_space_point(const cb_space *space, size_t arm) {
 }
 
 size_t cbi_space_memory(const cb_space *space) {
-    size_t rows = space->lower ? CBI_BOX_ROWS : space->catalogue->capacity;
-    return sizeof *space + sizeof *space->catalogue + cbi_labels_memory(&space->labels) +
-           rows * space->shape.action_dim * sizeof(double) + space->live_capacity * sizeof(size_t);
+    size_t values = CBI_BOX_ROWS * bounds_length(&space->shape) +
+                    space->catalogue->capacity * space->shape.action_dim;
+    return sizeof *space + sizeof *space->catalogue + values * sizeof(double) +
+           cbi_knob_table_memory(space->knob_table) + cbi_labels_memory(&space->labels) +
+           space->live_capacity * sizeof(size_t);
 }

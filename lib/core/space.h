@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/catalogue.h"
+#include "core/knobs.h"
 #include "core/labels.h"
 
 /* What a decision, a log and a policy must have in common. */
@@ -45,8 +46,10 @@ struct cb_space {
     size_t arm_count;
     size_t *live; /* the arms not retired, ascending; NULL until one is */
     size_t live_count, live_capacity;
-    double *lower, *upper, *start, *scale; /* of a box or a price, in one block */
+    double *lower, *upper, *start, *scale; /* in one block; knobs have no scale, and arms none */
     bool has_start;                        /* the host gave it */
+    cbi_knob_table *knob_table;            /* NULL but in a space that has knobs */
+    const cbi_knob *knobs;                 /* its rows, action_dim of them */
     cbi_labels labels;
 };
 
@@ -55,12 +58,21 @@ static inline bool cbi_is_continuous(const cbi_shape *shape) {
     return shape->kind == CB_SPACE_BOX || shape->kind == CB_SPACE_PRICE;
 }
 
+/* Actions come from a list, the space's or a call's. A price has one only with a ladder on offer.
+ */
+static inline bool cbi_has_arms(const cbi_shape *shape) {
+    return shape->kind == CB_SPACE_ARMS || shape->kind == CB_SPACE_POINTS;
+}
+
+/* Refuses NULL, and a space of knobs that has none yet. */
+cb_status cbi_space_check_ready(const cb_space *space);
+
 /* Fails with both shapes described. The names are as in "decision" and "policy". */
 cb_status cbi_shape_check(const cbi_shape *shape, const char *name, const cbi_shape *expected,
                           const char *expected_name);
 void cbi_shape_transfer(cbi_archive *archive, cbi_shape *shape);
 
-/* "unrelated arms", "actions with coordinates", "a box" or "a price". */
+/* "unrelated arms", "actions with coordinates", "a box", "a price" or "knobs". */
 const char *cbi_space_kind_text(cb_space_kind kind);
 
 /* An empty space of this shape, with its catalogue and its box for the caller to fill. */

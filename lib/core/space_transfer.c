@@ -48,6 +48,13 @@ void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
         !*space) {
         return;
     }
+    if (shape.kind == CB_SPACE_KNOBS) {
+        if (archive->reading) {
+            (*space)->shape.action_dim = 0;
+        }
+        cbi_knobs_transfer(archive, *space, shape.action_dim);
+        return;
+    }
     if (cbi_is_continuous(&shape)) {
         transfer_box(archive, *space);
         cbi_archive_check(archive,

@@ -37,6 +37,9 @@ void cb_table_destroy(cb_table *table) {
     for (size_t i = 0; i < table->field_count; i++) {
         cbi_table_release_field(&table->fields[i]);
     }
+    for (size_t i = 0; i < table->outcome_count; i++) {
+        free(table->outcomes[i].values);
+    }
     free(table->fields);
     free(table->offer_starts);
     free(table->offered);
@@ -53,7 +56,7 @@ size_t cbi_column_width(const cbi_shape *shape, cb_column column) {
     case CB_COLUMN_BASELINE_ACTION:
         return shape->action_dim;
     case CB_COLUMN_RANGE:
-        return cbi_is_continuous(shape) ? 2 * shape->action_dim : 0;
+        return cbi_has_arms(shape) ? 0 : 2 * shape->action_dim;
     case CB_COLUMN_PAYOFF:
         return shape->kind == CB_SPACE_PRICE ? 2 : 0;
     case CB_COLUMN_HOLDOUT:
@@ -114,8 +117,9 @@ cb_status cbi_table_check_starts(const cb_table *table, const size_t *starts) {
 
 static cb_status check_offers(const cb_table *table, const size_t *starts, const size_t *arms,
                               size_t candidate_count) {
-    if (!table->space || cbi_is_continuous(&table->shape) ||
-        (candidate_count > 0 && table->shape.kind != CB_SPACE_POINTS)) {
+    bool takes_candidates =
+        table->shape.kind == CB_SPACE_POINTS || table->shape.kind == CB_SPACE_PRICE;
+    if (!table->space || !(candidate_count > 0 ? takes_candidates : cbi_has_arms(&table->shape))) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "such offers are unsupported in this table, for %s",
                         cbi_space_kind_text(table->shape.kind));
     }

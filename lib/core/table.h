@@ -20,6 +20,16 @@ typedef struct cbi_table_field {
     cbi_words hashes; /* within a row, ascending and distinct */
 } cbi_table_field;
 
+/* Each outcome may be both given and known, and a part of the reward known too. */
+enum { CBI_MOST_TABLE_OUTCOMES = 2 * CB_MAX_LIMITS + 1 };
+
+typedef struct cbi_table_outcome {
+    char name[CB_MAX_OUTCOME_LENGTH + 1]; /* empty for the reward */
+    bool is_known;
+    double *values; /* rows x width */
+    size_t width;
+} cbi_table_outcome;
+
 struct cb_table {
     cb_space *space; /* NULL in a table of candidates */
     cbi_shape shape;
@@ -29,6 +39,8 @@ struct cb_table {
     size_t field_count, field_capacity;
     size_t *offer_starts, *offered;
     cb_table *candidates;
+    cbi_table_outcome outcomes[CBI_MOST_TABLE_OUTCOMES];
+    size_t outcome_count;
 };
 
 /* 0 for a column that this shape cannot have. */
@@ -51,6 +63,13 @@ cb_status cbi_table_keep_field(cb_table *table, const char *name, cbi_table_fiel
 /* The index of the field with this key, or else of where it would go. */
 size_t cbi_table_place_of(const cb_table *table, uint64_t key);
 
+/* NULL for none. */
+cbi_table_outcome *cbi_table_find_outcome(cb_table *table, const char *name, bool is_known);
+
+/* Adds a column, or gives one this width. Values that it did not have are NaN. */
+cb_status cbi_table_open_outcome(cb_table *table, const char *name, bool is_known, size_t width,
+                                 cbi_table_outcome **out);
+
 /* One row, as the offers that stand in a decision. */
 typedef struct cbi_row {
     const cb_table *table;
@@ -70,5 +89,8 @@ cb_status cbi_table_visit(const cb_table *table, const cbi_shape *shape, const c
 /* Each makes a round in the row's decision: of this arm or candidate, and of the row's own. */
 cb_status cbi_row_set_arm(const cbi_row *row, size_t arm);
 cb_status cbi_row_describe(const cbi_row *row);
+
+/* Offers the row's known values, or else gives its outcomes to the round that is described. */
+cb_status cbi_row_give_outcomes(const cbi_row *row, bool known);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/log.h"
+#include "core/outcomes.h"
 #include "core/table.h"
 
 static void fill_with_nan(double *values, size_t count) {
@@ -78,13 +79,27 @@ static void sum_counts(cb_table *table) {
     }
 }
 
+static cb_status put_outcomes(cb_table *table, size_t row, const cbi_snapshot *rows,
+                              bool is_known) {
+    const cbi_named_row *named = NULL;
+    for (size_t i = 0; (named = cbi_named_row_at(rows, i)); i++) {
+        size_t count = (size_t)named->count;
+        cbi_table_outcome *column = cbi_table_find_outcome(table, named->name, is_known);
+        if (!column || column->width < count) {
+            CBI_TRY(cbi_table_open_outcome(table, named->name, is_known, count, &column));
+        }
+        cbi_copy(column->values + row * column->width, named->values, count);
+    }
+    return CB_OK;
+}
+
 static cb_status put_round(cb_table *table, const cb_log *log, size_t row) {
     const cbi_round *round = &log->entries[row].round;
     const double *context = cbi_log_values(log, row), *action = context + log->shape.context_dim;
     const double holdout[] = {round->holdout, round->is_held_out};
     size_t baseline = cbi_baseline_arm(round->baseline);
     bool has_probability = round->probability_kind != CB_PROBABILITY_NONE;
-    bool has_range = round->offer && cbi_is_continuous(&log->shape);
+    bool has_range = round->offer && !cbi_has_arms(&log->shape) && !cbi_is_ladder(round->offer);
     CBI_TRY(round->record ? put_record(table, row, cbi_snapshot_record(round->record, 0)) : CB_OK);
     CBI_TRY(put(table, CB_COLUMN_CONTEXT, row, context));
     CBI_TRY(put_if(round->arm != SIZE_MAX, table, CB_COLUMN_ARM, row, (double)round->arm));
@@ -99,6 +114,8 @@ static cb_status put_round(cb_table *table, const cb_log *log, size_t row) {
     CBI_TRY(put(table, CB_COLUMN_RANGE, row, has_range ? round->offer->data : NULL));
     CBI_TRY(put_if(baseline != SIZE_MAX, table, CB_COLUMN_BASELINE_ARM, row, (double)baseline));
     CBI_TRY(put(table, CB_COLUMN_BASELINE_ACTION, row, cbi_baseline_action(round->baseline)));
+    CBI_TRY(put_outcomes(table, row, round->known, true));
+    CBI_TRY(put_outcomes(table, row, round->outcomes, false));
     return put(table, CB_COLUMN_HOLDOUT, row, round->holdout > 0 ? holdout : NULL);
 }
 
@@ -117,7 +134,8 @@ static cb_status count_offers(const cb_log *log, size_t *starts) {
             return CBI_FAIL(CB_ERROR_LIMIT, "the log's offers passed %d values before round %zu",
                             CB_MAX_VALUES, row);
         }
-        with_candidates += offer && offer->kind != CBI_OFFER_ARMS;
+        with_candidates += cbi_has_arms(&log->shape) ? offer && offer->kind != CBI_OFFER_ARMS
+                                                     : cbi_is_ladder(offer);
         starts[row + 1] = starts[row] + (offer ? offer->count : 0);
         CBI_TRY(
             cbi_check_size("the number of actions on offer", starts[row + 1], 0, CB_MAX_VALUES));
@@ -170,6 +188,14 @@ static cb_status put_offers(cb_table *table, const cb_log *log) {
     return status == CB_OK && table->candidates ? put_candidates(table->candidates, log) : status;
 }
 
+static bool has_ladders(const cb_log *log) {
+    bool found = false;
+    for (size_t row = 0; row < log->size && !found; row++) {
+        found = cbi_is_ladder(log->entries[row].round.offer);
+    }
+    return found;
+}
+
 static cb_status put_log(cb_table *table, const cb_log *log) {
     CBI_TRY(cbi_shape_check(&log->shape, "log", &table->shape, "space"));
     for (size_t row = 0; row < log->size; row++) {
@@ -179,7 +205,7 @@ static cb_status put_log(cb_table *table, const cb_log *log) {
             return status;
         }
     }
-    CBI_TRY(cbi_is_continuous(&log->shape) ? CB_OK : put_offers(table, log));
+    CBI_TRY(cbi_has_arms(&log->shape) || has_ladders(log) ? put_offers(table, log) : CB_OK);
     sum_counts(table);
     sum_counts(table->candidates);
     return CB_OK;

@@ -134,6 +134,7 @@ static cb_status offer_actions(reader *self) {
     const double *range = cell(table, CB_COLUMN_RANGE, row->index);
     if (range) {
         size_t dim = table->shape.action_dim;
+        row->offer_count = 0;
         return cb_decision_offer_range(row->decision, range, range + dim, dim);
     }
     const size_t *starts = table->offer_starts ? table->offer_starts + row->index : NULL;
@@ -177,6 +178,7 @@ static cb_status read_row(reader *self) {
     CBI_TRY(offer_context(self));
     CBI_TRY(offer_actions(self));
     CBI_TRY(offer_payoff(&self->row));
+    CBI_TRY(cbi_row_give_outcomes(&self->row, true));
     return offer_baseline(&self->row);
 }
 
@@ -264,7 +266,9 @@ cb_status cbi_row_describe(const cbi_row *row) {
 static cb_status set_probability(const cbi_row *row, double probability) {
     const double *given = cell(row->table, CB_COLUMN_PROBABILITY_KIND, row->index);
     size_t kind =
-        cbi_is_continuous(&row->table->shape) ? CB_PROBABILITY_DENSITY : CB_PROBABILITY_EXACT;
+        cbi_is_continuous(&row->table->shape) && !cbi_is_ladder(row->decision->round.offer)
+            ? CB_PROBABILITY_DENSITY
+            : CB_PROBABILITY_EXACT;
     CBI_TRY(given ? read_index("the probability's kind", *given, &kind) : CB_OK);
     return cb_decision_set_probability(row->decision, probability, (cb_probability_kind)kind);
 }
@@ -285,6 +289,7 @@ static cb_status add_row(const cbi_row *row, void *log) {
     CBI_TRY(probability ? set_probability(row, *probability) : CB_OK);
     CBI_TRY(weight ? cb_decision_set_weight(row->decision, *weight) : CB_OK);
     CBI_TRY(holdout ? cb_decision_set_holdout(row->decision, holdout[0], holdout[1] == 1) : CB_OK);
+    CBI_TRY(cbi_row_give_outcomes(row, false));
     return cb_log_add(log, row->decision, *reward);
 }
 

@@ -11,7 +11,7 @@
 
 static const cbi_env_kind *const kinds[] = {
     &cbi_planar,     &cbi_soccer,        &cbi_reach,  &cbi_two_peaks,  &cbi_bump,
-    &cbi_chessboard, &cbi_step_diagonal, &cbi_market, &cbi_controller,
+    &cbi_chessboard, &cbi_step_diagonal, &cbi_market, &cbi_controller, &cbi_wheel,
 };
 
 enum { KIND_COUNT = sizeof kinds / sizeof(const cbi_env_kind *) };

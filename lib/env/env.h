@@ -39,7 +39,7 @@ typedef struct cbi_env_kind {
 
 extern const cbi_env_kind cbi_planar, cbi_soccer, cbi_reach, cbi_two_peaks;
 extern const cbi_env_kind cbi_bump, cbi_chessboard, cbi_step_diagonal;
-extern const cbi_env_kind cbi_market, cbi_controller;
+extern const cbi_env_kind cbi_market, cbi_controller, cbi_wheel;
 
 /* The context callback of a built-in environment whose contexts are uniform on [0, 1). */
 static inline void cbi_env_unit_context(void *user, uint64_t draw, double *context) {

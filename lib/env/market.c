@@ -2,8 +2,8 @@
  * logistic around a centre that the context sets. */
 #include <math.h>
 
+#include "engine/likelihood.h"
 #include "env/env.h"
-#include "model/likelihood.h"
 
 static const double LOWEST_PRICE = 5, HIGHEST_PRICE = 200, SPREAD = 0.15;
 

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "core/outcomes.h"
+#include "policy/policy.h"
+
 cb_status cbi_candidates_init(cbi_candidates *self, const cb_log *log, const cb_space *space) {
     *self = (cbi_candidates){.log = log, .space = space};
     return cb_decision_create(space, &self->decision);
@@ -80,13 +83,31 @@ static cb_status resolve_offer(cbi_candidates *self, const cbi_round *round) {
     return cbi_offer_resolve(self->decision, self->space, &self->offer);
 }
 
+/* The target may have other limits than the logger, and may lack the logger's baseline. */
+static cb_status withdraw_foreign(cbi_candidates *self, const cbi_round *round) {
+    const char *name = NULL;
+    for (size_t i = 0; self->policy && (name = cbi_outcome_name(round->known, i)); i++) {
+        if (!cbi_has_limit(self->policy, name)) {
+            CBI_TRY(cb_decision_offer_known(self->decision, name, NULL, 0));
+        }
+    }
+    if (self->policy && !cbi_policy_algorithm(self->policy)->set_limit) {
+        cbi_snapshot_hold(&self->decision->known.current, NULL);
+    }
+    if (cbi_offer_check_baseline(&self->offer, self->space, round->baseline) != CB_OK) {
+        cbi_snapshot_hold(&self->decision->baseline.current, NULL);
+    }
+    return CB_OK;
+}
+
 cb_status cbi_candidates_open(cbi_candidates *self, size_t index) {
     const cb_log *log = self->log;
     CBI_TRY(cbi_log_restore(log, index, self->decision));
-    CBI_TRY(cbi_is_continuous(&log->shape) ? CB_OK : check_arm(self, index));
+    CBI_TRY(cbi_has_arms(&log->shape) ? check_arm(self, index) : CB_OK);
     self->context = log->shape.record_context ? NULL : cbi_log_values(log, index);
     self->context_dim = cbi_given_context_dim(&log->shape);
     cb_status status = resolve_offer(self, &log->entries[index].round);
+    status = status == CB_OK ? withdraw_foreign(self, &log->entries[index].round) : status;
     if (status != CB_OK) {
         cbi_prefix_error("round %zu of the log", index);
     }

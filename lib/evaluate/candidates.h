@@ -2,13 +2,16 @@
 #ifndef CBI_EVALUATE_CANDIDATES_H
 #define CBI_EVALUATE_CANDIDATES_H
 
+#include <cbandit/policy.h>
+
 #include "core/log.h"
 #include "core/offer.h"
 
 typedef struct cbi_candidates {
     const cb_log *log;
-    const cb_space *space; /* the target's */
-    cb_decision *decision; /* offers the candidates */
+    const cb_space *space;   /* the target's */
+    const cb_policy *policy; /* the target, where that is one */
+    cb_decision *decision;   /* offers the candidates */
 
     /* The round that is open, with its context as the public calls take it. */
     const double *context;

@@ -56,11 +56,26 @@
  * estimate. */
 #define CBI_LIFT_ERROR_SHARE 0.6
 
-/* The reward model: sweeps of coordinate descent, after which the intervals no longer narrow; rows
- * that the scaler is offered; and values in a fold's training rows, and in its arms' weights. */
-#define CBI_REWARD_SWEEPS 4
-#define CBI_REWARD_SCALER_ROWS ((size_t)2048)
-#define CBI_REWARD_MOST_VALUES ((size_t)1 << 22)
+/* A model of rewards or of probabilities learns on one fold of the rounds to predict the other. */
+#define CBI_FOLDS ((size_t)2)
+
+/* The reward model: the rounds that a fold learns from, and how many times more it has at each
+ * refit than at the one before. Both only bound the time. The first refit comes early, as it tells
+ * the learner the rewards' unit. */
+#define CBI_REWARD_ROUNDS ((size_t)20000)
+#define CBI_REWARD_FIRST_REFIT ((size_t)2)
+#define CBI_REWARD_REFIT_GROWTH ((size_t)8)
+
+/* The last of so many parts of those rounds is predicted before it is learned, to show how far the
+ * predictions can be trusted. */
+#define CBI_REWARD_TRIAL_DIVISOR ((size_t)4)
+
+/* Averaging the reward model over a target's play: the predictions for a whole log, and the fewest
+ * and the most for a round, among arms and in a range. */
+#define CBI_REWARD_PREDICTIONS ((size_t)1 << 20)
+#define CBI_FEWEST_DRAWS ((size_t)2)
+#define CBI_MOST_ARM_DRAWS ((size_t)32)
+#define CBI_MOST_RANGE_DRAWS ((size_t)4)
 
 /* Estimating probabilities: the rounds that a fold learns from; the scores of a position, and the
  * fewest and most candidates of a round that are scored beside the logged one. All only bound the

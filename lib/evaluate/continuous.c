@@ -18,31 +18,33 @@ static cb_status open_round(cbi_judge *self, size_t index) {
     return cbi_candidates_open(&self->candidates, index);
 }
 
-/* The density at the logged action of uniform play over the round's range or, with a `centre`, over
- * the part of it within the smoothing of that. */
-static double uniform_density(const cbi_judge *self, size_t index, const double *centre) {
+/* Uniform play over the round's range or, with a `centre`, over the part of it within the smoothing
+ * of that. */
+static cb_status consider_range(cbi_judge *self, size_t index, const double *centre,
+                                cbi_weighted_round *round) {
     const cb_space *box = self->space;
     const double *action = logged_action(self, index);
-    double density = 1;
-    for (size_t i = 0; i < box->shape.action_dim; i++) {
-        double low = cbi_offer_clip(&self->candidates.offer, box, i, -INFINITY);
-        double high = cbi_offer_clip(&self->candidates.offer, box, i, INFINITY);
+    size_t dim = box->shape.action_dim;
+    CBI_TRY(cbi_array_reserve(&self->range, 3 * dim));
+    double *lower = self->range.data, *upper = lower + dim, density = 1;
+    bool holds_action = true;
+    for (size_t i = 0; i < dim; i++) {
+        lower[i] = cbi_offer_clip(&self->candidates.offer, box, i, -INFINITY);
+        upper[i] = cbi_offer_clip(&self->candidates.offer, box, i, INFINITY);
         if (centre) {
-            low = fmax(low, centre[i] - self->smoothing * box->scale[i]);
-            high = fmin(high, centre[i] + self->smoothing * box->scale[i]);
+            lower[i] = fmax(lower[i], centre[i] - self->smoothing * box->scale[i]);
+            upper[i] = fmin(upper[i], centre[i] + self->smoothing * box->scale[i]);
         }
-        if (action[i] < low || action[i] > high) {
-            return 0;
-        }
-        density /= high > low ? high - low : 1;
+        holds_action &= action[i] >= lower[i] && action[i] <= upper[i];
+        density /= upper[i] > lower[i] ? upper[i] - lower[i] : 1;
     }
-    return density;
+    round->target = holds_action ? density : 0;
+    return cbi_mean_over_range(self, index, lower, upper, upper + dim, &round->target_mean);
 }
 
 cb_status cbi_consider_uniform_box(cbi_judge *self, size_t index, cbi_weighted_round *round) {
     CBI_TRY(open_round(self, index));
-    round->target = uniform_density(self, index, NULL);
-    return CB_OK;
+    return consider_range(self, index, NULL, round);
 }
 
 /* No logged action equals the policy's best, so that is spread (Kallus and Zhou, 2018). */
@@ -50,8 +52,7 @@ cb_status cbi_consider_smoothed(cbi_judge *self, size_t index, cbi_weighted_roun
     CBI_TRY(open_round(self, index));
     cbi_candidates *at = &self->candidates;
     CBI_TRY(cb_policy_exploit(self->policy, at->context, at->context_dim, at->decision));
-    round->target = uniform_density(self, index, cb_decision_action(at->decision));
-    return CB_OK;
+    return consider_range(self, index, cb_decision_action(at->decision), round);
 }
 
 cb_status cbi_consider_baseline_action(cbi_judge *self, size_t index, cbi_weighted_round *round) {
@@ -60,8 +61,7 @@ cb_status cbi_consider_baseline_action(cbi_judge *self, size_t index, cbi_weight
     }
     CBI_TRY(open_round(self, index));
     const double *action = cbi_baseline_action(self->log->entries[index].round.baseline);
-    round->target = action ? uniform_density(self, index, action) : 0;
-    return CB_OK;
+    return action ? consider_range(self, index, action, round) : CB_OK;
 }
 
 cb_status cbi_consider_density(cbi_judge *self, size_t index, cbi_weighted_round *round) {

@@ -60,18 +60,9 @@ static cb_status open_position(cbi_judge *self, size_t index, pick *choose) {
 
 cb_status cbi_consider_uniform_arms(cbi_judge *self, size_t index, cbi_weighted_round *round) {
     CBI_TRY(open_position(self, index, NULL));
-    const cbi_offer *offer = &self->candidates.offer;
-    double share = 1 / (double)offer->count;
+    double share = 1 / (double)self->candidates.offer.count;
     round->target = self->candidates.logged_arm == SIZE_MAX ? 0 : share;
-    if (offer->fixed && offer->count == self->space->live_count) {
-        round->target_mean = cbi_reward_model_blend_mean(&self->model);
-        return CB_OK;
-    }
-    round->target_mean = 0;
-    for (size_t i = 0; i < offer->count; i++) {
-        round->target_mean += share * cbi_reward_model_mean(&self->model, cbi_offer_arm(offer, i));
-    }
-    return CB_OK;
+    return cbi_mean_over_offer(self, index, NULL, &round->target_mean);
 }
 
 cb_status cbi_consider_exploring(cbi_judge *self, size_t index, cbi_weighted_round *round) {
@@ -80,13 +71,7 @@ cb_status cbi_consider_exploring(cbi_judge *self, size_t index, cbi_weighted_rou
     const cbi_candidates *left = &self->candidates;
     const double *chances = self->distribution.data;
     round->target = left->logged_arm == SIZE_MAX ? 0 : chances[left->logged_arm];
-    round->target_mean = 0;
-    for (size_t arm = 0; arm < left->offer.arm_count; arm++) {
-        if (chances[arm] > 0) {
-            round->target_mean += chances[arm] * cbi_reward_model_mean(&self->model, arm);
-        }
-    }
-    return CB_OK;
+    return cbi_mean_over_offer(self, index, chances, &round->target_mean);
 }
 
 static cb_status consider_choice(cbi_judge *self, size_t index, cbi_weighted_round *round,
@@ -95,8 +80,8 @@ static cb_status consider_choice(cbi_judge *self, size_t index, cbi_weighted_rou
     CBI_TRY(open_position(self, index, choose));
     CBI_TRY(choose(self, &arm));
     round->target = arm == self->candidates.logged_arm;
-    round->target_mean = cbi_reward_model_mean(&self->model, arm);
-    return CB_OK;
+    return cbi_reward_of_arm(&self->model, index, arm, self->candidates.offer.fixed,
+                             &round->target_mean);
 }
 
 cb_status cbi_consider_greedy(cbi_judge *self, size_t index, cbi_weighted_round *round) {
@@ -111,8 +96,7 @@ cb_status cbi_consider_learner(cbi_judge *self, size_t index, cbi_weighted_round
 cb_status cbi_consider_arm(cbi_judge *self, size_t index, cbi_weighted_round *round) {
     CBI_TRY(cbi_candidates_open(&self->candidates, index));
     round->target = self->candidates.offer.fixed && self->arm == self->candidates.logged_arm;
-    round->target_mean = cbi_reward_model_mean(&self->model, self->arm);
-    return CB_OK;
+    return cbi_reward_of_arm(&self->model, index, self->arm, true, &round->target_mean);
 }
 
 /* Each round of a slate has its own baseline, whatever stands above it. */
@@ -125,6 +109,6 @@ cb_status cbi_consider_baseline(cbi_judge *self, size_t index, cbi_weighted_roun
         arm = candidate == SIZE_MAX ? SIZE_MAX : cbi_offer_arm(&self->candidates.offer, candidate);
     }
     round->target = arm == logged->arm;
-    round->target_mean = cbi_reward_model_mean(&self->model, arm);
-    return CB_OK;
+    return cbi_reward_of_arm(&self->model, index, arm, self->candidates.offer.fixed,
+                             &round->target_mean);
 }

@@ -32,7 +32,7 @@ static double payoff_of(const cb_log *log, size_t index) {
 /* Among densities, the rule's action has a chance of its own, and no target but the rule plays it.
  */
 static bool is_held_out_point(const cb_log *log, size_t index) {
-    return cbi_is_continuous(&log->shape) && log->entries[index].round.is_held_out;
+    return cbi_log_is_continuous(log) && log->entries[index].round.is_held_out;
 }
 
 static cb_status read_rounds(cbi_judge *self) {
@@ -60,14 +60,14 @@ static cb_status read_rounds(cbi_judge *self) {
     if (self->is_logger) {
         return CB_OK;
     }
-    if (unknown == log->size && self->candidates.decision && !cbi_is_continuous(&log->shape)) {
+    if (unknown == log->size && self->candidates.decision && cbi_has_arms(&log->shape)) {
         cbi_warn(&self->findings,
                  "the log has no probabilities, so they are estimated from its contexts: this "
                  "assumes that the logger saw nothing else that bears on the reward (no hidden "
                  "confounding), and the intervals do not allow for it");
         return cbi_estimate_probabilities(&self->candidates, self->rounds);
     }
-    if (unknown > 0 && cbi_is_continuous(&log->shape)) {
+    if (unknown > 0 && cbi_log_is_continuous(log)) {
         return CBI_FAIL(
             CB_ERROR_ARGUMENT,
             "round %zu of the log has no probability, and densities are not estimated; "
@@ -78,7 +78,7 @@ static cb_status read_rounds(cbi_judge *self) {
         return CBI_FAIL(CB_ERROR_ARGUMENT,
                         "round %zu of the log has no probability; give it one with "
                         "cb_decision_set_probability. They are estimated only where no round has "
-                        "one, and the target is a policy or uniform play",
+                        "one, among arms or candidates, and the target is a policy or uniform play",
                         first_unknown);
     }
     self->is_conditional = is_whole && conditional > 0 && conditional == below_top;
@@ -93,23 +93,47 @@ static cb_status read_rounds(cbi_judge *self) {
     return CB_OK;
 }
 
+/* What the target would show here after other items is not known, so both means are those of
+ * uniform play, which no logged action bears on. */
+static cb_status consider_below_top(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    double above = self->rounds[index - 1].target;
+    CBI_TRY(above > 0 ? self->consider(self, index, round) : CB_OK);
+    round->target *= above;
+    if (self->model.actions && !cbi_log_is_continuous(self->log)) {
+        CBI_TRY(cbi_candidates_open(&self->candidates, index));
+        CBI_TRY(cbi_mean_over_offer(self, index, NULL, &round->target_mean));
+    }
+    round->logged_mean = round->target_mean;
+    return CB_OK;
+}
+
+static cb_status consider_round(cbi_judge *self, size_t index, cbi_weighted_round *round) {
+    bool sees_actions = self->model.actions != NULL;
+    if (self->is_logger) {
+        return self->consider(self, index, round);
+    }
+    if (!sees_actions) {
+        CBI_TRY(cbi_reward_of_logged(&self->model, index, &round->target_mean));
+        round->logged_mean = round->target_mean;
+    }
+    if (is_held_out_point(self->log, index)) {
+        CBI_TRY(sees_actions ? self->consider(self, index, round) : CB_OK);
+        round->target = self->plays_holdout;
+        return CB_OK;
+    }
+    if (self->is_conditional && round->continues_slate) {
+        return consider_below_top(self, index, round);
+    }
+    CBI_TRY(self->consider(self, index, round));
+    return sees_actions && round->target > 0
+               ? cbi_reward_of_logged(&self->model, index, &round->logged_mean)
+               : CB_OK;
+}
+
 static cb_status weigh_round(cbi_judge *self, size_t index) {
     cbi_weighted_round *round = &self->rounds[index];
     round->target = 0;
-    cbi_reward_model_open(&self->model, self->log, index);
-    round->target_mean = self->model.shared_mean;
-    round->logged_mean = cbi_reward_model_mean(&self->model, self->log->entries[index].round.arm);
-    if (is_held_out_point(self->log, index) && !self->is_logger) {
-        round->target = self->plays_holdout;
-    } else if (self->is_conditional && round->continues_slate) {
-        double above = self->rounds[index - 1].target;
-        CBI_TRY(above > 0 ? self->consider(self, index, round) : CB_OK);
-        round->target *= above;
-        /* What the target would show here after other items is not known. */
-        round->target_mean = round->logged_mean = self->model.shared_mean;
-    } else {
-        CBI_TRY(self->consider(self, index, round));
-    }
+    CBI_TRY(consider_round(self, index, round));
     round->weight = round->target > 0 ? round->target / round->logger : 0;
     if (!(round->weight <= CB_MAX_MAGNITUDE)) {
         return CBI_FAIL(CB_ERROR_LIMIT,
@@ -127,19 +151,44 @@ cb_status cbi_judge_walk(cbi_judge *self, size_t start) {
     return CB_OK;
 }
 
+/* A chance and a density are judged by different targets. */
+static cb_status check_ladders(const cb_log *log) {
+    for (size_t i = 1; i < log->size; i++) {
+        if (cbi_is_ladder(log->entries[i].round.offer) !=
+            cbi_is_ladder(log->entries[0].round.offer)) {
+            return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                            "of rounds 0 and %zu of the log only one had a ladder, which is "
+                            "unsupported; judge those with a ladder and those without apart",
+                            i);
+        }
+    }
+    return CB_OK;
+}
+
+/* The reward model may see actions only where it can be averaged over the target's. A target that
+ * gives no more than its probability of the logged action does not allow that. */
+static bool can_average_actions(const cbi_judge *self) {
+    if (!self->space || self->space->knobs) {
+        return false;
+    }
+    return !cbi_log_is_continuous(self->log) ||
+           (self->consider != cbi_consider_density && !self->plays_holdout);
+}
+
 static cb_status weigh_rounds(cbi_judge *self) {
     const cb_log *log = self->log;
     if (self->space) {
+        CBI_TRY(check_ladders(log));
         CBI_TRY(cbi_candidates_init(&self->candidates, log, self->space));
+        self->candidates.policy = self->policy;
     }
     CBI_TRY(read_rounds(self));
-    if (cbi_is_continuous(&log->shape) && !self->is_logger) {
+    if (cbi_log_is_continuous(log) && !self->is_logger) {
         CBI_TRY(cbi_check_densities(log, &self->findings));
     }
-    size_t arm_count = cb_space_arm_count(self->space);
-    CBI_TRY(cbi_reward_model_fit(&self->model, log, arm_count));
-    if (arm_count > 0) {
-        cbi_reward_model_blend(&self->model, self->space->live, self->space->live_count);
+    if (!self->is_logger) {
+        CBI_TRY(cbi_reward_model_fit(&self->model, log, self->rounds,
+                                     can_average_actions(self) ? self->space : NULL));
     }
     return self->consider ? cbi_judge_walk(self, 0) : cbi_replay(self);
 }
@@ -153,6 +202,7 @@ cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out) {
     cbi_reward_model_release(&self->model);
     cbi_candidates_release(&self->candidates);
     cbi_array_release(&self->distribution);
+    cbi_array_release(&self->range);
     free(status == CB_OK ? NULL : self->rounds);
     return status;
 }

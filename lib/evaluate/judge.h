@@ -9,8 +9,7 @@
 
 typedef struct cbi_judge cbi_judge;
 
-/* Sets the round's `target`, and may improve on its `target_mean`, which is at first the reward
- * model's shared mean. */
+/* Sets the round's `target`, and its `target_mean` where the reward model sees actions. */
 typedef cb_status cbi_consider(cbi_judge *self, size_t index, cbi_weighted_round *round);
 
 struct cbi_judge {
@@ -34,6 +33,7 @@ struct cbi_judge {
     cbi_reward_model model;
     cbi_candidates candidates;
     cbi_array distribution;
+    cbi_array range; /* of uniform play in a box: its lower and upper ends, and an action there */
     cbi_random random;
     cbi_findings findings;
 };
@@ -44,12 +44,22 @@ cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out);
 /* Weighs every round, from `start`, the top of a slate, and around the end of the log. */
 cb_status cbi_judge_walk(cbi_judge *self, size_t start);
 
+/* target_mean.c. `chances` has one for each arm, or is NULL for uniform play. `action` is scratch.
+ */
+cb_status cbi_mean_over_offer(cbi_judge *self, size_t index, const double *chances, double *mean);
+cb_status cbi_mean_over_range(cbi_judge *self, size_t index, const double *lower,
+                              const double *upper, double *action, double *mean);
+
 /* replay.c */
 cb_status cbi_replay(cbi_judge *self);
 
 /* discrete.c */
 cbi_consider cbi_consider_uniform_arms, cbi_consider_greedy, cbi_consider_exploring,
     cbi_consider_learner, cbi_consider_arm, cbi_consider_baseline;
+
+/* settings.c */
+cbi_consider cbi_consider_uniform_setting, cbi_consider_best_setting, cbi_consider_drawn_setting,
+    cbi_consider_learner_setting, cbi_consider_baseline_setting;
 
 /* continuous.c */
 cbi_consider cbi_consider_uniform_box, cbi_consider_density, cbi_consider_smoothed,

@@ -13,5 +13,7 @@ library_sources += files(
   'reward_model.c',
   'reward_range.c',
   'sample.c',
+  'settings.c',
   'target.c',
+  'target_mean.c',
 )

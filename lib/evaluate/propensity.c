@@ -8,7 +8,6 @@
 #include "core/random.h"
 #include "evaluate/calibration.h"
 #include "evaluate/constants.h"
-#include "evaluate/reward_model.h"
 
 typedef struct placed {
     size_t position, round;

@@ -5,9 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/outcomes.h"
 #include "evaluate/constants.h"
 #include "evaluate/judge.h"
 #include "evaluate/sample.h"
+#include "policy/policy.h"
 
 static cb_status find_replay_share(cbi_judge *self) {
     size_t count = self->log->size;
@@ -24,12 +26,25 @@ static cb_status find_replay_share(cbi_judge *self) {
     return CB_OK;
 }
 
+/* Those of the logged round that the learner has a limit on. */
+static cb_status give_outcomes(cbi_judge *self, size_t index) {
+    const cbi_named_row *row = NULL;
+    for (size_t i = 0; (row = cbi_named_row_at(self->log->entries[index].round.outcomes, i)); i++) {
+        if (cbi_has_limit(self->learner, row->name)) {
+            CBI_TRY(cb_decision_set_outcome(self->candidates.decision, row->name, row->values[0]));
+        }
+    }
+    return CB_OK;
+}
+
 static cb_status consider_and_learn(cbi_judge *self, size_t index, cbi_weighted_round *round) {
-    CBI_TRY(cbi_consider_learner(self, index, round));
+    CBI_TRY(self->space->knobs ? cbi_consider_learner_setting(self, index, round)
+                               : cbi_consider_learner(self, index, round));
     if (round->target == 0 ||
         cbi_random_uniform(&self->random) * round->logger >= self->replay_share * round->copies) {
         return CB_OK;
     }
+    CBI_TRY(give_outcomes(self, index));
     CBI_TRY(cb_policy_learn(self->learner, self->candidates.decision, round->reward));
     self->findings.rounds_learned++;
     return cb_policy_refit_due(self->learner) ? cb_policy_refit(self->learner) : CB_OK;

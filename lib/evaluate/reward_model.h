@@ -2,38 +2,42 @@
 #ifndef CBI_EVALUATE_REWARD_MODEL_H
 #define CBI_EVALUATE_REWARD_MODEL_H
 
+#include <cbandit/policy.h>
+
 #include "core/log.h"
-#include "features/scaler.h"
+#include "evaluate/constants.h"
+#include "evaluate/evaluation.h"
 
-enum { CBI_FOLDS = 2 };
+/* What predicts the rounds of one fold. All of it comes from the other. */
+typedef struct cbi_fold_model {
+    cb_policy *policy;
+    cbi_interval rewards; /* holds every prediction */
+    double mean_reward;   /* stands in where the policy has no prediction */
+    double trust; /* the share that is kept of a prediction's distance from the mean reward */
+} cbi_fold_model;
 
-/* Each fold has weights that all arms share, then a row of differences for each arm and for the
- * blend. All zero is an empty model. */
+/* All zero is an empty model. */
 typedef struct cbi_reward_model {
-    cbi_scaler scaler;
-    size_t arm_count;
-    size_t width;     /* features: 1, the scaled context, then the position */
-    size_t arm_width; /* the first of them, on which arms may differ */
-    double *weights[CBI_FOLDS];
-
-    /* The round that is open. */
-    double *features;
-    const double *arm_weights;
-    double shared_mean;
+    const cb_log *log;
+    const cb_space *actions; /* the target's space, or NULL where the model sees contexts alone */
+    cb_space *space;         /* the policies' */
+    cb_decision *decision;
+    double *row;          /* of the round that the decision is to hold */
+    unsigned char *folds; /* of each round */
+    cbi_fold_model of_fold[CBI_FOLDS];
 } cbi_reward_model;
 
-/* With an arm_count of 0 the model sees contexts alone. Release it even after a failure. */
-cb_status cbi_reward_model_fit(cbi_reward_model *model, const cb_log *log, size_t arm_count);
+/* `rounds` tells the slates. Release the model even after a failure. */
+cb_status cbi_reward_model_fit(cbi_reward_model *model, const cb_log *log,
+                               const cbi_weighted_round *rounds, const cb_space *actions);
 void cbi_reward_model_release(cbi_reward_model *model);
 
-/* Makes the blend the average of these arms; NULL stands for arms 0 to count - 1. */
-void cbi_reward_model_blend(cbi_reward_model *model, const size_t *arms, size_t count);
-
-/* Opens a round of the log that was fitted, for the two calls below. */
-void cbi_reward_model_open(cbi_reward_model *model, const cb_log *log, size_t index);
-
-/* An arm that the model does not have gets the shared mean. */
-double cbi_reward_model_mean(const cbi_reward_model *model, size_t arm);
-double cbi_reward_model_blend_mean(const cbi_reward_model *model);
+/* Each gives a mean reward in a round of the log: of the logged action; of an arm of the target's
+ * space, or else of the round's own offer; and of an action in a box or a price. */
+cb_status cbi_reward_of_logged(cbi_reward_model *model, size_t index, double *mean);
+cb_status cbi_reward_of_arm(cbi_reward_model *model, size_t index, size_t arm, bool is_fixed,
+                            double *mean);
+cb_status cbi_reward_of_action(cbi_reward_model *model, size_t index, const double *action,
+                               double *mean);
 
 #endif

@@ -4,6 +4,24 @@
 #include "evaluate/judge.h"
 #include "evaluate/lift.h"
 
+/* How each kind of target plays in one kind of log. */
+typedef struct targets {
+    cbi_consider *greedy, *exploring, *uniform, *baseline;
+} targets;
+
+static targets targets_of(const cb_log *log) {
+    if (log->shape.kind == CB_SPACE_KNOBS) {
+        return (targets){cbi_consider_best_setting, cbi_consider_drawn_setting,
+                         cbi_consider_uniform_setting, cbi_consider_baseline_setting};
+    }
+    if (cbi_log_is_continuous(log)) {
+        return (targets){cbi_consider_smoothed, cbi_consider_density, cbi_consider_uniform_box,
+                         cbi_consider_baseline_action};
+    }
+    return (targets){cbi_consider_greedy, cbi_consider_exploring, cbi_consider_uniform_arms,
+                     cbi_consider_baseline};
+}
+
 static cb_status check_log(const cb_log *log, cb_evaluation **out) {
     CBI_REQUIRE(out);
     *out = NULL;
@@ -31,17 +49,16 @@ cb_status cb_evaluate_policy(const cb_log *log, const cb_policy *policy, cb_targ
                              cb_evaluation **out) {
     cbi_judge self;
     CBI_TRY(begin(&self, log, policy, out));
-    bool is_continuous = cbi_is_continuous(&log->shape);
     switch (target) {
     case CB_TARGET_GREEDY:
-        self.consider = is_continuous ? cbi_consider_smoothed : cbi_consider_greedy;
+        self.consider = targets_of(log).greedy;
         self.smoothing = CBI_USUAL_SMOOTHING;
         return cbi_judge_run(&self, out);
     case CB_TARGET_EXPLORING:
-        self.consider = is_continuous ? cbi_consider_density : cbi_consider_exploring;
+        self.consider = targets_of(log).exploring;
         return cbi_judge_run(&self, out);
     case CB_TARGET_LEARNING:
-        if (is_continuous) {
+        if (cbi_log_is_continuous(log)) {
             return CBI_FAIL(
                 CB_ERROR_UNSUPPORTED,
                 "replay is unsupported for continuous actions, where no logged action "
@@ -57,7 +74,7 @@ cb_status cb_evaluate_smoothed(const cb_log *log, const cb_policy *policy, doubl
                                cb_evaluation **out) {
     cbi_judge self;
     CBI_TRY(begin(&self, log, policy, out));
-    if (!cbi_is_continuous(&log->shape)) {
+    if (!cbi_log_is_continuous(log)) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "smoothing is unsupported for discrete actions; use cb_evaluate_policy");
     }
@@ -77,13 +94,10 @@ static cb_status check_space(const cb_log *log, const cb_space *space, cb_evalua
 
 cb_status cb_evaluate_uniform(const cb_log *log, const cb_space *space, cb_evaluation **out) {
     CBI_TRY(check_space(log, space, out));
-    cbi_judge self = {.log = log, .space = space, .consider = cbi_consider_uniform_arms};
-    if (cbi_is_continuous(&space->shape)) {
-        if (!cbi_space_is_bounded(space)) {
-            return CBI_FAIL(CB_ERROR_UNSUPPORTED,
-                            "uniform play is unsupported in a box with an infinite bound");
-        }
-        self.consider = cbi_consider_uniform_box;
+    cbi_judge self = {.log = log, .space = space, .consider = targets_of(log).uniform};
+    if (!cbi_space_is_bounded(space)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED,
+                        "uniform play is unsupported in a box with an infinite bound");
     }
     return cbi_judge_run(&self, out);
 }
@@ -112,8 +126,7 @@ cb_status cb_evaluate_probabilities(const cb_log *log, const double *probabiliti
 cb_status cb_evaluate_baseline(const cb_log *log, const cb_space *space, cb_evaluation **out) {
     CBI_TRY(check_space(log, space, out));
     cbi_judge self = {.log = log, .space = space, .smoothing = CBI_USUAL_SMOOTHING};
-    self.consider =
-        cbi_is_continuous(&log->shape) ? cbi_consider_baseline_action : cbi_consider_baseline;
+    self.consider = targets_of(log).baseline;
     for (size_t i = 0; i < log->size; i++) {
         if (!log->entries[i].round.baseline) {
             return CBI_FAIL(CB_ERROR_ARGUMENT,
@@ -148,7 +161,6 @@ static cb_status consider_logger(cbi_judge *self, size_t index, cbi_weighted_rou
     (void)self;
     (void)index;
     round->target = round->logger = 1;
-    round->target_mean = round->logged_mean;
     return CB_OK;
 }
 

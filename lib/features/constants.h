@@ -6,6 +6,12 @@
  * kernel model has, while a weight a value costs the same however many there are. */
 #define CBI_FEW_VALUES 32
 
+/* The same for a candidate's, whose columns are crossed with the context's. */
+#define CBI_FEW_CANDIDATE_VALUES 12
+
+/* A field that was not in the first round gets columns once it has been in so many. */
+#define CBI_ADMISSION_ROUNDS 3
+
 /* The n-th value of a number moves its scale by this over n, so that an early wild one fades as the
  * fourth power of n. A later one counts as at most so many spreads from the centre, which still
  * lets a flag that is set in one round of a hundred keep its scale. */

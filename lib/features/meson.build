@@ -1,11 +1,10 @@
 library_sources += files(
+  'atom_kernel.c',
   'columns.c',
+  'encoder.c',
   'features.c',
   'fourier.c',
-  'frame.c',
   'kernel.c',
-  'kernel_basis.c',
-  'kernel_batch.c',
   'scaler.c',
   'schema.c',
   'sparse_features.c',

@@ -10,6 +10,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "algebra/order.h"
 #include "algebra/vector.h"
 #include "algebra/warp.h"
 
@@ -58,37 +59,6 @@ static double next_value(walk *rows) {
     return value;
 }
 
-/* Moves the values below the limit to the front, without a branch to mispredict. */
-static size_t partition(double *values, size_t count, double limit, bool or_equal) {
-    size_t front = 0;
-    for (size_t i = 0; i < count; i++) {
-        double value = values[i];
-        values[i] = values[front];
-        values[front] = value;
-        front += or_equal ? value <= limit : value < limit;
-    }
-    return front;
-}
-
-/* Quickselect. It leaves the smaller values before `rank` and the larger ones after it. */
-static double value_of_rank(double *values, size_t count, size_t rank) {
-    for (;;) {
-        double pivot = values[count / 2];
-        size_t below = partition(values, count, pivot, false);
-        if (rank < below) {
-            count = below;
-            continue;
-        }
-        size_t passed = below + partition(values + below, count - below, pivot, true);
-        if (rank < passed) {
-            return pivot;
-        }
-        values += passed;
-        count -= passed;
-        rank -= passed;
-    }
-}
-
 static double warp(const double *column, double deviation) {
     return cbi_warp(deviation, column[CBI_GAP], column[CBI_INVERSE_KNEE], column[CBI_CEILING]);
 }
@@ -99,8 +69,8 @@ static double fit_warp(double *column, double *sizes, size_t count, size_t visit
                        bool coordinate) {
     size_t middle = (count - 1) / 2;
     size_t upper = (19 * (count - 1) + 10) / 20;
-    double large = value_of_rank(sizes, count, upper);
-    double typical = value_of_rank(sizes, upper + 1, middle);
+    double large = cbi_value_of_rank(sizes, count, upper);
+    double typical = cbi_value_of_rank(sizes, upper + 1, middle);
     double least = typical;
     double most = large;
     for (size_t i = 0; i < count; i++) {
@@ -155,7 +125,7 @@ static bool fit_column(double *column, walk start, bool coordinate, double *work
     cbi_zero(column, CBI_WARP_PARAMETERS);
     /* The median of an odd count is one of the values, and the same one in mirrored units. */
     size_t half = (sample - 1) / 2;
-    column[CBI_CENTRE] = value_of_rank(workspace, 2 * half + 1, half);
+    column[CBI_CENTRE] = cbi_value_of_rank(workspace, 2 * half + 1, half);
     column[CBI_REACH] = SMALLEST_DEVIATION;
 
     size_t search = cbi_min(start.row_count, SEARCH_ROWS);

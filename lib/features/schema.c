@@ -37,17 +37,16 @@ size_t cbi_schema_column(const cbi_schema *schema, const cbi_known_field *field,
     return slot > 0 ? schema->values[slot / 2 - 1].column : CBI_NOWHERE;
 }
 
-cb_status cbi_field_check_type(const cbi_field *field, cbi_field_type type, size_t length) {
-    if (field->type == type && (!cbi_is_numeric(type) || field->count == length)) {
-        return CB_OK;
+uint64_t cbi_schema_key(const cbi_schema *schema, const cbi_field *field, bool of_candidates,
+                        cbi_known_field **known) {
+    uint64_t key = of_candidates ? ~field->key : field->key;
+    size_t length = cbi_is_numeric(field->type) ? field->count : 0;
+    *known = cbi_schema_field(schema, key);
+    while (*known && ((*known)->type != field->type || (*known)->length != length)) {
+        key = cbi_value_key(key + 1, 4 * length + field->type);
+        *known = cbi_schema_field(schema, key);
     }
-    char name[CB_MAX_NAME_LENGTH + 1];
-    cbi_field_name(field, name);
-    return field->type == type
-               ? CBI_FAIL(CB_ERROR_ARGUMENT, "field \"%s\" has %zu values, but it had %zu before",
-                          name, field->count, length)
-               : CBI_FAIL(CB_ERROR_ARGUMENT, "field \"%s\" is %s, but it was %s before", name,
-                          cbi_field_type_text(field->type), cbi_field_type_text(type));
+    return key;
 }
 
 static void fill_index(cbi_schema *schema) {
@@ -95,10 +94,46 @@ static cb_status reserve_one(cbi_schema *schema, size_t scales, size_t name_size
     return CB_OK;
 }
 
+static bool has_room(const cbi_schema *schema, size_t length) {
+    return schema->field_count < CB_MAX_FIELDS &&
+           schema->scale_count + length <= CB_MAX_RECORD_BYTES;
+}
+
+/* Names and scales stand in the order of their fields. */
+static void drop_rare_fields(cbi_schema *schema, uint64_t most_rounds) {
+    size_t kept = 0, names = 0, scales = 0;
+    for (size_t i = 0; i < schema->field_count; i++) {
+        cbi_known_field field = schema->fields[i];
+        if (field.rounds <= most_rounds && field.column == CBI_NOWHERE && field.values == 0) {
+            continue;
+        }
+        size_t size = strlen(schema->names + field.name) + 1;
+        if (names <= field.name && scales <= field.scales) {
+            memmove(schema->names + names, schema->names + field.name, size);
+            memmove(schema->scales + scales, schema->scales + field.scales,
+                    field.length * sizeof *schema->scales);
+            field.name = names;
+            field.scales = scales;
+        }
+        names = cbi_max(names, field.name + size);
+        scales = cbi_max(scales, field.scales + field.length);
+        for (size_t k = 0; field.values > 0 && k < schema->value_count; k++) {
+            schema->values[k].field = schema->values[k].field == i ? kept : schema->values[k].field;
+        }
+        schema->fields[kept++] = field;
+    }
+    schema->field_count = kept;
+    schema->name_size = names;
+    schema->scale_count = scales;
+    fill_index(schema);
+}
+
 cb_status cbi_schema_add_field(cbi_schema *schema, const cbi_field *field, bool of_candidates) {
     size_t length = cbi_is_numeric(field->type) ? field->count : 0;
-    if (schema->field_count == CB_MAX_FIELDS ||
-        schema->scale_count + length > CB_MAX_RECORD_BYTES) {
+    for (uint64_t rounds = 1; !has_room(schema, length) && rounds <= schema->rounds; rounds *= 4) {
+        drop_rare_fields(schema, rounds);
+    }
+    if (!has_room(schema, length)) {
         char name[CB_MAX_NAME_LENGTH + 1];
         cbi_field_name(field, name);
         return CBI_FAIL(CB_ERROR_LIMIT,
@@ -107,15 +142,12 @@ cb_status cbi_schema_add_field(cbi_schema *schema, const cbi_field *field, bool 
                         name, CB_MAX_FIELDS, CB_MAX_RECORD_BYTES);
     }
     CBI_TRY(reserve_one(schema, length, field->name_length + 1));
-    cbi_known_field *known = &schema->fields[schema->field_count];
-    *known = (cbi_known_field){cbi_field_key(field, of_candidates),
-                               field->type,
-                               of_candidates,
-                               schema->name_size,
-                               length,
-                               schema->scale_count,
-                               .column = CBI_NOWHERE,
-                               .flag = CBI_NOWHERE};
+    cbi_known_field *known = NULL;
+    uint64_t key = cbi_schema_key(schema, field, of_candidates, &known);
+    known = &schema->fields[schema->field_count];
+    *known =
+        (cbi_known_field){key,    field->type,         of_candidates,         schema->name_size,
+                          length, schema->scale_count, .column = CBI_NOWHERE, .flag = CBI_NOWHERE};
     *slot_of(schema, known->key, true) = (uint32_t)(1 + 2 * schema->field_count++);
     cbi_field_name(field, schema->names + schema->name_size);
     schema->name_size += field->name_length + 1;
@@ -129,38 +161,47 @@ cb_status cbi_schema_add_field(cbi_schema *schema, const cbi_field *field, bool 
 cb_status cbi_schema_add_value(cbi_schema *schema, size_t field, uint64_t value) {
     CBI_TRY(reserve_one(schema, 0, 0));
     uint64_t key = cbi_value_key(schema->fields[field].key, value);
-    schema->values[schema->value_count] = (cbi_known_value){key, field, schema->column_count++};
+    schema->values[schema->value_count] =
+        (cbi_known_value){key, field, schema->column_counts[schema->fields[field].of_candidates]++};
     *slot_of(schema, key, false) = (uint32_t)(2 + 2 * schema->value_count++);
     schema->fields[field].values++;
     return CB_OK;
 }
 
-void cbi_schema_compact(cbi_schema *schema) {
-    size_t kept = 0, column = 0;
-    for (size_t i = 0; i < schema->field_count; i++) {
-        cbi_known_field *field = &schema->fields[i];
-        field->values = field->is_many ? 0 : field->values;
-        if (field->column != CBI_NOWHERE) {
-            field->column = column;
-            column += field->length;
-        }
-        field->flag = field->flag == CBI_NOWHERE ? CBI_NOWHERE : column++;
-    }
+static void move_column(const size_t *places, size_t *column) {
+    *column = *column == CBI_NOWHERE ? CBI_NOWHERE : places[*column];
+}
+
+void cbi_schema_compact(cbi_schema *schema, size_t *places) {
+    size_t *const sides[] = {places, places + schema->column_counts[0]}, kept = 0;
+    memset(places, 0, (schema->column_counts[0] + schema->column_counts[1]) * sizeof *places);
     for (size_t i = 0; i < schema->value_count; i++) {
-        if (!schema->fields[schema->values[i].field].is_many) {
-            schema->values[kept] = schema->values[i];
-            schema->values[kept++].column = column++;
+        const cbi_known_field *field = &schema->fields[schema->values[i].field];
+        if (field->is_many) {
+            sides[field->of_candidates][schema->values[i].column] = CBI_NOWHERE;
+        } else {
+            schema->values[kept++] = schema->values[i];
         }
     }
-    for (size_t i = 0; i < schema->scale_count; i++) {
-        schema->scales[i].origin = schema->scales[i].centre;
-    }
-    schema->position_column = schema->position_column == CBI_NOWHERE ? CBI_NOWHERE : column++;
     schema->value_count = kept;
-    schema->column_count = column;
-    if (schema->index) {
-        fill_index(schema);
+    for (size_t side = 0; side < 2; side++) {
+        size_t count = 0;
+        for (size_t j = 0; j < schema->column_counts[side]; j++) {
+            sides[side][j] = sides[side][j] == CBI_NOWHERE ? CBI_NOWHERE : count++;
+        }
+        schema->column_counts[side] = count;
     }
+    for (cbi_known_value *value = schema->values; value < schema->values + kept; value++) {
+        move_column(sides[schema->fields[value->field].of_candidates], &value->column);
+    }
+    for (cbi_known_field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        field->values = field->is_many ? 0 : field->values;
+        move_column(sides[field->of_candidates], &field->column);
+        move_column(sides[field->of_candidates], &field->flag);
+    }
+    move_column(places, &schema->position_column);
+    fill_index(schema);
 }
 
 /* The mean and the mean absolute deviation. Later values weigh more and far ones are pulled in, so
@@ -180,11 +221,10 @@ void cbi_schema_observe(cbi_schema *schema, const cbi_field *field, const cbi_kn
     }
 }
 
-static void transfer_column(cbi_archive *archive, size_t *column, size_t width,
-                            const cbi_schema *schema) {
+static void transfer_column(cbi_archive *archive, size_t *column, size_t width, size_t count) {
     size_t after = *column + 1; /* 0 for none, whatever the width of size_t */
     cbi_archive_size(archive, &after, CB_MAX_DIM, "column");
-    bool fits = after == 0 || after - 1 + width <= schema->column_count;
+    bool fits = after == 0 || after - 1 + width <= count;
     if (cbi_archive_check(archive, fits, "column") && archive->reading) {
         *column = after - 1;
     }
@@ -202,12 +242,15 @@ static void transfer_field(cbi_archive *archive, const cbi_schema *schema, cbi_k
                       cbi_is_numeric((cbi_field_type)type) == (field->length > 0) &&
                           (type != CBI_FIELD_NUMBER || field->length == 1),
                       "field");
-    transfer_column(archive, &field->column, field->length, schema);
-    transfer_column(archive, &field->flag, 1, schema);
+    transfer_column(archive, &field->column, field->length,
+                    schema->column_counts[field->of_candidates]);
+    transfer_column(archive, &field->flag, 1, schema->column_counts[field->of_candidates]);
     cbi_archive_flag(archive, &field->flags_gaps);
     cbi_archive_size(archive, &field->values, CB_MAX_DIM, "count of values");
     cbi_archive_flag(archive, &field->is_many);
     cbi_archive_u64(archive, &field->rounds);
+    cbi_archive_real(archive, &field->part, -1e50, 1e50, "the part of a field");
+    cbi_archive_real(archive, &field->squared_part, 0, 1e100, "the part of a field");
     if (archive->reading) {
         field->type = (cbi_field_type)type;
     }
@@ -224,11 +267,19 @@ static void transfer_items(cbi_archive *archive, cbi_schema *schema) {
         columns += (field->column != CBI_NOWHERE ? field->length : 0) +
                    (field->flag != CBI_NOWHERE ? 1 : 0);
     }
-    cbi_archive_check(archive, columns + schema->value_count == schema->column_count, "column");
-    for (size_t i = 0; i < schema->value_count; i++) {
-        cbi_archive_u64(archive, &schema->values[i].key);
-        cbi_archive_size(archive, &schema->values[i].field, schema->field_count - 1, "field");
-        cbi_archive_size(archive, &schema->values[i].column, schema->column_count - 1, "column");
+    cbi_archive_check(archive,
+                      columns + schema->value_count ==
+                          schema->column_counts[0] + schema->column_counts[1],
+                      "column");
+    for (size_t i = 0; i < schema->value_count && archive->status == CB_OK; i++) {
+        cbi_known_value *value = &schema->values[i];
+        cbi_archive_u64(archive, &value->key);
+        cbi_archive_size(archive, &value->field, schema->field_count - 1, "field");
+        cbi_archive_size(archive, &value->column, CB_MAX_DIM, "column");
+        cbi_archive_check(archive,
+                          value->column <
+                              schema->column_counts[schema->fields[value->field].of_candidates],
+                          "column");
     }
     for (size_t i = 0; i < schema->scale_count; i++) {
         const double most = 4 * CB_MAX_MAGNITUDE;
@@ -241,13 +292,14 @@ static void transfer_items(cbi_archive *archive, cbi_schema *schema) {
 
 void cbi_schema_transfer(cbi_archive *archive, cbi_schema *schema) {
     cbi_archive_u64(archive, &schema->rounds);
-    cbi_archive_size(archive, &schema->column_count, CB_MAX_DIM, "count of columns");
-    transfer_column(archive, &schema->position_column, 1, schema);
+    cbi_archive_size(archive, &schema->column_counts[0], CB_MAX_DIM, "count of columns");
+    cbi_archive_size(archive, &schema->column_counts[1], CB_MAX_DIM, "count of columns");
+    transfer_column(archive, &schema->position_column, 1, schema->column_counts[0]);
     cbi_archive_size(archive, &schema->field_count, CB_MAX_FIELDS, "count of fields");
     if (schema->field_count == 0) {
         return;
     }
-    cbi_archive_size(archive, &schema->value_count, schema->column_count, "count of values");
+    cbi_archive_size(archive, &schema->value_count, CB_MAX_DIM, "count of values");
     cbi_archive_size(archive, &schema->scale_count, CB_MAX_RECORD_BYTES, "count of numbers");
     cbi_archive_size(archive, &schema->name_size, (size_t)CB_MAX_FIELDS * (CB_MAX_NAME_LENGTH + 1),
                      "size of the names");
@@ -268,7 +320,7 @@ cb_status cbi_schema_copy(const cbi_schema *schema, cbi_schema *copy) {
                          .value_count = schema->value_count,
                          .scale_count = schema->scale_count,
                          .name_size = schema->name_size,
-                         .column_count = schema->column_count,
+                         .column_counts = {schema->column_counts[0], schema->column_counts[1]},
                          .position_column = schema->position_column,
                          .rounds = schema->rounds};
     CBI_TRY(

@@ -1,5 +1,5 @@
 /* What a policy knows of the fields that it has met: their types, the scale of their numbers, and
- * which of their values have a column in the dense model.
+ * which of their values have a column.
  *
  * A column is 0 in every round before it was given out, so that it may be given out at any time. */
 #ifndef CBI_FEATURES_SCHEMA_H
@@ -11,7 +11,7 @@
 #define CBI_NOWHERE SIZE_MAX
 
 typedef struct cbi_known_field {
-    uint64_t key; /* from cbi_field_key */
+    uint64_t key; /* from cbi_schema_key */
     cbi_field_type type;
     bool of_candidates;
     size_t name;     /* where it starts in `names` */
@@ -23,6 +23,7 @@ typedef struct cbi_known_field {
     size_t values;   /* of a category, with columns */
     bool is_many;    /* a category with too many values for any to have a column */
     uint64_t rounds; /* in which it was present */
+    double part, squared_part; /* running means of what its sparse weights add to a score */
 } cbi_known_field;
 
 typedef struct cbi_number_scale {
@@ -48,15 +49,10 @@ typedef struct cbi_schema {
     uint32_t *index; /* open addressing: 0, 1 + 2 * field, or 2 + 2 * value */
     size_t index_size;
 
-    size_t column_count; /* given out */
-    size_t position_column;
+    size_t column_counts[2]; /* given out: to the context, and to the candidates */
+    size_t position_column;  /* among the context's */
     uint64_t rounds;
 } cbi_schema;
-
-/* A context's field and a candidate's are different fields, though they have one name. */
-static inline uint64_t cbi_field_key(const cbi_field *field, bool of_candidates) {
-    return of_candidates ? ~field->key : field->key;
-}
 
 /* Any two hashes, in order, to a third. Saved models hold its values. */
 static inline uint64_t cbi_value_key(uint64_t first, uint64_t second) {
@@ -75,19 +71,30 @@ static inline double cbi_field_number(const cbi_field *field, size_t index) {
 /* A field with no words, or only NaN, is as if it were not there. */
 bool cbi_field_is_present(const cbi_field *field);
 
-/* NULL for a field that is new. */
+/* NULL for a key that is new. */
 cbi_known_field *cbi_schema_field(const cbi_schema *schema, uint64_t key);
+
+/* Fields of one name are different fields on different sides, or where they differ in type or
+ * length. Returns the key, and sets *known to the field or NULL. */
+uint64_t cbi_schema_key(const cbi_schema *schema, const cbi_field *field, bool of_candidates,
+                        cbi_known_field **known);
+
+static inline cbi_known_field *cbi_schema_find(const cbi_schema *schema, const cbi_field *field,
+                                               bool of_candidates) {
+    cbi_known_field *known = NULL;
+    cbi_schema_key(schema, field, of_candidates, &known);
+    return known;
+}
+
 size_t cbi_schema_column(const cbi_schema *schema, const cbi_known_field *field, uint64_t value);
 
-/* Refuses a field whose type or count of numbers is not the one that it had before. */
-cb_status cbi_field_check_type(const cbi_field *field, cbi_field_type type, size_t length);
-
-/* These may move every field. */
+/* These may move every field. In a full schema, rare fields that have no columns give way. */
 cb_status cbi_schema_add_field(cbi_schema *schema, const cbi_field *field, bool of_candidates);
 cb_status cbi_schema_add_value(cbi_schema *schema, size_t field, uint64_t value);
 
-/* Drops the values of the categories that have too many, and numbers the columns afresh. */
-void cbi_schema_compact(cbi_schema *schema);
+/* Drops the values of the categories that have too many, and closes up the columns. `places`
+ * receives the new place of each, the context's first, or CBI_NOWHERE. */
+void cbi_schema_compact(cbi_schema *schema, size_t *places);
 
 /* Moves the scales of a known field's numbers. */
 void cbi_schema_observe(cbi_schema *schema, const cbi_field *field, const cbi_known_field *known);

@@ -79,8 +79,7 @@ static void add_numbers(cbi_feature_list *list, cbi_group group, const cbi_field
     }
 }
 
-cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
-                            cbi_feature_list *list) {
+void cbi_list_features(const cbi_schema *schema, const cbi_source *source, cbi_feature_list *list) {
     *list = (cbi_feature_list){list->features, list->groups, .count = 0};
     open_group(list, (cbi_group){source->of_candidates, .field = CBI_NOWHERE}, CBI_GROUP_CONSTANT,
                1);
@@ -90,12 +89,10 @@ cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
         if (!cbi_field_is_present(&field)) {
             continue;
         }
-        uint64_t key = cbi_field_key(&field, source->of_candidates);
-        const cbi_known_field *known = cbi_schema_field(schema, key);
-        if (known && (known->type != field.type || field.type == CBI_FIELD_VECTOR)) {
-            CBI_TRY(cbi_field_check_type(&field, known->type, known->length));
-        }
-        cbi_group group = {key, .is_sparse = cbi_field_is_sparse(known, field.type),
+        cbi_known_field *known = NULL;
+        uint64_t key = cbi_schema_key(schema, &field, source->of_candidates, &known);
+        cbi_group group = {key,
+                           .is_sparse = source->record && cbi_field_is_sparse(known, field.type),
                            .is_text = field.type == CBI_FIELD_TEXT,
                            .field = known ? (size_t)(known - schema->fields) : CBI_NOWHERE};
         list->has_sparse |= group.is_sparse;
@@ -110,7 +107,15 @@ cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
             add(list, field.values[i], field.values[i], value);
         }
     }
-    return CB_OK;
+}
+
+void cbi_list_inputs(const double *inputs, size_t count, cbi_feature_list *list) {
+    *list = (cbi_feature_list){list->features, list->groups, .count = 0};
+    for (size_t i = 0; i <= count; i++) {
+        open_group(list, (cbi_group){1, .field = CBI_NOWHERE},
+                   i == 0 ? CBI_GROUP_CONSTANT : CBI_GROUP_SCORE, 1 + i);
+        add(list, 0, 0, i == 0 ? 1 : (float)inputs[i - 1]);
+    }
 }
 
 void cbi_list_arm(size_t arm, size_t lanes, cbi_feature_list *list) {

@@ -28,7 +28,7 @@ typedef enum cbi_group_kind {
 typedef struct cbi_group {
     uint64_t key;
     cbi_group_kind kind;
-    bool is_sparse; /* the dense model does not see it */
+    bool is_sparse; /* it has no columns */
     bool is_text;
     size_t field; /* in the schema, or CBI_NOWHERE */
     size_t first, count;
@@ -56,9 +56,10 @@ bool cbi_source_next(const cbi_source *source, size_t *at, cbi_field *field);
 /* The most features, and groups, that a source can have. */
 size_t cbi_source_bound(const cbi_source *source);
 
-/* Refuses a field that the schema knows as another type. */
-cb_status cbi_list_features(const cbi_schema *schema, const cbi_source *source,
-                            cbi_feature_list *list);
+void cbi_list_features(const cbi_schema *schema, const cbi_source *source, cbi_feature_list *list);
+
+/* A continuous action, by its scaled inputs. The list has room for one more feature than those. */
+void cbi_list_inputs(const double *inputs, size_t count, cbi_feature_list *list);
 
 /* An unrelated arm, in a table with so many lanes. The constant has lane 0 of the first entry, and
  * the arms follow it. The list has room for two features. */

@@ -1,4 +1,15 @@
 library_sources += files(
   'model.c',
+  'update.c',
+  'update_version_1.c',
   'version_1.c',
+  'version_2.c',
+  'version_2_curves.c',
+  'version_2_fitted.c',
+  'version_2_lessons.c',
+  'version_2_records.c',
+  'version_2_rounds.c',
+  'version_2_sparse.c',
+  'version_2_trust.c',
+  'version_2_ucb.c',
 )

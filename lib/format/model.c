@@ -3,11 +3,14 @@
 #include "format/model.h"
 
 #include <stdlib.h>
+#include <sys/random.h>
+#include <time.h>
 
 #include "core/file.h"
 #include "format/version_1.h"
+#include "format/version_2.h"
 
-static const cbi_format saved_model = {"CBPOLICY", "model", 2};
+static const cbi_format saved_model = {"CBPOLICY", "model", 3};
 
 static void transfer_note(cbi_archive *archive, cb_policy *policy) {
     size_t length = policy->note ? strlen(policy->note) : 0;
@@ -25,13 +28,14 @@ static void transfer_note(cbi_archive *archive, cb_policy *policy) {
     }
 }
 
-/* All but the algorithm's state. Returns whether all is well. */
-static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
-    char algorithm[32] = "";
+enum { NAME_CAPACITY = 32 };
+
+/* All but the algorithm's state. Its name is read into `algorithm`. */
+static void transfer_setting(cbi_archive *archive, cb_policy *policy, char *algorithm) {
     uint64_t draws = atomic_load_explicit(&policy->draws, memory_order_relaxed);
     cbi_section section;
     cbi_archive_name(archive, archive->reading ? algorithm : (char *)cb_policy_algorithm(policy),
-                     sizeof algorithm);
+                     NAME_CAPACITY);
     if (cbi_section_require(archive, "space", &section)) {
         cbi_space_transfer(archive, &policy->space);
         cbi_section_close(archive, section);
@@ -42,6 +46,14 @@ static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
     cbi_archive_u64(archive, &draws);
     if (cbi_archive_loading(archive)) {
         atomic_store(&policy->draws, draws);
+    }
+}
+
+/* Returns whether all is well. */
+static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
+    char algorithm[NAME_CAPACITY] = "";
+    transfer_setting(archive, policy, algorithm);
+    if (cbi_archive_loading(archive)) {
         cbi_archive_try(archive, cbi_policy_bind(policy, algorithm));
     }
     return archive->status == CB_OK;
@@ -71,23 +83,21 @@ static void transfer_predictor(cbi_archive *archive, void *object) {
     }
 }
 
-/* Has `write` make bytes from an object, and `read` a policy from those. */
-static cb_status pass_on(cbi_transfer_fn write, const void *object, cbi_transfer_fn read,
-                         cb_policy *policy) {
-    void *bytes;
-    size_t size;
-    CBI_TRY(cbi_archive_write_bare(write, object, &bytes, &size));
-    cbi_archive archive = {bytes, .end = size, .reading = true, .shares = true};
-    read(&archive, policy);
-    cbi_archive_check(&archive, archive.position == size, "bytes after the end");
-    free(bytes);
-    return archive.status;
+static void read_version_2(cbi_archive *archive, void *policy) {
+    char algorithm[NAME_CAPACITY] = "";
+    transfer_setting(archive, policy, algorithm);
+    if (archive->status == CB_OK) {
+        cbi_archive_try(archive, cbi_open_version_2(policy, algorithm, archive));
+    }
 }
 
 static void read_any_version(cbi_archive *archive, void *policy) {
     if (archive->version == 1) {
-        cbi_archive_try(archive, pass_on(cbi_translate_version_1, archive, transfer, policy));
+        cbi_archive_try(archive,
+                        cbi_pass_on(cbi_translate_version_1, archive, read_version_2, policy));
         archive->position = archive->end;
+    } else if (archive->version == 2) {
+        read_version_2(archive, policy);
     } else {
         transfer(archive, policy);
     }
@@ -104,7 +114,7 @@ static cb_status keep_if_sound(cb_policy *policy, cb_status status, cb_policy **
     return status;
 }
 
-cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out) {
+cb_status cbi_policy_load_exactly(const void *buffer, size_t size, cb_policy **out) {
     CBI_REQUIRE(out);
     cb_policy *policy = cbi_allocate(1, sizeof *policy);
     return keep_if_sound(
@@ -112,6 +122,25 @@ cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out) {
         policy ? cbi_archive_read(&saved_model, read_any_version, policy, buffer, size)
                : CB_ERROR_MEMORY,
         out);
+}
+
+/* Where the system gives no random bytes, the time and the policy's address tell replicas apart. */
+static uint64_t fresh_seed(const cb_policy *policy) {
+    uint64_t seed = 0;
+    struct timespec now = {0};
+    if (getentropy(&seed, sizeof seed) != 0 && timespec_get(&now, TIME_UTC)) {
+        seed =
+            cbi_random_mix((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uintptr_t)policy;
+    }
+    return seed;
+}
+
+cb_status cb_policy_load(const void *buffer, size_t size, cb_policy **out) {
+    CBI_TRY(cbi_policy_load_exactly(buffer, size, out));
+    if (!cbi_option_is_set(&(*out)->options, CBI_OPT_SEED)) {
+        (*out)->draw_seed = fresh_seed(*out);
+    }
+    return CB_OK;
 }
 
 cb_status cbi_policy_save_new(const cb_policy *policy, void **bytes, size_t *size) {
@@ -148,9 +177,19 @@ cb_status cb_policy_load_file(const char *path, cb_policy **out) {
 }
 
 static cb_status copy(cbi_transfer_fn fields, const cb_policy *original, cb_policy **out) {
+    void *bytes = NULL;
+    size_t size = 0;
     cb_policy *policy = cbi_allocate(1, sizeof *policy);
-    return keep_if_sound(policy,
-                         policy ? pass_on(fields, original, fields, policy) : CB_ERROR_MEMORY, out);
+    cb_status status =
+        policy ? cbi_archive_write_bare(fields, original, &bytes, &size) : CB_ERROR_MEMORY;
+    if (status == CB_OK) {
+        cbi_archive archive = {bytes, .end = size, .reading = true, .shares = true};
+        fields(&archive, policy);
+        cbi_archive_check(&archive, archive.position == size, "bytes after the end");
+        status = archive.status;
+    }
+    free(bytes);
+    return keep_if_sound(policy, status, out);
 }
 
 cb_status cb_policy_clone(const cb_policy *policy, cb_policy **out) {

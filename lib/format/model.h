@@ -8,6 +8,9 @@
  * no call that learns, saves or reads an option. */
 cb_status cbi_policy_copy_predictor(const cb_policy *policy, cb_policy **out);
 
+/* As cb_policy_load, but the draws go on as they were saved even with no option seed. */
+cb_status cbi_policy_load_exactly(const void *buffer, size_t size, cb_policy **out);
+
 /* As cb_policy_save, into bytes that the caller frees even after a failure. */
 cb_status cbi_policy_save_new(const cb_policy *policy, void **bytes, size_t *size);
 

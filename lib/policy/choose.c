@@ -4,6 +4,32 @@
 #include "policy/floor.h"
 #include "policy/policy.h"
 
+/* The library narrows an offer in order to judge or to mix a policy, and the baseline may then be
+ * gone through no fault of the host's. */
+static void keep_baseline_if_offered(cbi_request *request) {
+    if (request->baseline &&
+        cbi_offer_find_baseline(&request->offer, request->baseline) == SIZE_MAX) {
+        request->baseline = NULL;
+    }
+}
+
+static cb_status add_host_knowledge(const cb_space *space, const cb_decision *decision,
+                                    const cb_decision *offering, cbi_request *request) {
+    const cbi_snapshot *known = offering->known.current;
+    request->known = known && known->count > 0 ? known : NULL;
+    request->baseline = decision->baseline.current;
+    if (request->known && request->offer.count == 0) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "known values are unsupported in a range of prices; "
+                                              "offer a ladder with cb_decision_offer_actions");
+    }
+    CBI_TRY(request->known ? cbi_known_check_count(known, request->offer.arm_count) : CB_OK);
+    if (offering->narrowed) {
+        keep_baseline_if_offered(request);
+    }
+    return request->baseline ? cbi_offer_check_baseline(&request->offer, space, request->baseline)
+                             : CB_OK;
+}
+
 /* The offer is that of `offering`: the decision itself, or one that is already checked. */
 static cb_status open_request(const cb_policy *policy, const double *context, size_t context_dim,
                               cb_decision *decision, const cb_decision *offering,
@@ -27,6 +53,9 @@ static cb_status open_request(const cb_policy *policy, const double *context, si
         return CBI_FAIL(CB_ERROR_UNSUPPORTED,
                         "candidates given by their coordinates are unsupported with sharing=off");
     }
+    CBI_TRY(add_host_knowledge(policy->space, decision, offering, request));
+    CBI_TRY(request->known ? cbi_check_takes_outcomes(&policy->learner.predictor, request->known)
+                           : CB_OK);
     cbi_zero(request->action + shape->action_dim, cbi_trace_length(shape));
     if (shape->kind == CB_SPACE_PRICE) {
         cbi_copy(request->action + 1, offering->payoff, CBI_PAYOFF_VALUES);
@@ -55,7 +84,7 @@ static void return_draws(cb_policy *policy, uint64_t first, size_t count) {
 static void name_candidate(const cb_policy *policy, cbi_request *request) {
     const cbi_offer *offer = &request->offer;
     size_t dim = policy->space->shape.action_dim;
-    if (!cbi_is_continuous(&policy->space->shape)) {
+    if (offer->count > 0) {
         request->round.arm = cbi_offer_arm(offer, request->candidate);
         request->round.fixed_arm = offer->fixed;
         cbi_copy(request->action, offer->points + request->round.arm * dim, dim);
@@ -66,6 +95,7 @@ static void commit(const cb_policy *policy, cbi_request *request, cb_decision *d
                    const cb_decision *offering) {
     request->round.record = offering->record.current;
     request->round.offer = cbi_decision_offered(offering);
+    request->round.known = request->known ? offering->known.current : NULL;
     cbi_decision_store(decision, request->round, request->context, request->action,
                        request->action + decision->shape.action_dim);
     cbi_decision_meet(decision, policy->space);
@@ -130,15 +160,13 @@ static cb_status find_density(const cb_policy *policy, const cb_decision *decisi
             cbi_space_kind_text(shape->kind));
     }
     CBI_TRY(cbi_decision_check(decision, shape, "policy", true));
+    CBI_TRY(cbi_check_round_values(policy->space, decision->values));
     double found = 0;
     cbi_copy(request->action, decision->values + shape->context_dim, shape->action_dim);
     request->distribution = &found;
     CBI_TRY(answer(policy, request, 1));
-    for (size_t j = 0; j < shape->action_dim; j++) {
-        double action = decision->values[shape->context_dim + j];
-        found = action == cbi_offer_clip(&request->offer, policy->space, j, action) ? found : 0;
-    }
-    *density = found;
+    const double *action = decision->values + shape->context_dim;
+    *density = cbi_offer_holds(&request->offer, policy->space, action) ? found : 0;
     return CB_OK;
 }
 
@@ -147,7 +175,7 @@ cb_status cb_policy_distribution(const cb_policy *policy, const double *context,
     cbi_request request;
     CBI_TRY(open_request(policy, context, context_dim, decision, decision, &request));
     CBI_REQUIRE(probabilities);
-    if (cbi_is_continuous(&policy->space->shape)) {
+    if (request.offer.count == 0) {
         return find_density(policy, decision, &request, probabilities, count);
     }
     CBI_TRY(cbi_check_dim("count", count, request.offer.arm_count));
@@ -204,7 +232,7 @@ static void share_scratch(const choices *call) {
 
 static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cbi_offer left = call->requests[0].offer;
-    if (cbi_is_continuous(&policy->space->shape)) {
+    if (!cbi_has_arms(&policy->space->shape)) {
         return CBI_FAIL(CB_ERROR_UNSUPPORTED, "choosing the top actions is unsupported in %s",
                         cbi_space_kind_text(policy->space->shape.kind));
     }
@@ -223,6 +251,7 @@ static cb_status answer_in_turn(const cb_policy *policy, const choices *call) {
     cb_status status = CB_OK;
     for (size_t i = 0; i < call->count && status == CB_OK; i++) {
         call->requests[i].offer = left;
+        keep_baseline_if_offered(&call->requests[i]);
         call->requests[i].top = i > 0 ? call->requests : NULL;
         status = answer(policy, &call->requests[i], 1);
         if (status == CB_OK) {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "policy/policy.h"
-#include "select/rules.h"
+#include "published/search/rules.h"
 
 const char *cb_policy_algorithm(const cb_policy *policy) {
     return policy ? cbi_policy_algorithm(policy)->name : NULL;
@@ -18,6 +18,17 @@ const char *cb_policy_note(const cb_policy *policy) {
 
 uint64_t cb_policy_rounds(const cb_policy *policy) {
     return policy ? policy->learner.predictor.rounds : 0;
+}
+
+bool cbi_has_limit(const cb_policy *policy, const char *outcome) {
+    for (size_t i = 0; i < cb_policy_limit_count(policy); i++) {
+        const char *name = "";
+        (void)cb_policy_limit(policy, i, &name, NULL, NULL);
+        if (strcmp(name, outcome) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 size_t cb_policy_memory(const cb_policy *policy) {
@@ -36,6 +47,7 @@ cb_status cb_policy_predict(const cb_policy *policy, cb_decision *decision, doub
         return cbi_unsupported(&policy->learner.predictor, "predicting a reward");
     }
 
+    CBI_TRY(cbi_check_round_values(policy->space, decision->values));
     double own_mean, own_width;
     decision->is_cached = false;
     CBI_TRY(cbi_policy_algorithm(policy)->predict(
@@ -62,8 +74,7 @@ static cb_status get_option(const cb_policy *policy, const char *name, cb_option
     cbi_option option;
     CBI_TRY(cbi_option_find(name, &option));
     CBI_TRY(cbi_options_check(&(cb_options){.chosen = UINT64_C(1) << option},
-                              cbi_algorithm_options(cbi_policy_algorithm(policy)) |
-                                  cbi_policy_algorithm(policy)->readable,
+                              cbi_algorithm_options(cbi_policy_algorithm(policy)),
                               cbi_policy_algorithm(policy)->name));
     *entry = cbi_option_entry_of(option);
     if ((*entry)->type != type) {
@@ -112,7 +123,7 @@ const char *cb_policy_unused_option(const cb_policy *policy, size_t index) {
     const cbi_algorithm *algorithm = cbi_policy_algorithm(policy);
     cbi_option_set unused =
         algorithm->unused_options ? algorithm->unused_options(&policy->learner.predictor) : 0;
-    unused |= cbi_is_continuous(&policy->space->shape) ? CBI_TAKES(FLOOR) : 0;
+    unused |= !cbi_has_arms(&policy->space->shape) ? CBI_TAKES(FLOOR) : 0;
     unused &= policy->options.chosen;
     for (size_t option = 0; option < CBI_OPT_COUNT; option++) {
         if (cbi_option_in(unused, (cbi_option)option) && index-- == 0) {

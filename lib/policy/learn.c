@@ -1,8 +1,9 @@
 /* The driver's calls that move the model. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "core/log.h"
 #include "policy/policy.h"
+#include "stream/log_order.h"
 
 cb_status cb_policy_learn(cb_policy *policy, const cb_decision *decision, double reward) {
     CBI_REQUIRE(policy);
@@ -27,10 +28,11 @@ static void defer(cbi_learner *learner, bool defers) {
     }
 }
 
-static cb_status learn_log(cbi_learner *learner, const void *argument) {
-    const cb_log *log = argument;
+/* `order` is NULL for that of the log. */
+static cb_status learn_in_order(cbi_learner *learner, const cb_log *log, const size_t *order) {
     defer(learner, true);
-    for (size_t i = 0; i < log->size; i++) {
+    for (size_t k = 0; k < log->size; k++) {
+        size_t i = order ? order[k] : k;
         const cbi_log_entry *entry = &log->entries[i];
         cb_status status =
             cbi_learner_learn(learner, &(cbi_feedback){&entry->round, cbi_log_values(log, i),
@@ -42,6 +44,24 @@ static cb_status learn_log(cbi_learner *learner, const void *argument) {
     }
     defer(learner, false);
     return CB_OK;
+}
+
+/* A host that has the past forgotten means the order that it gives. */
+static cb_status learn_log(cbi_learner *learner, const void *argument) {
+    const cb_log *log = argument;
+    const cb_options *options = learner->predictor.options;
+    if (cbi_option_integer(options, CBI_OPT_ADAPT) == CBI_OFF ||
+        !learner->predictor.algorithm->window || cbi_option_real(options, CBI_OPT_FORGET) < 1) {
+        return learn_in_order(learner, log, NULL);
+    }
+    size_t *order = cbi_allocate(log->size, sizeof *order);
+    if (!order) {
+        return CB_ERROR_MEMORY;
+    }
+    cbi_log_order(log, order);
+    cb_status status = learn_in_order(learner, log, order);
+    free(order);
+    return status;
 }
 
 cb_status cb_policy_learn_batch(cb_policy *policy, const cb_log *log) {

@@ -1,10 +1,15 @@
 library_sources += files(
   'choose.c',
+  'encoded.c',
+  'encoded_learn.c',
+  'encoded_rows.c',
   'floor.c',
   'inspect.c',
   'label.c',
   'learn.c',
+  'limits.c',
   'merge.c',
   'policy.c',
+  'registry.c',
   'table.c',
 )

@@ -1,13 +1,19 @@
 /* A policy's life, and changes to its arms. */
 #include <stdlib.h>
 
+#include "policy/encoded.h"
 #include "policy/policy.h"
 
 cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm) {
     cbi_predictor *predictor = &policy->learner.predictor;
     predictor->space = policy->space;
     predictor->options = &policy->options;
-    return cbi_algorithm_find(algorithm, policy->space, &policy->options, &predictor->algorithm);
+    CBI_TRY(cbi_algorithm_find(algorithm, policy->space, &policy->options, &predictor->algorithm));
+    if (cbi_has_records(&policy->space->shape) && !predictor->algorithm->reads_records) {
+        policy->encoded = cbi_encoded_algorithm(predictor->algorithm);
+        predictor->algorithm = &policy->encoded;
+    }
+    return CB_OK;
 }
 
 cb_status cb_policy_create(const char *algorithm, const cb_space *space, const cb_options *options,
@@ -69,8 +75,9 @@ cb_status cb_policy_set_note(cb_policy *policy, const char *note) {
 
 static cb_status check_has_arms(const cb_policy *policy) {
     CBI_REQUIRE(policy);
-    if (cbi_is_continuous(&policy->space->shape)) {
-        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "adding or retiring an arm is unsupported in a box");
+    if (!cbi_has_arms(&policy->space->shape)) {
+        return CBI_FAIL(CB_ERROR_UNSUPPORTED, "adding or retiring an arm is unsupported in %s",
+                        cbi_space_kind_text(policy->space->shape.kind));
     }
     return CB_OK;
 }

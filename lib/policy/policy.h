@@ -4,16 +4,18 @@
 
 #include <cbandit/policy.h>
 
-#include "algorithms/learner.h"
+#include "core/learner.h"
+#include "core/outcomes.h"
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has its own line */
 struct cb_policy {
     cbi_learner learner;
+    cbi_algorithm encoded; /* the learner's table, where its algorithm does not read records */
     cb_space *space;
     cb_options options;
     char *note; /* NULL for none */
 
-    uint64_t draw_seed; /* drives `choose`; the options' seed until the host reseeds */
+    uint64_t draw_seed; /* drives `choose`; the options' seed until a reseed or a load */
     uint64_t changes;   /* of any kind, since this instance was made */
 
     /* On its own cache line: threads that choose write nothing else. */
@@ -23,6 +25,8 @@ struct cb_policy {
 static inline const cbi_algorithm *cbi_policy_algorithm(const cb_policy *policy) {
     return policy->learner.predictor.algorithm;
 }
+
+bool cbi_has_limit(const cb_policy *policy, const char *outcome);
 
 /* Gives a policy that has its space and options the algorithm of this name, with no state yet. */
 cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm);

@@ -1,62 +1,43 @@
-/* The rules that turn a set's means and widths into a choice. Each reserves the request's scratch,
- * and answers it. */
+/* The rules that turn what a model says of the candidates into a choice and its probability. */
 #ifndef CBI_SELECT_RULES_H
 #define CBI_SELECT_RULES_H
 
-#include "select/play_counts.h"
-#include "select/request.h"
-#include "select/search.h"
+#include "algebra/dense.h"
+#include "core/options.h"
+#include "core/request.h"
 
-typedef struct cbi_bound {
-    const cbi_model_set *set;
-    double beta;
-    double
-        optimism; /* is added in full at the prior's width, and falls with the square of a width */
-    const cbi_play_counts *forced; /* NULL, or whose debts get a share of the choices */
-} cbi_bound;
+/* Refuses options of a rule other than the one in use. `has_rule` is for an algorithm that leaves
+ * the rule to the options. */
+cb_status cbi_exploration_check_options(const cb_options *options, bool has_rule);
 
-/* The highest mean + beta * width, with the optimism; ties are broken by the request's generator.
- * The exact widths of many requests share their passes over the factors. */
-cb_status cbi_choose_by_bound(cbi_bound bound, cbi_request *requests, size_t count);
+/* Shares of the choices that ignore the model: one for all candidates alike, and one for a suspect.
+ */
+typedef struct cbi_detours {
+    double even, of_suspect;
+    size_t suspect;
+} cbi_detours;
 
-/* The same over a bounded box, as well as a few rounds of search can find it. */
-cb_status cbi_choose_in_box(cbi_bound bound, cbi_request *request);
+/* The highest value, or one of the highest by lot. */
+cb_status cbi_answer_with_best(const double *values, cbi_detours detours, cbi_request *request);
 
-/* The highest of one draw of all scores from the posterior, its deviations multiplied by beta. The
- * probability is estimated from `draws` such draws. */
-cb_status cbi_choose_by_thompson(const cbi_model_set *set, double beta, size_t draws,
-                                 cbi_request *request);
-
-/* Each candidate but the best has probability 1 / (count + greed * its gap in mean). */
-cb_status cbi_choose_by_squarecb(const cbi_model_set *set, double greed, cbi_request *request);
-
-/* Those two rules on given means, one a candidate. Draws are independent, and the deviations are
- * padded with zeros. An infinite greed plays the best means alike. `work` has room for a row. */
-cb_status cbi_answer_by_thompson(const double *means, double *deviations, size_t draws,
-                                 double *work, cbi_request *request);
+/* SquareCB (Foster and Rakhlin, 2020): each candidate but the best has probability
+ * 1 / (count + greed * its gap in mean). `work` has room for a row. */
 cb_status cbi_answer_by_gaps(const double *means, double greed, double *work, cbi_request *request);
 
-/* Staged elimination, whose steps algorithms/elimination/elimination.h numbers. Means and w count
- * in multiples of `unit`, which is in the models' units. */
-typedef struct cbi_stages {
-    double eta;
-    double unit;
-    double floor; /* 1/sqrt(T) */
-} cbi_stages;
+#define CBI_MOST_FACTORS ((size_t)64)
 
-cb_status cbi_choose_by_elimination(const cbi_model_set *set, cbi_stages stages,
-                                    cbi_request *request);
+/* Scores that are mean + F'z + residual * z', with standard normal z and z'. */
+typedef struct cbi_score_law {
+    const double *means;
+    cbi_matrix factor; /* F, a row a factor */
+    double *residuals; /* deviations, padded with zeros */
+    bool has_residuals;
+} cbi_score_law;
 
-/* The best mean, each by the level that is narrowest there. */
-cb_status cbi_choose_by_narrowest_level(const cbi_model_set *set, cbi_request *request);
-
-/* Opens a scan of an offer at the request's context, and begins the search for the bound. */
-void cbi_search_request(cbi_search *search, cbi_scan *scan, cbi_bound bound,
-                        const cbi_request *request, const cbi_offer *offer, cbi_arena arena);
-
-/* Answers a request with a finished search over its whole offer. `forced` is as in cbi_bound. */
-cb_status cbi_answer_from_search(const cbi_search *search, const cbi_play_counts *forced,
-                                 cbi_request *request);
+/* The highest of one draw, its deviations multiplied by beta. The probability is estimated from
+ * `draws` such draws. `noise` has room for a row. */
+cb_status cbi_answer_by_thompson(const cbi_score_law *scores, double beta, size_t draws,
+                                 double *noise, cbi_request *request);
 
 /* For when no candidate's score is a number. */
 cb_status cbi_fail_without_scores(void);

@@ -27,32 +27,34 @@ cb_status cb_service_counter(cb_service *service, const char *name, double *valu
     cbi_interval interval = cbi_lift_interval(lift, CONFIDENCE, service->stragglers.leverage);
     uint64_t unlearned =
         service->ledger.next - service->progress.learned + service->stragglers.count;
-    const double values[COUNTER_COUNT] = {
-        tallies->rounds,
-        tallies->rewarded,
-        tallies->expired,
-        tallies->dropped,
-        tallies->refused,
-        tallies->failures,
-        tallies->reward_sum / fmax(tallies->learned, 1),
-        (double)service->waiting,
-        (double)(unlearned - service->waiting),
-        fabs(service->clock.confirmed - service->published_at),
-        service->published->floor,
-        (double)(cbi_rounds_memory(&service->rounds) + cbi_ledger_memory(&service->ledger) +
-                 service->stragglers.bytes + service->model_memory),
-        (double)service->openings,
-        tallies->cancelled,
-        tallies->late,
-        tallies->damaged,
-        service->wait,
-        tallies->held_out,
-        cbi_lift_value(lift),
-        interval.lower,
-        interval.upper,
-        tallies->unknown_fields,
-        tallies->absent_fields,
-        tallies->unknown_values};
+    const double values[COUNTER_COUNT] = {tallies->rounds,
+                                          tallies->rewarded,
+                                          tallies->expired,
+                                          tallies->dropped,
+                                          tallies->refused,
+                                          tallies->failures,
+                                          tallies->reward_sum / fmax(tallies->learned, 1),
+                                          (double)service->waiting,
+                                          (double)(unlearned - service->waiting),
+                                          fabs(service->clock.confirmed - service->published_at),
+                                          service->published->floor,
+                                          (double)(cbi_rounds_memory(&service->rounds) +
+                                                   cbi_named_outcomes_memory(&service->outcomes) +
+                                                   cbi_ledger_memory(&service->ledger) +
+                                                   service->stragglers.bytes +
+                                                   service->model_memory),
+                                          (double)service->openings,
+                                          tallies->cancelled,
+                                          tallies->late,
+                                          tallies->damaged,
+                                          service->wait,
+                                          tallies->held_out,
+                                          cbi_lift_value(lift),
+                                          interval.lower,
+                                          interval.upper,
+                                          tallies->unknown_fields,
+                                          tallies->absent_fields,
+                                          tallies->unknown_values};
     pthread_mutex_unlock(&service->serving);
     for (size_t i = 0; i < COUNTER_COUNT; i++) {
         if (strcmp(name, counter_names[i]) == 0) {

@@ -12,6 +12,7 @@ typedef enum cbi_statement {
     CBI_SQL_READ_PIECE,
     CBI_SQL_ADD_ROW, /* from here on, only a writer has them */
     CBI_SQL_CHANGE_ROW,
+    CBI_SQL_PUT_OUTCOMES,
     CBI_SQL_ADD_PIECE,
     CBI_SQL_COUNT_COMMIT,
     CBI_SQL_STATEMENTS

@@ -95,6 +95,7 @@ cb_status cbi_service_check_resumes(cb_service *service, const cb_policy *given)
     const cb_space *kept = service->policy->space, *space = given->space;
     CBI_TRY(cbi_shape_check(&kept->shape, "journal", &space->shape, "policy"));
     CBI_TRY(check_labels(kept, space));
+    CBI_TRY(cbi_knobs_check_same(space, "policy", kept, "journal"));
     bool known = cb_policy_rounds(given) == 0;
     if (space->arm_count > kept->arm_count ||
         (known && space->arm_count < service->settings.first_arms)) {
@@ -180,11 +181,34 @@ cb_status cb_service_retire_arm(cb_service *service, size_t arm) {
     return status;
 }
 
+cb_status cb_service_set_limit(cb_service *service, const char *outcome, double most) {
+    CBI_TRY(cbi_service_enter(service));
+    cb_policy *changed = NULL;
+    cbi_service_lock_learning(service);
+    cb_status status = cb_policy_clone(service->policy, &changed);
+    status = adopt(service, changed, NULL,
+                   status == CB_OK ? cb_policy_set_limit(changed, outcome, most) : status);
+    pthread_mutex_unlock(&service->learning);
+    return status;
+}
+
+/* Rounds in flight carry the old policy's outcomes, and the host goes on giving them. */
+static cb_status inherit_limits(const cb_policy *old, cb_policy *fresh) {
+    for (size_t i = 0; i < cb_policy_limit_count(old); i++) {
+        const char *name = "";
+        double most = 0;
+        CBI_TRY(cb_policy_limit(old, i, &name, &most, NULL));
+        CBI_TRY(cbi_has_limit(fresh, name) ? CB_OK : cb_policy_set_limit(fresh, name, most));
+    }
+    return CB_OK;
+}
+
 /* Rounds in flight and in the journal name their arms by number, so a number never changes meaning.
  */
 static cb_status align_arms(const cb_space *old, cb_policy *fresh) {
     CBI_TRY(cbi_shape_check(&fresh->space->shape, "policy", &old->shape, "service"));
     CBI_TRY(check_labels(old, fresh->space));
+    CBI_TRY(cbi_knobs_check_same(fresh->space, "policy", old, "service"));
     size_t dim = old->shape.action_dim;
     for (size_t arm = 0; arm < old->arm_count; arm++) {
         const double *point = cb_space_point(old, arm);
@@ -217,6 +241,7 @@ static cb_status replace(cb_service *service, cb_policy *fresh) {
     size_t field_count = 0;
     fresh->draw_seed = service->policy->draw_seed;
     cb_status status = align_arms(service->policy->space, fresh);
+    status = status == CB_OK ? inherit_limits(service->policy, fresh) : status;
     status = status == CB_OK ? cbi_list_fields(fresh, &fields, &field_count) : status;
     status = status == CB_OK ? cbi_policy_save_new(service->policy, &previous.bytes, &previous.size)
                              : status;

@@ -163,6 +163,9 @@ static cb_status learn_sample(cb_service *service, const forecast *self, cb_poli
             continue;
         }
         cb_status status = cbi_service_fetch(service, round->number, NULL, &(size_t){0});
+        if (status == CB_OK && !cbi_is_open(round->slot.outcome)) {
+            status = cbi_service_recall_outcomes(service, round->number);
+        }
         CBI_TRY(status == CB_ERROR_FORMAT ? CB_OK : status);
         service->decision->round.weight = weight;
         status = status == CB_OK ? cb_policy_learn(copy, service->decision, reward) : status;

@@ -15,6 +15,8 @@ typedef struct cbi_journal_row {
     cbi_outcome outcome;
     unsigned group;
     cbi_packed round;
+    const unsigned char *named; /* its named outcomes, packed; only in a row that is read */
+    size_t named_size;
 } cbi_journal_row;
 
 /* How a round stands after a reward, or at its end. */
@@ -108,6 +110,7 @@ cb_status cbi_journal_end(cbi_journal *journal, cb_status status);
 cb_status cbi_journal_add(cbi_journal *journal, const cbi_journal_row *row, size_t action_dim,
                           uint64_t most);
 cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change);
+cb_status cbi_journal_put_outcomes(cbi_journal *journal, uint64_t number, cbi_blob named);
 cb_status cbi_journal_put_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob blob);
 
 /* Drops the oldest rounds, until those before this number are within the bound. */

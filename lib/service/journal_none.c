@@ -64,6 +64,10 @@ cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change) {
     return refuse();
 }
 
+cb_status cbi_journal_put_outcomes(cbi_journal *journal, uint64_t number, cbi_blob named) {
+    return refuse();
+}
+
 cb_status cbi_journal_put_blob(cbi_journal *journal, cbi_blob_name name, cbi_blob blob) {
     return refuse();
 }

@@ -24,7 +24,9 @@ enum {
     FIRST_PIECE,
     LATE_SUM,
     LATE_OUTCOME,
-    LATE_REWARD
+    LATE_REWARD,
+    NAMED_SUM,
+    NAMED
 };
 
 /* SQLite does not keep the sign of a zero. */
@@ -83,6 +85,18 @@ cb_status cbi_journal_change(cbi_journal *journal, const cbi_change *change) {
     return cbi_sql_execute(journal, write);
 }
 
+static int sum_of_named(uint64_t number, const void *bytes, size_t size) {
+    return shorten(XXH3_64bits_withSeed(bytes, size, number));
+}
+
+cb_status cbi_journal_put_outcomes(cbi_journal *journal, uint64_t number, cbi_blob named) {
+    sqlite3_stmt *write = journal->statements[CBI_SQL_PUT_OUTCOMES];
+    sqlite3_bind_int64(write, 1, (sqlite3_int64)number);
+    sqlite3_bind_int(write, 2, sum_of_named(number, named.bytes, named.size));
+    sqlite3_bind_blob64(write, 3, named.bytes, named.size, SQLITE_STATIC);
+    return cbi_sql_execute(journal, write);
+}
+
 /* Rounds are taken to be of one size. The file keeps its own, and later rounds reuse its pages. */
 cb_status cbi_journal_trim(cbi_journal *journal, uint64_t number, uint64_t most) {
     uint64_t used = 0;
@@ -97,12 +111,13 @@ cb_status cbi_journal_trim(cbi_journal *journal, uint64_t number, uint64_t most)
         return CB_OK;
     }
     unsigned long long first = extent->first = number - (uint64_t)kept;
-    char text[320];
+    char text[384];
     (void)snprintf(text, sizeof text,
                    "DELETE FROM rounds WHERE number < %llu; DELETE FROM late WHERE number < %llu;"
+                   "DELETE FROM named WHERE number < %llu;"
                    "DELETE FROM offers WHERE number <"
                    "  (SELECT first_piece FROM rounds ORDER BY number LIMIT 1)",
-                   first, first);
+                   first, first, first);
     return cbi_sql_run(journal, text);
 }
 
@@ -120,6 +135,14 @@ static bool read_late(sqlite3_stmt *query, cbi_journal_row *row, bool is_first_v
                ? is_first_version
                : sqlite3_column_int(query, LATE_SUM) ==
                      shorten(mix_change(&(cbi_change){row->number, row->reward, row->outcome}));
+}
+
+static bool read_named(sqlite3_stmt *query, cbi_journal_row *row) {
+    row->named = sqlite3_column_blob(query, NAMED);
+    row->named_size = (size_t)sqlite3_column_bytes(query, NAMED);
+    return row->named ? sqlite3_column_int(query, NAMED_SUM) ==
+                            sum_of_named(row->number, row->named, row->named_size)
+                      : is_null(query, NAMED_SUM);
 }
 
 /* Returns whether it is sound, its offer aside. */
@@ -143,8 +166,8 @@ static bool read_row(sqlite3_stmt *query, cbi_journal_row *row) {
                             ? (sqlite3_int64)crc32_z(0, row->round.bytes, row->round.size)
                             : sum_of(row, sqlite3_column_int64(query, OFFER));
     return sum == sqlite3_column_int64(query, SUM) && read_late(query, row, is_first_version) &&
-           (unsigned)row->outcome <= CBI_CANCELLED && row->group < CBI_GROUPS &&
-           row->round.weight >= 1 && row->round.weight <= CB_MAX_WEIGHT;
+           read_named(query, row) && (unsigned)row->outcome <= CBI_CANCELLED &&
+           row->group < CBI_GROUPS && row->round.weight >= 1 && row->round.weight <= CB_MAX_WEIGHT;
 }
 
 static cb_status read_offer(cbi_journal *journal, size_t action_dim, cbi_journal_row *row) {

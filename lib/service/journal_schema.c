@@ -4,15 +4,19 @@
  * times as fast as by random keys, and hundreds of times as fast as with a commit each. Ids are
  * therefore joined in memory, and have no index here. An outcome that comes after its round is
  * written goes to `late`, a table of small rows, where it dirties few pages.
+ * Outcomes that the host names go to `named`.
  *
- * An upgrade only adds columns, so it takes no time. They are NULL in the rows of version 1. */
+ * An upgrade only adds columns and tables, so it takes no time. They are NULL in the rows of
+ * version 1. */
 #include "service/database.h"
 
 enum { VERSION = 2, APPLICATION_ID = 0x63626a6c /* "cbjl" */ };
 
-#define BLOBS_TABLE                                                                                \
+#define NEWER_TABLES                                                                               \
     "CREATE TABLE blobs (name INTEGER NOT NULL, part INTEGER NOT NULL, bytes BLOB NOT NULL,"       \
-    "  PRIMARY KEY (name, part));"
+    "  PRIMARY KEY (name, part));"                                                                 \
+    "CREATE TABLE named (number INTEGER PRIMARY KEY, sum INTEGER NOT NULL, outcomes BLOB NOT "     \
+    "NULL);"
 
 static const char tables[] =
     "BEGIN;"
@@ -25,7 +29,7 @@ static const char tables[] =
     "CREATE TABLE offers (number INTEGER PRIMARY KEY, sum INTEGER NOT NULL, offer BLOB NOT NULL);"
     "CREATE TABLE counts (openings INTEGER NOT NULL, syncs INTEGER NOT NULL, first_round INTEGER,"
     "  end_round INTEGER);"
-    "INSERT INTO counts VALUES (0, 0, 0, 0);" BLOBS_TABLE
+    "INSERT INTO counts VALUES (0, 0, 0, 0);" NEWER_TABLES
     "PRAGMA application_id = 0x63626a6c; PRAGMA user_version = 2; COMMIT";
 
 /* The first checkpoint after it, which is in the same transaction, drops the old one. */
@@ -33,19 +37,20 @@ static const char upgrade[] =
     "ALTER TABLE rounds ADD weight REAL; ALTER TABLE rounds ADD action_group INTEGER;"
     "ALTER TABLE rounds ADD first_piece INTEGER; ALTER TABLE late ADD sum INTEGER;"
     "ALTER TABLE counts ADD first_round INTEGER; ALTER TABLE counts ADD end_round "
-    "INTEGER;" BLOBS_TABLE "PRAGMA user_version = 2";
+    "INTEGER;" NEWER_TABLES "PRAGMA user_version = 2";
 
-#define READ_ROWS(added_columns)                                                                   \
+#define READ_ROWS(added_columns, named_columns, named_join)                                        \
     "SELECT number, id, time, rounds.outcome, rounds.reward, offer, rounds.sum, "                  \
-    "round, " added_columns                                                                        \
-    ", late.outcome, late.reward FROM rounds LEFT JOIN late USING (number) WHERE number >= ?"      \
-    "  ORDER BY number"
+    "round, " added_columns ", late.outcome, late.reward, " named_columns                          \
+    " FROM rounds LEFT JOIN late USING (number)" named_join "  WHERE number >= ? ORDER BY number"
 
 static const char *const statements[CBI_SQL_STATEMENTS] = {
-    [CBI_SQL_READ_ROWS] = READ_ROWS("weight, action_group, first_piece, late.sum"),
+    [CBI_SQL_READ_ROWS] = READ_ROWS("weight, action_group, first_piece, late.sum",
+                                    "named.sum, outcomes", " LEFT JOIN named USING (number)"),
     [CBI_SQL_READ_PIECE] = "SELECT sum, offer FROM offers WHERE number = ?",
     [CBI_SQL_ADD_ROW] = "REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [CBI_SQL_CHANGE_ROW] = "REPLACE INTO late VALUES (?, ?, ?, ?)",
+    [CBI_SQL_PUT_OUTCOMES] = "REPLACE INTO named VALUES (?, ?, ?)",
     [CBI_SQL_ADD_PIECE] = "REPLACE INTO offers VALUES (?, ?, ?)",
     [CBI_SQL_COUNT_COMMIT] = "UPDATE counts SET syncs = ?, first_round = ?, end_round = ?"};
 
@@ -109,9 +114,10 @@ cb_status cbi_journal_meet_tables(cbi_journal *journal) {
     }
     for (int i = 0; i < (journal->writes ? CBI_SQL_STATEMENTS : CBI_SQL_ADD_ROW); i++) {
         bool lacks_columns = i == CBI_SQL_READ_ROWS && is_first && !journal->writes;
-        CBI_TRY(cbi_sql_prepare(journal,
-                                lacks_columns ? READ_ROWS("NULL, NULL, NULL, NULL") : statements[i],
-                                &journal->statements[i]));
+        CBI_TRY(cbi_sql_prepare(
+            journal,
+            lacks_columns ? READ_ROWS("NULL, NULL, NULL, NULL", "NULL, NULL", "") : statements[i],
+            &journal->statements[i]));
     }
     return CB_OK;
 }

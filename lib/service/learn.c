@@ -36,6 +36,23 @@ static void note_round(cb_service *service, double reward, lessons *made) {
     made->reward_sum += cbi_round_weight(round) * reward;
 }
 
+cb_status cbi_service_recall_outcomes(cb_service *service, uint64_t number) {
+    const cbi_named_outcomes *all = &service->outcomes;
+    if (all->name_count == 0) {
+        return CB_OK;
+    }
+    cbi_round_outcomes round;
+    pthread_mutex_lock(&service->serving);
+    bool has_any = cbi_named_outcomes_get(all, number, &round);
+    pthread_mutex_unlock(&service->serving);
+    for (size_t i = 0; has_any && i < all->name_count; i++) {
+        if (!isnan(round.values[i])) {
+            CBI_TRY(cb_decision_set_outcome(service->decision, all->names[i], round.values[i]));
+        }
+    }
+    return CB_OK;
+}
+
 /* A round that is damaged, or that the policy refuses, would be so for ever. It is counted and
  * passed over. The sample is blind to rewards, so an algorithm that takes no weights may do without
  * them. */
@@ -47,6 +64,7 @@ static cb_status learn_round(cb_service *service, uint64_t number, const cbi_slo
         return CB_OK;
     }
     cb_status status = cbi_service_fetch(service, number, straggler, &size);
+    status = status == CB_OK ? cbi_service_recall_outcomes(service, number) : status;
     if (status != CB_OK) {
         made->damaged += status == CB_ERROR_FORMAT;
         return status == CB_ERROR_FORMAT ? CB_OK : status;
@@ -79,6 +97,12 @@ static void put_in_place(cb_service *service, const lessons *made) {
     service->tallies.reward_sum += made->reward_sum;
     service->tallies.refused += made->refused;
     service->tallies.damaged += made->damaged;
+}
+
+static void forget_outcomes(cb_service *service, uint64_t number) {
+    if (service->outcomes.name_count > 0) {
+        cbi_named_outcomes_forget(&service->outcomes, number);
+    }
 }
 
 static void pass(cb_service *service, const cbi_slot *slot) {
@@ -131,6 +155,7 @@ static cb_status learn_stragglers(cb_service *service) {
             put_in_place(service, &made);
         }
         if (!is_open && status == CB_OK) {
+            forget_outcomes(service, each->number);
             cbi_stragglers_remove(all, earlier, each);
             cbi_straggler_destroy(each);
         } else {
@@ -188,6 +213,7 @@ static cb_status learn_some(cb_service *service, size_t most, size_t *done) {
     put_in_place(service, &made);
     for (size_t i = 0; i < *done; i++) {
         pass(service, &ended[i]);
+        forget_outcomes(service, first + i);
     }
     pthread_mutex_unlock(&service->serving);
     return status;

@@ -19,6 +19,7 @@ library_sources += files(
   'learn.c',
   'ledger.c',
   'mix.c',
+  'named_outcomes.c',
   'outcomes.c',
   'packing.c',
   'publish.c',

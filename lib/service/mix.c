@@ -17,8 +17,8 @@ cb_status cbi_check_baselines(const cbi_choice *choice) {
                             "the service has a holdout, so each decision needs today's "
                             "rule; give it with cb_decision_offer_baseline");
         }
-        if (cbi_is_continuous(&space->shape)) {
-            continue;
+        if (!cbi_has_arms(&space->shape)) {
+            continue; /* there are no slates, and the choice checks a baseline itself */
         }
         CBI_TRY(i == 0 ? cbi_offer_resolve(choice->decisions[0], space, &offer) : CB_OK);
         candidates[i] = cbi_offer_find_baseline(&offer, baseline);
@@ -41,7 +41,7 @@ cb_status cbi_check_baselines(const cbi_choice *choice) {
 static void replace_action(cb_decision *decision, const double *action) {
     cbi_copy(decision->values + decision->shape.context_dim, action, decision->shape.action_dim);
     memset(decision->round.trace, 0, sizeof decision->round.trace);
-    if (cbi_is_continuous(&decision->shape)) {
+    if (!cbi_has_arms(&decision->shape)) {
         decision->round.trace_kind = CBI_TRACE_NONE;
     }
     decision->is_cached = false;
@@ -49,7 +49,7 @@ static void replace_action(cb_decision *decision, const double *action) {
 
 bool cbi_takes_floor(const cb_policy *policy) {
     const cbi_shape *shape = &policy->space->shape;
-    return !cbi_is_continuous(shape) ||
+    return cbi_has_arms(shape) ||
            (shape->kind == CB_SPACE_PRICE && cbi_policy_algorithm(policy)->has_density);
 }
 
@@ -66,7 +66,7 @@ double cbi_uniform_chance(const cb_decision *decision, const cb_space *space) {
         return range.upper > range.lower ? 1 / (range.upper - range.lower) : 0;
     }
     size_t offered = round->offer ? round->offer->count : space->live_count;
-    return !cbi_is_continuous(&space->shape) && offered > round->position
+    return (cbi_has_arms(&space->shape) || cbi_is_ladder(round->offer)) && offered > round->position
                ? 1 / (double)(offered - round->position)
                : 0;
 }
@@ -149,6 +149,22 @@ static void hold_out_action(cb_decision *decision, double share, bool is_held_ou
     decision->round.probability = is_held_out ? share : (1 - share) * decision->round.probability;
 }
 
+/* The policy has a chance of the baseline's very setting too. */
+static cb_status hold_out_setting(const cbi_choice *choice, double share, bool is_held_out) {
+    cb_decision *decision = choice->decisions[0];
+    const double *baseline = cbi_baseline_action(decision->round.baseline);
+    double chance = decision->round.probability;
+    if (is_held_out) {
+        replace_action(decision, baseline);
+        CBI_TRY(cb_policy_distribution(choice->published->policy, choice->context,
+                                       choice->context_dim, decision, &chance, 1));
+    }
+    bool agrees =
+        cbi_settings_equal(cb_decision_action(decision), baseline, decision->shape.action_dim);
+    decision->round.probability = fmin((agrees ? share : 0) + (1 - share) * chance, 1);
+    return CB_OK;
+}
+
 cb_status cbi_mix_choice(const cbi_choice *choice, double holdout, cbi_random *random) {
     cb_decision *top = choice->decisions[0];
     if (top->shape.kind == CB_SPACE_PRICE &&
@@ -159,7 +175,9 @@ cb_status cbi_mix_choice(const cbi_choice *choice, double holdout, cbi_random *r
         return CB_OK;
     }
     bool is_held_out = cbi_random_uniform(random) < holdout;
-    if (cbi_is_continuous(&top->shape)) {
+    if (top->shape.kind == CB_SPACE_KNOBS) {
+        CBI_TRY(hold_out_setting(choice, holdout, is_held_out));
+    } else if (cbi_is_continuous(&top->shape) && !cbi_is_ladder(top->round.offer)) {
         hold_out_action(top, holdout, is_held_out);
     } else {
         CBI_TRY(hold_out_arms(choice, holdout, is_held_out));

@@ -186,6 +186,27 @@ cb_status cb_service_reward(cb_service *service, const char *id, double reward) 
     return found == OPEN ? status : refuse(found, id);
 }
 
+cb_status cb_service_set_outcome(cb_service *service, const char *id, const char *outcome,
+                                 double value) {
+    CBI_TRY(cbi_service_enter(service));
+    CBI_TRY(cbi_check_outcome_name(outcome));
+    CBI_TRY(cbi_check_value(outcome, value));
+    cbi_event event;
+    CBI_TRY(cbi_event_of(id, &event));
+    cbi_slot *slot = NULL;
+    uint64_t number = 0;
+    size_t place = 0;
+    pthread_mutex_lock(&service->serving);
+    cb_status status = cbi_named_outcomes_place(&service->outcomes, outcome, &place);
+    verdict found = status == CB_OK ? look_up(service, &event, &slot, &number) : OPEN;
+    if (status == CB_OK && found == OPEN) {
+        status = cbi_named_outcomes_put(&service->outcomes, number, place, value,
+                                        service->journal != NULL);
+    }
+    pthread_mutex_unlock(&service->serving);
+    return found == OPEN ? status : refuse(found, id);
+}
+
 cb_status cb_service_cancel(cb_service *service, const char *id) {
     CBI_TRY(cbi_service_enter(service));
     cbi_event event;

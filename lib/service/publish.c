@@ -30,6 +30,7 @@ static cb_status fill(cb_service *service, const cb_policy *policy, cbi_publishe
 cb_status cbi_service_make_predictor(cb_service *service, cb_policy *policy, bool forecasts,
                                      cbi_published **out) {
     *out = NULL;
+    CBI_TRY(cbi_named_outcomes_reserve(&service->outcomes, policy, service->rounds.capacity));
     cbi_published *fresh = cbi_allocate(1, sizeof *fresh);
     if (!fresh) {
         return CB_ERROR_MEMORY;
@@ -44,7 +45,7 @@ cb_status cbi_service_make_predictor(cb_service *service, cb_policy *policy, boo
     fresh->policy->draw_seed = cbi_random_bits(&seeds);
     policy->draw_seed = cbi_random_bits(&seeds);
     fresh->seed = cbi_random_bits(&seeds);
-    if (!cbi_is_continuous(&policy->space->shape)) {
+    if (cbi_takes_floor(policy)) { /* the driver uses it only on a list, such as a ladder */
         cbi_option_put(&fresh->policy->options, CBI_OPT_FLOOR, (cbi_option_value){fresh->floor});
     }
     *out = fresh;
@@ -70,6 +71,7 @@ void cbi_service_serve(cb_service *service, cbi_published *fresh) {
     pthread_mutex_lock(&service->serving);
     cbi_published *old = service->published;
     service->published = fresh;
+    cbi_named_outcomes_meet(&service->outcomes, service->policy);
     service->published_at = service->clock.confirmed;
     service->model_memory = memory;
     pthread_mutex_unlock(&service->serving);

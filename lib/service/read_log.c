@@ -35,6 +35,10 @@ static bool may_be_open(reading *self, uint64_t number) {
     return number >= checkpoint->progress.learned;
 }
 
+static cb_status set_outcome(void *decision, const char *name, double value) {
+    return cb_decision_set_outcome(decision, name, value);
+}
+
 /* Rewards that have overtaken an open round are the quick ones, and would flatter the log. */
 static cb_status log_row(void *user, const cbi_journal_row *row) {
     reading *self = user;
@@ -47,6 +51,7 @@ static cb_status log_row(void *user, const cbi_journal_row *row) {
     }
     size_t arm_count = 0;
     CBI_TRY(cbi_unpack(row->round, self->decision, &arm_count));
+    CBI_TRY(cbi_named_outcomes_unpack(row->named, row->named_size, set_outcome, self->decision));
     const cbi_round *round = &self->decision->round;
     if (round->position > 0 && cb_log_size(self->log) == 0) {
         return CB_OK; /* the journal has dropped the top of this slate */

@@ -1,4 +1,5 @@
-/* From a journal to a service's memory. Only the ledger is filled: the rounds stay on disk. */
+/* From a journal to a service's memory. Only the ledger and the named outcomes are filled: the
+ * rounds stay on disk. */
 #include "service/service.h"
 
 /* More rounds than this cannot be lost in a row, so it is their count that is damaged. */
@@ -39,11 +40,30 @@ static cb_status skip_to(cb_service *service, uint64_t number) {
     return CB_OK;
 }
 
+struct recovery {
+    cbi_named_outcomes *outcomes;
+    uint64_t number;
+};
+
+static cb_status recover_outcome(void *user, const char *name, double value) {
+    const struct recovery *of = user;
+    size_t place = 0;
+    return cbi_named_outcomes_place(of->outcomes, name, &place) == CB_OK
+               ? cbi_named_outcomes_put(of->outcomes, of->number, place, value, false)
+               : CB_ERROR_FORMAT;
+}
+
+static cb_status recover_outcomes(cb_service *service, const cbi_journal_row *row) {
+    return cbi_named_outcomes_unpack(row->named, row->named_size, recover_outcome,
+                                     &(struct recovery){&service->outcomes, row->number});
+}
+
 /* The clock hears the times again, so that it knows a stray one and the length of the outage. */
 static cb_status recover_row(void *user, const cbi_journal_row *row) {
     cb_service *service = user;
     cbi_slot slot;
     CBI_TRY(slot_of(row, &slot));
+    CBI_TRY(row->number >= service->progress.learned ? recover_outcomes(service, row) : CB_OK);
     CBI_TRY(skip_to(service, row->number));
     cbi_service_tell_time(service, row->time, false);
     if (row->number < service->progress.learned) {
@@ -61,6 +81,7 @@ static cb_status recover_straggler(cb_service *service, uint64_t number) {
     cb_status status =
         cbi_journal_get_row(service->journal, number, service->shape.action_dim, &row);
     status = status == CB_OK ? slot_of(&row, &slot) : status;
+    status = status == CB_OK ? recover_outcomes(service, &row) : status;
     if (status != CB_OK) {
         service->tallies.damaged += number < service->ledger.oldest;
         return status == CB_ERROR_FORMAT ? CB_OK : status;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "format/model.h"
+
 static const cbi_format saved_settings = {"CBSERVES", "settings of a service", 1};
 static const cbi_format saved_progress = {"CBLEARNT", "progress of a service", 1};
 
@@ -91,7 +93,7 @@ cb_status cbi_journal_load_policy(cbi_journal *journal, cbi_blob_name name, cb_p
     *policy = NULL;
     cb_status status = cbi_journal_get_blob(journal, name, &blob);
     if (status == CB_OK && blob.bytes) {
-        status = name_journal(journal, cb_policy_load(blob.bytes, blob.size, policy));
+        status = name_journal(journal, cbi_policy_load_exactly(blob.bytes, blob.size, policy));
     }
     *size = blob.size;
     free(blob.bytes);

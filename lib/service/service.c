@@ -12,6 +12,7 @@ static void release(cb_service *service) {
     cbi_rounds_free(&service->rounds);
     cbi_ledger_free(&service->ledger);
     cbi_stragglers_free(&service->stragglers);
+    cbi_named_outcomes_free(&service->outcomes);
     cb_decision_destroy(service->decision);
     cb_policy_destroy(service->policy);
     cbi_service_unwatch_forks(service);
@@ -45,7 +46,7 @@ static cb_status take_options(cb_service *service, const cb_options *given) {
                         service->holdout, 1 / CB_MAX_WEIGHT);
     }
     return cbi_options_forbid(given, cbi_takes_floor(service->policy) ? 0 : CBI_TAKES(FLOOR),
-                              "in a box, or with an algorithm that has no density");
+                              "in a box, for knobs, or with an algorithm that has no density");
 }
 
 static cb_status set_memory_aside(cb_service *service) {
@@ -55,6 +56,8 @@ static cb_status set_memory_aside(cb_service *service) {
     size_t usual = service->rounds.capacity;
     CBI_TRY(cbi_ledger_init(&service->ledger, usual,
                             2 * usual + (service->journal ? CBI_MOST_OPEN_ROUNDS : 0)));
+    CBI_TRY(cbi_named_outcomes_reserve(&service->outcomes, service->policy, usual));
+    cbi_named_outcomes_meet(&service->outcomes, service->policy);
     if (!cbi_option_is_set(&service->options, CBI_OPT_TIMEOUT)) {
         service->witnesses = cbi_allocate(CBI_WITNESSES, sizeof *service->witnesses);
         CBI_TRY(service->witnesses ? CB_OK : CB_ERROR_MEMORY);

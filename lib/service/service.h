@@ -14,6 +14,7 @@
 #include "policy/policy.h"
 #include "service/clock.h"
 #include "service/journal.h"
+#include "service/named_outcomes.h"
 #include "service/saved.h"
 #include "service/stragglers.h"
 
@@ -63,6 +64,7 @@ struct cb_service {
     cbi_rounds rounds;
     cbi_ledger ledger;
     cbi_stragglers stragglers;
+    cbi_named_outcomes outcomes;
     cbi_settings settings;
     uint64_t settings_changes; /* of all but the delays */
     cbi_changes changes;       /* to rounds before `taken`, since the journal's writer last came */
@@ -156,7 +158,7 @@ cb_status cbi_mix_choice(const cbi_choice *choice, double holdout, cbi_random *r
 /* Whether a share of its choices can be uniform: among arms, or of prices that have a density. */
 bool cbi_takes_floor(const cb_policy *policy);
 
-/* Of uniform play at the decision's round: its chance, or its density; 0 in a box. */
+/* Of uniform play at the decision's round: its chance, or its density; 0 in a box and for knobs. */
 double cbi_uniform_chance(const cb_decision *decision, const cb_space *space);
 
 /* ---- outcomes.c, under `serving` ---- */
@@ -191,6 +193,9 @@ cb_status cbi_service_fetch(cb_service *service, uint64_t number, const cbi_stra
 
 /* Learns the stragglers that have ended, and up to `most` other rounds. */
 cb_status cbi_service_learn(cb_service *service, size_t most);
+
+/* Gives the service's decision, which holds this round, the outcomes that the host has named. */
+cb_status cbi_service_recall_outcomes(cb_service *service, uint64_t number);
 
 /* Makes a straggler of a round, with this slot or else with the ledger's. */
 cb_status cbi_service_set_aside(cb_service *service, uint64_t number, const cbi_slot *slot);

@@ -28,7 +28,7 @@ static cb_status write_rounds(cb_service *service, uint64_t end, uint64_t most) 
             cbi_journal_row row = {first + i,       (const char *)cbi_held_id(rounds, held),
                                    held->id_length, slots[i].time,
                                    slots[i].reward, slots[i].outcome,
-                                   slots[i].group,  cbi_held_packed(rounds, held)};
+                                   slots[i].group,  .round = cbi_held_packed(rounds, held)};
             CBI_TRY(cbi_journal_add(service->journal, &row, service->shape.action_dim, most));
         }
     }
@@ -40,6 +40,13 @@ static cb_status write_batch(cb_service *service, const batch *work) {
     CBI_TRY(write_rounds(service, work->end, most));
     for (size_t i = 0; i < service->unwritten.count; i++) {
         CBI_TRY(cbi_journal_change(service->journal, &service->unwritten.items[i]));
+    }
+    const cbi_outcome_list *named = &service->outcomes.unwritten;
+    for (size_t i = 0; i < named->count; i++) {
+        unsigned char bytes[CBI_MOST_OUTCOME_BYTES];
+        size_t size = cbi_named_outcomes_pack(&service->outcomes, &named->items[i], bytes);
+        CBI_TRY(cbi_journal_put_outcomes(service->journal, named->items[i].number,
+                                         (cbi_blob){bytes, size}));
     }
     for (cbi_blob_name name = 0; name < CBI_BLOB_COUNT; name++) {
         CBI_TRY(work->blobs[name].bytes
@@ -53,6 +60,7 @@ static cb_status write_batch(cb_service *service, const batch *work) {
 
 /* Under `serving`. Changes that a failed commit has left stay ahead of the new ones. */
 static cb_status take_changes(cb_service *service) {
+    CBI_TRY(cbi_named_outcomes_take(&service->outcomes));
     cbi_changes *fresh = &service->changes, *all = &service->unwritten;
     if (all->count == 0) {
         cbi_changes empty = *all;
@@ -100,7 +108,7 @@ static cb_status commit(cb_service *service, bool durable, batch *work) {
         work->heard - service->heard_when_saved >
             fmin(CBI_SETTINGS_GROWTH * service->heard_when_saved, CBI_SETTINGS_REWARDS);
     if (!saves_settings && work->end == service->added && service->unwritten.count == 0 &&
-        (service->is_durable || !durable)) {
+        service->outcomes.unwritten.count == 0 && (service->is_durable || !durable)) {
         return durable ? cbi_journal_check(service->journal) : CB_OK;
     }
     CBI_TRY(cbi_journal_check(service->journal));
@@ -109,7 +117,7 @@ static cb_status commit(cb_service *service, bool durable, batch *work) {
     CBI_TRY(
         cbi_journal_end(service->journal, status == CB_OK ? write_batch(service, work) : status));
     service->added = work->end;
-    service->unwritten.count = 0;
+    service->unwritten.count = service->outcomes.unwritten.count = 0;
     service->is_durable = durable;
     if (saves_settings) {
         service->saved_changes = work->settings_changes;

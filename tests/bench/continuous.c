@@ -1,4 +1,4 @@
-/* The figures of docs/continuous.md. Run it with OPENBLAS_NUM_THREADS=1. */
+/* The figures of docs/results.md for continuous actions. Run it with OPENBLAS_NUM_THREADS=1. */
 #include <math.h>
 #include <stdio.h>
 

@@ -26,6 +26,9 @@ quality = executable(
 executable('python_peer', 'python_peer.c', dependencies: bench_deps)
 executable('kernel_family', 'kernel_family.c', dependencies: bench_deps)
 executable('continuous', 'continuous.c', dependencies: bench_deps)
+executable('stated', 'stated.c', dependencies: bench_deps)
+executable('drawn', 'drawn.c', 'drawn_jobs.c', 'drawn_plain.c', dependencies: bench_deps)
+executable('times', 'times.c', 'drawn_jobs.c', dependencies: bench_deps)
 executable(
   'records',
   'records.c',

@@ -7,6 +7,7 @@
 #include "core/random.h"
 #include "dataset.h"
 #include "support/handles.h"
+#include "table/cell.h"
 
 enum { LONG_ROUNDS = 50000, FORMULA_DIM = 10, FORMULA_ARMS = 5 };
 
@@ -45,12 +46,47 @@ size_t stream_best_arm(const bandit_stream *self, size_t round) {
     return place_of_largest(means_of(self, round), self->arms);
 }
 
+/* The peers take only numbers, so a category has a 0 or 1 for each of its values. */
+static size_t width_of(const field *item) {
+    if (item->kind != FIELD_NUMBER && !item->values) {
+        die("column \"%s\" is neither numbers nor up to %d categories", item->name,
+            MAX_LISTED_VALUES);
+    }
+    return item->values ? vocabulary_size(item->values) : 1;
+}
+
+/* A gap among numbers takes their mean. */
+static void copy_column(bandit_stream *to, size_t offset, const dataset *data, size_t index) {
+    const field *item = encoding_field(&data->columns, index);
+    const double *numbers = data->rows.values[index];
+    double mean = 0;
+    for (size_t row = 0, count = 0; numbers && row < to->rounds; row++) {
+        mean += isnan(numbers[row]) ? 0 : (numbers[row] - mean) / (double)++count;
+    }
+    for (size_t row = 0; row < to->rounds; row++) {
+        char spelling[SPELLING_BYTES];
+        const char *cell = table_cell(data->source, row, data->rows.columns[index]);
+        size_t value = numbers ? 0 : vocabulary_find(item->values, cell_spelling(cell, spelling));
+        if (value != SIZE_MAX) {
+            context_of(to, row)[offset + value] = !numbers              ? 1
+                                                  : isnan(numbers[row]) ? mean
+                                                                        : numbers[row];
+        }
+    }
+}
+
 bandit_stream stream_read(const char *path) {
     dataset *data = dataset_open(path, &(dataset_rules){.actions = "discrete"});
-    bandit_stream made =
-        blank(data->row_count, data->context_dim, cb_space_arm_count(data->space), NOISE_NONE);
+    size_t dim = 0;
+    for (size_t i = 0; i < encoding_size(&data->columns); i++) {
+        dim += width_of(encoding_field(&data->columns, i));
+    }
+    bandit_stream made = blank(data->row_count, dim, cb_space_arm_count(data->space), NOISE_NONE);
+    for (size_t i = 0, offset = 0; i < encoding_size(&data->columns); i++) {
+        copy_column(&made, offset, data, i);
+        offset += width_of(encoding_field(&data->columns, i));
+    }
     for (size_t row = 0; row < made.rounds; row++) {
-        dataset_context(data, row, context_of(&made, row));
         means_of(&made, row)[(size_t)data->targets[row]] = 1;
     }
     dataset_destroy(data);

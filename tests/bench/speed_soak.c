@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "algebra/vector.h"
-#include "algorithms/ucb/ucb.h"
 #include "policy/policy.h"
+#include "published/ucb/ucb.h"
 #include "speed.h"
 
 enum { PARTS = 10, PROBES = 200 };

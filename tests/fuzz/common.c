@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/random.h"
+#include "format/model.h"
 
 static void put_little_endian(unsigned char *bytes, uint64_t value, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +144,7 @@ void expect_round_trip(const cb_policy *policy) {
         return;
     }
     cb_policy *copy = NULL;
-    expect(cb_policy_load(bytes, size, &copy) == CB_OK, "a saved model to load");
+    expect(cbi_policy_load_exactly(bytes, size, &copy) == CB_OK, "a saved model to load");
     void *bytes_again = saved_policy(copy, &size_again);
     expect(bytes_again && size == size_again && memcmp(bytes, bytes_again, size) == 0,
            "the same bytes again");

@@ -96,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const dataset_rules rules = {.table = {.decimal = marks[size % 4],
                                            .header_line = size % 7 == 0,
                                            .records = size % 5 == 0,
-                                           .may_use_records = true},
+                                           .no_records = size % 11 == 0},
                                  .actions = readings[size % 3]};
     failure why = {""};
     table *source = table_parse("input", (const char *)bytes, size, &rules.table, &why);

@@ -4,7 +4,7 @@
 #include "fuzz.h"
 
 /* Policies that the seeds fit: an update is refused at once by one of other settings. */
-static const char *const algorithms[] = {"linucb", "ekucb", "bkb", "records"};
+static const char *const algorithms[] = {"linucb", "ekucb", "bkb", "auto", "trust"};
 static const char *const settings[] = {"seed=1", "adapt=off",
                                        "adapt=off max_dictionary=3 history=8"};
 

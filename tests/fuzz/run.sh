@@ -32,4 +32,5 @@ if [ "$seconds" -eq 0 ]; then
 else
     set -- -max_total_time="$seconds" "$@" "corpus/$target"
 fi
-exec "tests/fuzz/fuzz_$target" -artifact_prefix="$target-" -timeout=20 "$@" "seeds/$target"
+exec "tests/fuzz/fuzz_$target" -artifact_prefix="$target-" -timeout=60 -rss_limit_mb=4096 \
+    "$@" "seeds/$target"

@@ -12,6 +12,13 @@ for kind in model decision; do
     for saved in tests/data/format-1/long/*."$kind"; do
         cp "$saved" "$seeds/$kind/"
     done
+    for saved in tests/data/format-2/long/*."$kind"; do
+        cp "$saved" "$seeds/$kind/2-${saved##*/}"
+    done
+done
+for saved in tests/data/format-2/trained/*.update.gz; do
+    name=${saved##*/}
+    gzip -dc "$saved" >"$seeds/update/${name%.gz}"
 done
 for table in examples/data/*.csv; do
     head -n 12 "$table" >"$seeds/table/${table##*/}"

@@ -125,7 +125,9 @@ def test_a_policy_is_deployed_and_rolled_back_but_not_with_other_labels(trained)
         assert service.policy().rounds == 0
 
 
-def test_a_holdout_is_journalled_and_gives_the_lift(trained, tmp_path):
+def test_a_holdout_is_journalled_and_gives_the_lift(visits, tmp_path):
+    # With no step to learn in, the guard would keep to the baseline.
+    trained = cbandit.Policy(OFFERS, categories=["store"], seed=1, safety=1).fit(visits)
     with cbandit.Service(trained, tmp_path, holdout=0.5, thread=False) as service:
         service.choose("never shown", baseline="none", now=0)
         service.cancel("never shown")

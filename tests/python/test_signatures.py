@@ -85,6 +85,7 @@ def test_each_constant_has_the_value_of_the_headers():
     prefixes = {
         "Status": "ERROR",
         "SpaceKind": "SPACE",
+        "KnobKind": "KNOB",
         "FieldKind": "FIELD",
         "ProbabilityKind": "PROBABILITY",
         "OptionType": "OPTION",

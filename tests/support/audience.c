@@ -1,7 +1,6 @@
 #include "support/audience.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 const char *const clue_names[CLUES] = {"user", "country", "age", "query"};
 
@@ -106,11 +105,4 @@ double audience_play(audience *self, size_t rounds) {
         most += self->stage == AT_PRICE ? (double)self->want + 1 : 1;
     }
     return earned / most;
-}
-
-void assert_same_audience(audience *left, audience *right, size_t rounds) {
-    assert_close(audience_play(left, rounds), audience_play(right, rounds), 0);
-    saved_bytes expected = save_policy(left->policy);
-    assert_same_bytes(save_policy(right->policy), expected);
-    free(expected.at);
 }

@@ -45,7 +45,4 @@ double audience_reward(const audience *self);
 /* Returns the mean reward, as a share of the most. */
 double audience_play(audience *self, size_t rounds);
 
-/* Both earn the same to the bit, and then save the same bytes. */
-void assert_same_audience(audience *left, audience *right, size_t rounds);
-
 #endif

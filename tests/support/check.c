@@ -1,6 +1,7 @@
 #include "support/check.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void check_ok(cb_status status, const char *file, int line) {
@@ -54,6 +55,21 @@ int report_case(void **state) {
         current_case[0] = '\0';
     }
     return 0;
+}
+
+static uint64_t given_seed = 1;
+
+void read_test_arguments(int argc, char **argv) {
+    if (argc > 1) {
+        cmocka_set_test_filter(argv[1]);
+    }
+    if (argc > 2) {
+        given_seed = strtoull(argv[2], NULL, 10);
+    }
+}
+
+uint64_t test_seed(void) {
+    return given_seed;
 }
 
 cb_options *make_options(const char *text) {

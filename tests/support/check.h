@@ -51,6 +51,12 @@ void note_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void run_cases(void **state);
 int report_case(void **state);
 
+/* For a main whose arguments are [PATTERN [SEED]]: runs only the tests whose names match, with *
+ * and
+ * ?, and sets the seed that they ask for. It is 1 otherwise. */
+void read_test_arguments(int argc, char **argv);
+uint64_t test_seed(void);
+
 /* These fail the test rather than return NULL. The caller destroys what they return. */
 cb_options *make_options(const char *text);
 cb_space *make_arms(size_t context_dim, size_t arm_count);

@@ -304,7 +304,7 @@ void check_predicts(const cb_policy *policy, cb_decision *decision, const oracle
 cb_policy *make_plain_policy(const char *algorithm, const oracle_settings *settings,
                              cb_space *space, const char *more_options) {
     if (strcmp(algorithm, "linucb") == 0 && !strstr(more_options, "features=fourier")) {
-        return make_policy(algorithm, space, "adapt=off lambda=%.17g %s", settings->lambda,
+        return make_policy(algorithm, space, "seed=0 adapt=off lambda=%.17g %s", settings->lambda,
                            more_options);
     }
     char actions[64] = "";
@@ -312,9 +312,9 @@ cb_policy *make_plain_policy(const char *algorithm, const oracle_settings *setti
         (void)snprintf(actions, sizeof actions, "action_bandwidth=%.17g",
                        settings->action_bandwidth);
     }
-    return make_policy(algorithm, space, "adapt=off kernel=%s bandwidth=%.17g lambda=%.17g %s %s",
-                       settings->kernel, settings->bandwidth, settings->lambda, actions,
-                       more_options);
+    return make_policy(
+        algorithm, space, "seed=0 adapt=off kernel=%s bandwidth=%.17g lambda=%.17g %s %s",
+        settings->kernel, settings->bandwidth, settings->lambda, actions, more_options);
 }
 
 cb_space *make_space_for(const oracle_settings *settings, size_t arm_count) {

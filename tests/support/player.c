@@ -49,7 +49,8 @@ double player_reward(player *self, const cb_decision *decision) {
     const double *action = cb_decision_action(decision);
     double place = action ? action[0] : ((double)(cb_decision_arm(decision) % 4) + 0.5) / 4;
     double gap = place - (self->context_dim > 0 ? cb_decision_context(decision)[0] : 0.6);
-    return 1 - 2 * gap * gap + 0.05 * cbi_random_normal(&self->random);
+    double reward = 1 - 2 * gap * gap + 0.05 * cbi_random_normal(&self->random);
+    return cb_decision_payoff(decision) ? place * fmax(reward, 0) : reward;
 }
 
 double player_learn(player *self) {

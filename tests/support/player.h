@@ -1,6 +1,6 @@
 /* A policy at play on a small problem: contexts are uniform on [0, 1), and the reward falls with
  * the squared distance between the action and the first column. Unrelated arms stand at the
- * centres of the quarters of [0, 1], over and over. */
+ * centres of the quarters of [0, 1], over and over. At a price that is the quantity sold. */
 #ifndef TESTS_SUPPORT_PLAYER_H
 #define TESTS_SUPPORT_PLAYER_H
 

@@ -29,7 +29,7 @@ static const char *const variants[] = {
 typedef struct support {
     const char *algorithm;
     unsigned discrete, box, price;
-    bool has_no_model, always_adapts, needs_arms;
+    bool has_no_model, always_adapts;
 } support;
 
 static const support supports[] = {
@@ -37,16 +37,16 @@ static const support supports[] = {
     {"kucb", .discrete = ANY_RULE | UNSHARED, .box = PLAIN},
     {"cgpucb", .discrete = PLAIN | UNSHARED},
     {"ekucb", .discrete = ANY_RULE | FORGET | CAPS | UNSHARED, .box = PLAIN | FORGET | CAPS},
-    {"hkucb", .discrete = ANY_RULE | FORGET, .always_adapts = true, .needs_arms = true},
+    {"hkucb", .discrete = ANY_RULE | FORGET, .always_adapts = true},
     {"bkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
     {"bbkb", .discrete = ANY_RULE | CAPS | UNSHARED, .box = PLAIN | CAPS},
     {"supkucb", .discrete = PLAIN | UNSHARED},
     {"supekucb", .discrete = PLAIN | CAPS | UNSHARED},
-    {.algorithm = "records"},
     {"bgd", .box = PLAIN | FOURIER, .has_no_model = true},
     {"nbgd", .box = PLAIN | FORGET | FOURIER, .has_no_model = true},
     {"price", .price = PLAIN | SQUARECB | FORGET, .always_adapts = true},
     {"surface", .box = PLAIN | SQUARECB | FORGET, .always_adapts = true},
+    {"knobs", .always_adapts = true}, /* it plays none of these, and has test_knobs */
     {"trust", .box = PLAIN | SQUARECB | FORGET, .has_no_model = true, .always_adapts = true},
 };
 
@@ -89,8 +89,7 @@ static bool exists(subject *each, size_t variant) {
     unsigned listed = each->kind == CB_SPACE_BOX     ? expected.box
                       : each->kind == CB_SPACE_PRICE ? expected.price
                                                      : expected.discrete;
-    bool is_listed = (listed >> variant & 1) && (each->adapts || !expected.always_adapts) &&
-                     (each->kind == CB_SPACE_ARMS || !expected.needs_arms);
+    bool is_listed = (listed >> variant & 1) && (each->adapts || !expected.always_adapts);
     each->predicts = !expected.has_no_model;
 
     cb_space *space = make_space(each->kind, SUBJECT_CONTEXT_DIM);
@@ -126,7 +125,10 @@ static bool advance(subject *each, size_t variant_count) {
         if (!each->algorithm) {
             return false;
         }
-        (void)snprintf(each->options, sizeof each->options, "adapt=%s %s",
+        if (strcmp(each->algorithm, "records") == 0) {
+            continue;
+        }
+        (void)snprintf(each->options, sizeof each->options, "seed=0 adapt=%s %s",
                        each->adapts ? "on" : "off", variants[variant]);
         note_case("%s on %s with %s", each->algorithm, kinds[rest % COUNT(kinds)], each->options);
         if (exists(each, variant)) {

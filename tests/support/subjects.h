@@ -16,9 +16,9 @@ typedef struct subject {
     char options[128];
 } subject;
 
-/* Each algorithm but "auto", which is one of the others, in each kind of space that it plays, with
- * adapt on and off. It notes the case, and fails if what an algorithm plays or refuses differs
- * from the table in subjects.c. */
+/* Each algorithm but "auto" and "records", which stand for others, in each kind of space that it
+ * plays, with adapt on and off. It notes the case, and fails if what an algorithm plays or refuses
+ * differs from the table in subjects.c. */
 bool next_subject(subject *each);
 bool next_discrete_subject(subject *each);
 

@@ -7,7 +7,7 @@ endforeach
 
 tool_harness = static_library('tool_harness', 'harness.c', dependencies: tool_test_deps)
 
-foreach name : ['play', 'compare', 'logs', 'files', 'rounds', 'vw', 'fields', 'outcomes', 'old_models', 'explain', 'experiments', 'export']
+foreach name : ['play', 'compare', 'logs', 'files', 'rounds', 'vw', 'fields', 'outcomes', 'old_models', 'explain', 'experiments', 'export', 'stated']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

@@ -53,16 +53,27 @@ static char *numbered_rows(const char *header, const char *pattern, int rows, in
     return g_string_free(text, FALSE);
 }
 
-static void text_is_one_hot_and_a_missing_number_is_the_marked_median(void **state) {
+static void categories_and_gaps_make_records_and_plain_numbers_do_not(void **state) {
     (void)state;
-    dataset *data = load("x,c,label\n1,red,b\nNA,?,a\n3,blue,b\n50,,a\n", &no_rules);
-    assert_context(data, 0, (double[]){1, 0, 1, 0, 0}, 5);
-    assert_context(data, 1, (double[]){3, 1, 0, 1, 0}, 5);
-    assert_context(data, 2, (double[]){3, 0, 0, 0, 1}, 5);
-    assert_context(data, 3, (double[]){50, 0, 0, 1, 0}, 5);
+    dataset *data = load("x,y,label\n1,7,b\n3,5,a\n", &no_rules);
+    assert_context(data, 1, (double[]){3, 5}, 2);
     assert_close(data->targets[0], 1, 0);
+    dataset_destroy(data);
+    const char *gaps = "x,label\n1,b\nNA,a\n3,b\n50,a\n";
+    data = load(gaps, &no_rules);
+    assert_true(data->context_dim == CB_RECORD && isnan(data->rows.values[0][1]));
     assert_noted(data, 0, "lacks 1 of 4");
     dataset_destroy(data);
+    const char *categories = "c,label\nred,b\nblue,a\nblue,b\n";
+    data = load(categories, &no_rules);
+    assert_true(data->context_dim == CB_RECORD);
+    dataset_destroy(data);
+
+    const dataset_rules dense = {.table.no_records = true};
+    data = load(gaps, &dense);
+    assert_context(data, 1, (double[]){3}, 1);
+    dataset_destroy(data);
+    assert_load_refused(categories, &dense, "\"c\" holds categories");
 }
 
 static void columns_of_ids_are_named_and_left_out(void **state) {
@@ -94,23 +105,13 @@ static void flags_override_the_reading_of_a_column(void **state) {
     dataset *data = load(
         text, &(dataset_rules){
                   .table = {.numbers = {1, {"a"}}, .text = {1, {"b"}}, .ignored = {1, {"c"}}}});
-    assert_int_equal(data->context_dim, 1 + 12);
+    assert_int_equal(encoding_size(&data->columns), 2);
+    assert_int_equal(encoding_field(&data->columns, 0)->kind, FIELD_NUMBER);
+    assert_int_equal(vocabulary_size(encoding_field(&data->columns, 1)->values), 12);
     dataset_destroy(data);
     assert_load_refused(text, &(dataset_rules){.table.ignored = {1, {"d"}}},
                         "no column \"d\" for --ignore");
     assert_load_refused(text, &(dataset_rules){.table.ignored = {1, {"label"}}}, "another part");
-}
-
-static void only_the_commonest_categories_are_kept(void **state) {
-    (void)state;
-    g_autofree char *text = numbered_rows("town,label", "t#", 1050, 1, 500);
-    dataset *data = load(text, &no_rules);
-    assert_int_equal(data->context_dim, MAX_CATEGORIES);
-    assert_noted(data, 0, "500 categories");
-    double context[MAX_CATEGORIES];
-    dataset_context(data, 499, context);
-    assert_memory_equal(context, (double[MAX_CATEGORIES]){0}, sizeof context);
-    dataset_destroy(data);
 }
 
 static void few_whole_numbers_are_labels_and_other_numbers_are_continuous(void **state) {
@@ -186,7 +187,7 @@ static void continuous_rewards_and_baselines_equal_those_worked_by_hand(void **s
 static void a_common_word_among_a_few_numbers_makes_them_categories(void **state) {
     (void)state;
     dataset *data = load("children,label\n1,a\nmore,b\n2,a\nmore,b\n3,a\nmore,b\n1,a\n", &no_rules);
-    assert_context(data, 1, (double[]){0, 1, 0, 0}, 4);
+    assert_int_equal(vocabulary_size(encoding_field(&data->columns, 0)->values), 4);
     assert_noted(data, 0, "\"more\" is a common one");
     dataset_destroy(data);
     assert_load_refused("children,label\n1,a\n2,b\noops,a\n1,b\n", &no_rules, "t.csv:4");
@@ -235,10 +236,9 @@ static void wild_targets_do_not_stretch_the_range_and_a_heavy_tail_does(void **s
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(text_is_one_hot_and_a_missing_number_is_the_marked_median),
+        cmocka_unit_test(categories_and_gaps_make_records_and_plain_numbers_do_not),
         cmocka_unit_test(columns_of_ids_are_named_and_left_out),
         cmocka_unit_test(flags_override_the_reading_of_a_column),
-        cmocka_unit_test(only_the_commonest_categories_are_kept),
         cmocka_unit_test(few_whole_numbers_are_labels_and_other_numbers_are_continuous),
         cmocka_unit_test(a_common_word_among_a_few_numbers_makes_them_categories),
         cmocka_unit_test(numbers_that_repeat_are_codes_if_the_name_or_the_digits_say_so),

@@ -38,7 +38,8 @@ static void a_numbers_effect_is_what_it_adds_beyond_its_usual_value(void **state
 
 static void the_category_that_decides_comes_first(void **state) {
     (void)state;
-    tool_output("play shapes.csv --save shapes.cb");
+    /* Without a floor, play may never try "small" on red, and then cannot know that it fails. */
+    tool_output("play shapes.csv --set floor=0.3 --save shapes.cb");
     write_file("asked.csv", "size,colour\n2,red\n");
     const cJSON *result = tool_json("choose shapes.cb asked.csv --explain 2");
     assert_string_equal(text_at(result, "chosen.action"), "stop");

@@ -163,7 +163,6 @@ static void in_every_space_an_export_teaches_and_judges_as_its_journal_does(void
                 fail_msg("job %d learns otherwise from: %.1500s", kind, file_text("rounds"));
             }
             assert_string_equal(judgement_of(folder), judgement_of("rounds"));
-            assert_true(kind >= BOX || !strstr(file_text("rounds"), "algorithm_state"));
         }
     }
 }

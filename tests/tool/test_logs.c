@@ -198,6 +198,47 @@ static void training_can_update_a_model_in_place(void **state) {
     assert_close(number_at(tool_json("inspect nightly.cb"), "rounds"), 1200, 0);
 }
 
+/* The half of x names the better arm, and that of y moves every reward. */
+static void write_clicks(const char *path, bool clicks_first) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) text = g_string_new("x,y,action,reward,probability\n");
+    g_autoptr(GString) rest = g_string_new(NULL);
+    for (int row = 0; row < 4000; row++) {
+        double x = g_rand_double(random), y = g_rand_double(random);
+        int arm = g_rand_boolean(random);
+        bool is_click = g_rand_double(random) < 0.7 * (y > 0.5) + 0.25 * (arm == (x > 0.5));
+        g_string_append_printf(clicks_first && !is_click ? rest : text, "%.3f,%.3f,%c,%d,0.5\n", x,
+                               y, "ab"[arm], is_click);
+    }
+    write_file(path, g_string_append(text, rest->str)->str);
+}
+
+static void a_log_with_its_clicks_first_trains_as_well_as_a_shuffled_one(void **state) {
+    (void)state;
+    write_clicks("mixed.csv", false);
+    write_clicks("sorted.csv", true);
+    tool_output("train mixed.csv --save mixed.cb");
+    tool_output("train sorted.csv --save sorted.cb");
+    double of_mixed = number_at(tool_json("evaluate mixed.cb mixed.csv"), "snips.value");
+    assert_between(of_mixed, 0.56, 0.64); /* the best is 0.6, and even play 0.475 */
+    assert_close(number_at(tool_json("evaluate sorted.cb mixed.csv"), "snips.value"), of_mixed,
+                 0.02);
+}
+
+static double width_of_doubly_robust(const char *training) {
+    tool_output(training);
+    const cJSON *judged = tool_json("evaluate judged.cb mixed.csv");
+    return number_at(judged, "doubly_robust.upper") - number_at(judged, "doubly_robust.lower");
+}
+
+static void a_doubly_robust_interval_is_as_narrow_with_records_as_without(void **state) {
+    (void)state;
+    write_clicks("mixed.csv", false);
+    double of_columns = width_of_doubly_robust("train mixed.csv --save judged.cb");
+    assert_close(width_of_doubly_robust("train mixed.csv --records --save judged.cb"), of_columns,
+                 0.05 * of_columns);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_estimates_for_uniform_play_equal_those_worked_by_hand),
@@ -213,6 +254,8 @@ int main(void) {
         cmocka_unit_test(a_wrong_log_or_model_is_refused_with_the_cause),
         cmocka_unit_test(a_logs_list_of_prices_is_read_as_arms),
         cmocka_unit_test(training_can_update_a_model_in_place),
+        cmocka_unit_test(a_log_with_its_clicks_first_trains_as_well_as_a_shuffled_one),
+        cmocka_unit_test(a_doubly_robust_interval_is_as_narrow_with_records_as_without),
     };
     return cmocka_run_group_tests(tests, train_on_shapes, leave_scratch);
 }

@@ -56,7 +56,7 @@ static void a_log_read_in_parts_trains_the_same_model_as_one_held_whole(void **s
                         tool_output("choose small.cb small.csv"));
 }
 
-static void free_text_is_used_unasked_unless_the_policy_is_dense(void **state) {
+static void free_text_is_used_unasked_whatever_the_policy(void **state) {
     (void)state;
     g_autoptr(GString) text = g_string_new("message,label\n");
     for (int row = 0; row < 300; row++) {
@@ -74,11 +74,9 @@ static void free_text_is_used_unasked_unless_the_policy_is_dense(void **state) {
     assert_string_equal(text_at(tool_json("inspect words.cb"), "fields.0.name"), "message");
 
     assert_holds(tool_output("compare messages.csv --policy auto,random --seeds 1"), "records");
-    assert_tool_refuses("play messages.csv --records --policy linucb", "which auto plays");
+    assert_holds(tool_output("play messages.csv --policy linucb"), "records, from");
     assert_close(number_at(tool_json("play messages.csv --no-records"), "context_dim"), 0, 0);
-    assert_holds(text_at(tool_json("play messages.csv --policy linucb"), "notes.0"), "--records");
-    assert_string_equal(text_at(tool_json("play shapes.csv --records --rounds 9"), "policy"),
-                        "records");
+    assert_holds(tool_output("play digits.csv --records --rounds 9"), "records, from 64 number");
 }
 
 static void assert_note_holds(const char *log, const char *part) {
@@ -272,7 +270,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_probability_goes_by_its_usual_names_and_only_an_estimate_needs_it),
         cmocka_unit_test(a_log_read_in_parts_trains_the_same_model_as_one_held_whole),
-        cmocka_unit_test(free_text_is_used_unasked_unless_the_policy_is_dense),
+        cmocka_unit_test(free_text_is_used_unasked_whatever_the_policy),
         cmocka_unit_test(a_model_has_the_note_that_hosts_read),
         cmocka_unit_test(a_row_for_each_candidate_trains_a_model_that_picks_among_new_ones),
         cmocka_unit_test(several_played_candidates_are_a_slate_in_any_order_of_rows),

@@ -2,6 +2,7 @@ unit_tests = [
   'arena',
   'arguments',
   'batches',
+  'battery',
   'bgd',
   'box_search',
   'boxes',
@@ -14,10 +15,12 @@ unit_tests = [
   'densities',
   'dictionary',
   'elimination',
+  'encoded',
   'env',
   'evaluate',
   'evaluate_continuous',
   'evaluate_learning',
+  'evaluate_model',
   'evaluate_records',
   'evaluate_slates',
   'evidence',
@@ -27,9 +30,11 @@ unit_tests = [
   'forced_exploration',
   'forget',
   'gradient_cases',
-  'hierarchy',
   'host',
+  'knobs',
   'labels',
+  'laplace',
+  'learning_cases',
   'late_rewards',
   'limits',
   'merge',
@@ -46,21 +51,23 @@ unit_tests = [
   'random',
   'record',
   'records_learning',
-  'records_threads',
   'redraw',
   'rewards',
   'safe_play',
   'saving',
   'scaler',
   'service',
+  'service_outcomes',
   'service_threads',
   'small',
   'spaces',
+  'sparse',
   'streams',
   'threads',
   'triangle',
   'tuner',
   'upkeep',
+  'upsets',
   'vector',
 ]
 
@@ -71,6 +78,22 @@ endif
 # These watch one function that the library calls.
 wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cbi_model_project'}
 
+# These repeat, over many rounds and seeds, what other tests run too. CI's sanitizers skip them.
+statistical = [
+  'battery',
+  'continuous_streams',
+  'coverage',
+  'evaluate_learning',
+  'evaluate_model',
+  'learning_cases',
+  'nbgd_quality',
+  'prices',
+  'records_learning',
+  'safe_play',
+  'streams',
+  'upsets',
+]
+
 foreach name : unit_tests
   program = executable(
     'test_' + name,
@@ -78,12 +101,18 @@ foreach name : unit_tests
     link_args: wrapped.get(name, []),
     dependencies: test_support_dep,
   )
+  suites = name in statistical ? ['unit', 'statistical'] : ['unit']
   # Each thread of OpenBLAS reserves a buffer, which would count against test_limits' cap.
-  test(name, program, suite: 'unit', timeout: 180, env: {'OPENBLAS_NUM_THREADS': '1'})
+  test(name, program, suite: suites, timeout: 180, env: {'OPENBLAS_NUM_THREADS': '1'})
+  if name == 'battery' # the parts that are worth a run under the sanitizers
+    test('battery_threads', program, args: 'threads*', suite: 'unit')
+    test('battery_saving', program, args: 'a_loaded*', suite: 'unit')
+    test('battery_merging', program, args: '*merge*', suite: 'unit')
+  endif
 endforeach
 
 # These count the library's allocations, and make them fail.
-foreach name : ['allocation_failures', 'memory', 'records_upkeep', 'table']
+foreach name : ['allocation_failures', 'memory', 'outcomes', 'records_upkeep', 'table']
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],
@@ -106,7 +135,7 @@ test(
 
 # What each release saved, which every later one must open.
 test_fixtures = executable('test_fixtures', 'test_fixtures.c', dependencies: test_support_dep)
-foreach version : ['1', '2']
+foreach version : ['1', '2', '3']
   test(
     'format_' + version,
     test_fixtures,
@@ -115,6 +144,13 @@ foreach version : ['1', '2']
     suite: 'unit',
   )
 endforeach
+test(
+  'migration',
+  executable('test_migration', 'test_migration.c', dependencies: test_support_dep),
+  workdir: meson.project_source_root() / 'tests/data/format-2/trained',
+  timeout: 120,
+  suite: 'unit',
+)
 run_target(
   'fixtures',
   command: [

@@ -237,7 +237,7 @@ static void learning_survives_each_failed_allocation_in_each_early_round(void) {
 
 static void saving_and_loading_a_file_survive_each_failed_allocation(void) {
     const subject usual = {.algorithm = "auto", .kind = CB_SPACE_POINTS};
-    player self = make_player(make_subject(&usual, ""), 3);
+    player self = make_player(make_subject(&usual, "seed=0"), 3);
     player_play(&self, 10);
     assert_true(fail_each_allocation(&usual, &self, NULL, (operation)CALL(save_file)) > 0);
     assert_true(fail_each_allocation(&usual, &self, NULL, (operation)CALL(load_file)) > 0);

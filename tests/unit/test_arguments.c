@@ -348,6 +348,9 @@ static void what_a_space_or_an_algorithm_cannot_do_is_called_unsupported(void **
     assert_unsupported(cb_policy_distribution(box.policy, context, 2, box.decision, out, 0));
     assert_unsupported(cb_policy_add_arm(box.policy, values, 1, NULL));
     assert_unsupported(cb_policy_retire_arm(box.policy, 0));
+    player_free(&box);
+
+    box = make_player(make_policy("trust", make_space(CB_SPACE_BOX, 2), "seed=1"), 1);
     assert_unsupported(cb_policy_dictionary_atom(box.policy, 0, box.decision));
     player_free(&box);
 

@@ -171,8 +171,11 @@ static void rewards_that_never_vary_or_are_extreme_leave_scores_finite(void) {
             player self = make_player(make_subject(&each, ""), 4);
             for (size_t t = 0; t < 40; t++) {
                 player_choose(&self);
-                assert_ok(
-                    cb_policy_learn(self.policy, self.decision, t % 3 ? scales[i] : -scales[i]));
+                double reward = t % 3 ? scales[i] : -scales[i];
+                if (each.kind == CB_SPACE_PRICE) { /* a quantity sold */
+                    reward = fmax(reward, 0) / 2 * *cb_decision_action(self.decision);
+                }
+                assert_ok(cb_policy_learn(self.policy, self.decision, reward));
             }
             assert_finite_scores(&self);
             player copy = clone_player(&self);
@@ -236,7 +239,15 @@ static void tiny_logged_probabilities_do_not_change_what_is_learned(void) {
                            each.algorithm);
         }
         untold.random = told.random;
-        assert_same_play(&told, &untold, 5);
+        for (size_t t = 0; t < 5; t++) { /* the bytes differ where the probabilities are kept */
+            double means[2];
+            player_choose(&told);
+            player_choose(&untold);
+            assert_int_equal(cb_decision_arm(told.decision), cb_decision_arm(untold.decision));
+            assert_ok(cb_policy_predict(told.policy, told.decision, &means[0], NULL));
+            assert_ok(cb_policy_predict(untold.policy, untold.decision, &means[1], NULL));
+            assert_close(means[0], means[1], 0);
+        }
         player_free(&untold);
         player_free(&told);
     }

@@ -55,6 +55,7 @@ static void an_action_that_differs_where_all_were_alike_is_found(void **state) {
         play(policy, decision, 9000, pays_for_the_second);
         assert_ok(offered ? cb_decision_offer_actions(decision, newcomers, 2, 2)
                           : cb_policy_add_arm(policy, newcomers + 2, 2, NULL));
+        play(policy, decision, 10000, pays_for_the_second);
         assert_between(play(policy, decision, 1000, pays_for_the_second), 0.95, 1);
         cb_decision_destroy(decision);
         cb_policy_destroy(policy);

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "algorithms/ucb/ucb.h"
 #include "policy/policy.h"
+#include "published/ucb/ucb.h"
 #include "support/player.h"
 
 /* One shared model, so that there is one dictionary. */

@@ -13,8 +13,11 @@ static cb_env *make_env(const char *name, const char *text) {
 static cb_decision *describe(const cb_space *space, const double *context, const double *action) {
     cb_decision *decision = NULL;
     assert_ok(cb_decision_create(space, &decision));
-    assert_ok(cb_decision_set_action(decision, context, cb_space_context_dim(space), action,
-                                     cb_space_action_dim(space)));
+    size_t dim = cb_space_context_dim(space);
+    assert_ok(
+        cb_space_kind_of(space) == CB_SPACE_ARMS
+            ? cb_decision_set_arm(decision, context, dim, (size_t)*action)
+            : cb_decision_set_action(decision, context, dim, action, cb_space_action_dim(space)));
     return decision;
 }
 
@@ -46,6 +49,13 @@ static void mean_rewards_equal_those_worked_by_hand(void **state) {
         {"step_diagonal", {0.5}, 0.35, 1},
         {"step_diagonal", {0.5}, 0.65, 0.5},
         {"step_diagonal", {0.5}, 0.5, 0},
+        {"wheel", {0.7, 0.7}, 0, 1.2},
+        {"wheel", {0.7, 0.7}, 1, 50},
+        {"wheel", {0.7, -0.7}, 1, 1},
+        {"wheel", {0.7, -0.7}, 2, 50},
+        {"wheel", {-0.7, 0.7}, 3, 50},
+        {"wheel", {-0.7, -0.7}, 4, 50},
+        {"wheel", {-0.6, -0.7}, 4, 1},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         cb_env *env = make_env(cases[i].name, "");
@@ -143,6 +153,21 @@ static void the_soccer_field_follows_its_range(void **state) {
     assert_between(low[0], 0, 0.05);
     assert_between(low[1], -3, -2.95);
     assert_between(fmin(high[0], high[1]), 2.95, 3);
+    cb_env_destroy(env);
+}
+
+static void the_wheels_jackpots_fill_the_ring_beyond_its_inner_radius(void **state) {
+    (void)state;
+    enum { DRAWS = 4000 };
+    cb_env *env = make_env("wheel", "inner_radius=0.8");
+    double jackpots = 0, context[2], best = NAN;
+    for (int round = 0; round < DRAWS; round++) {
+        assert_ok(cb_env_next_context(env, context, 2));
+        assert_ok(cb_env_best_reward(env, context, 2, &best));
+        assert_between(hypot(context[0], context[1]), best == 50 ? 0.8 : 0, best == 50 ? 1 : 0.8);
+        jackpots += best == 50;
+    }
+    assert_close(jackpots / DRAWS, 1 - 0.8 * 0.8, 0.03);
     cb_env_destroy(env);
 }
 
@@ -252,6 +277,7 @@ int main(void) {
         cmocka_unit_test(the_best_reward_is_what_a_search_of_the_space_finds),
         cmocka_unit_test(contexts_follow_the_seed_and_not_the_play),
         cmocka_unit_test(the_soccer_field_follows_its_range),
+        cmocka_unit_test(the_wheels_jackpots_fill_the_ring_beyond_its_inner_radius),
         cmocka_unit_test(noise_is_centred_and_has_the_deviation_asked_for),
         cmocka_unit_test(a_custom_environment_runs_its_callbacks_and_checks_their_results),
         cmocka_unit_test(a_custom_box_needs_a_callback_for_its_best_reward),

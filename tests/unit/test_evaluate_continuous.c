@@ -130,7 +130,12 @@ static void a_true_density_of_a_half_passes_though_its_actions_are_rounded(void 
     cb_evaluation *evaluation = NULL;
     assert_ok(cb_evaluate_uniform(past.log, past.space, &evaluation));
     assert_null(cb_evaluation_warning(evaluation));
-    assert_estimates(evaluation, 0.5, 1e-9);
+    double value;
+    assert_ok(cb_evaluation_estimate(evaluation, CB_ESTIMATOR_IPS, 0.95, &value, NULL, NULL));
+    assert_close(value, 0.5, 1e-9);
+    assert_ok(cb_evaluation_estimate(evaluation, CB_ESTIMATOR_SNIPS, 0.95, &value, NULL, NULL));
+    assert_close(value, 0.5, 1e-9);
+    assert_estimates(evaluation, 0.5, 1e-3);
     close_logbook(&past);
 }
 

@@ -2,8 +2,8 @@
 #include <lapacke.h>
 #include <stdlib.h>
 
+#include "published/adapter/evidence.h"
 #include "support/check.h"
-#include "tune/evidence.h"
 
 enum { ROWS = 24, CONTEXT_DIM = 3, WIDTH = CBI_SAMPLE_POINT + CONTEXT_DIM + 1 };
 

@@ -25,7 +25,7 @@ static int set_up(void **state) {
     *self = (fixture){.folder = "test-files-XXXXXX"};
     assert_non_null(mkdtemp(self->folder));
     assert_int_equal(chdir(self->folder), 0);
-    player learner = make_player(make_policy("kucb", make_unit_grid(2, 4), "adapt=off"), 1);
+    player learner = make_player(make_policy("kucb", make_unit_grid(2, 4), "adapt=off seed=0"), 1);
     player_play(&learner, 20);
     assert_ok(cb_policy_clone(learner.policy, &self->older));
     player_play(&learner, 200);
@@ -199,7 +199,7 @@ static void a_bad_file_is_refused_with_its_name_and_the_cause(void **state) {
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "damaged");
     assert_int_equal(truncate(MODEL, 200), 0);
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "truncated");
-    overwrite(8, "\3");
+    overwrite(8, "\77");
     assert_file_refused(MODEL, CB_ERROR_VERSION, "newer");
     overwrite(0, "x,y,arm\n");
     assert_file_refused(MODEL, CB_ERROR_FORMAT, "not a saved model");

@@ -40,7 +40,7 @@ static bool next_fixture(listing *list) {
 }
 
 static void every_algorithm_of_the_release_has_a_fixture(void) {
-    static const size_t released[] = {[1] = 10, [2] = 15}; /* names are only ever added */
+    static const size_t released[] = {[1] = 10, [2] = 15, [3] = 16}; /* names are only ever added */
     for (size_t i = 1; i <= released[version]; i++) {
         size_t found[2] = {0}, length = strlen(cb_algorithm_name(i));
         for (listing list = {0}; next_fixture(&list);) {
@@ -57,11 +57,22 @@ static void each_is_of_its_folders_format_and_opens_with_its_note(void) {
         player self = open_fixture(list.name);
         saved_bytes model = read_fixture_file(list.name, "model");
         assert_int_equal(model.at[strlen("CBPOLICY")], version);
-        assert_non_null(strstr(list.name, cb_policy_algorithm(self.policy)));
+        const char *algorithm = cb_policy_algorithm(self.policy);
+        if (strstr(list.name, "records-")) {
+            assert_string_equal(algorithm, strstr(list.name, "-price") ? "price" : "hkucb");
+        } else {
+            assert_non_null(strstr(list.name, algorithm));
+        }
         assert_string_equal(cb_policy_note(self.policy), list.name);
         free(model.at);
         player_free(&self);
     }
+}
+
+/* The engine is fitted afresh to what these knew, and test_migration.c judges how well. */
+static bool is_refitted(const char *name) {
+    return version < 3 && (strstr(name, "hkucb-") || strstr(name, "price-") ||
+                           strstr(name, "surface-") || strstr(name, "records-"));
 }
 
 /* How adapt=on explores and learns may change between releases. What a saved model already knows
@@ -72,7 +83,9 @@ static void each_predicts_and_chooses_as_it_did_when_it_was_saved(void) {
         observe_fixture(list.name, columns);
         for (size_t i = 0; i < FIXTURE_COLUMNS; i++) {
             bool explores = i == FIXTURE_CHOSEN || i == FIXTURE_CHOSEN_PROBABILITY;
-            if (strstr(list.name, "-on") && (explores || i >= FIXTURE_LEARNED_MEAN)) {
+            bool is_of_model = i == FIXTURE_DICTIONARY_SIZE || i >= FIXTURE_MEAN;
+            if ((strstr(list.name, "-on") && (explores || i >= FIXTURE_LEARNED_MEAN)) ||
+                (is_refitted(list.name) && is_of_model)) {
                 continue;
             }
             note_case("%s, column %zu", list.name, i);

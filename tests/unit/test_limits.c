@@ -141,8 +141,7 @@ static void the_widest_context_and_very_many_arms_play_or_are_refused_as_a_limit
                        has_features ? "feature_count=4" : "");
         cb_status status = try_to_play(each.algorithm, make_space(each.kind, CB_MAX_DIM), options);
         bool is_quadratic =
-            strcmp(each.algorithm, "linucb") == 0 ||
-            (!strstr(each.algorithm, "kucb") && !cb_algorithm_takes(each.algorithm, "kernel"));
+            strcmp(each.algorithm, "linucb") == 0 || strcmp(each.algorithm, "trust") == 0;
         assert_int_equal(status, is_quadratic ? CB_ERROR_LIMIT : CB_OK);
     }
     note_case("the most arms");
@@ -167,6 +166,9 @@ static void play_at_the_largest_magnitudes(player *self) {
         self->context[t % 2] *= sizes[cbi_random_below(&self->random, COUNT(sizes))];
         double reward = sizes[cbi_random_below(&self->random, COUNT(sizes))];
         cb_status status = cb_policy_choose(self->policy, self->context, 2, self->decision);
+        if (cb_decision_payoff(self->decision)) {
+            reward = fabs(reward) / 2 * *cb_decision_action(self->decision);
+        }
         status = status == CB_OK ? cb_policy_learn(self->policy, self->decision, reward) : status;
         assert_true(status == CB_OK || status == CB_ERROR_NUMERIC);
     }

@@ -94,8 +94,10 @@ static void merged_linucb_equals_one_that_learned_every_round(void **state) {
 
 static void under_adapt_a_merged_policy_equals_one_that_learned_every_round(void **state) {
     (void)state;
+    assert_close(gap_after_merging("linucb", true, "sharing=off"), 0, 1e-9);
     for (int points = 0; points < 2; points++) {
         assert_close(gap_after_merging("linucb", points, ""), 0, 1e-9);
+        assert_close(gap_after_merging("ekucb", points, ""), 0, 1e-9);
         assert_close(gap_after_merging("auto", points, ""), 0, 1e-9);
         assert_close(gap_after_merging("auto", points, "forget=0.995"), 0, 1e-9);
     }
@@ -265,7 +267,7 @@ static void large_columns_that_move_together_merge_rightly_or_are_refused(void *
 
 static void a_merged_policy_owes_no_survey_that_its_sender_has_paid(void **state) {
     (void)state;
-    cb_policy *receiver = make_policy("auto", make_unit_grid(DIM, ARMS), "seed=1");
+    cb_policy *receiver = make_policy("ekucb", make_unit_grid(DIM, ARMS), "seed=1");
     cb_policy *sender = clone_of(receiver);
     cb_decision *decision = make_decision(receiver);
     teach((cb_policy *[]){sender, NULL}, 1, 200, NULL, NULL);

@@ -1,6 +1,6 @@
 /* The workings of nbgd. test_nbgd_quality.c has how well it learns. */
-#include "algorithms/gradient/nbgd.h"
 #include "core/decision.h"
+#include "gradient/nbgd.h"
 #include "policy/policy.h"
 #include "support/box.h"
 

@@ -137,19 +137,52 @@ static void an_option_that_the_algorithm_does_not_use_is_refused_by_name(void) {
             assert_refused(
                 cb_policy_create(each.algorithm, cb_policy_space(policy), options, &refused),
                 CB_ERROR_OPTION, name);
-            /* A host that once had nbgd or ekucb from "auto" may still read its options. */
-            bool was_nbgd =
-                each.kind == CB_SPACE_BOX && !cb_algorithm_takes(each.algorithm, "kernel");
-            bool was_ekucb = strcmp(each.algorithm, "hkucb") == 0;
-            if ((was_nbgd || was_ekucb) && cb_algorithm_takes(was_nbgd ? "nbgd" : "ekucb", name)) {
-                assert_ok(read_option(policy, i));
-            } else {
-                assert_refused(read_option(policy, i), CB_ERROR_OPTION, name);
-            }
+            assert_refused(read_option(policy, i), CB_ERROR_OPTION, name);
             cb_options_destroy(options);
         }
         cb_policy_destroy(policy);
     }
+}
+
+static void auto_follows_the_space_and_names_an_algorithm_for_an_option_that_it_lacks(void) {
+    static const struct {
+        cb_space_kind kind;
+        const char *algorithm, *published, *option, *taker;
+    } cases[] = {
+        {CB_SPACE_ARMS, "hkucb", "ekucb", "kernel=matern32", "such as ekucb"},
+        {CB_SPACE_POINTS, "hkucb", "ekucb", "feature_count=9", "such as linucb"},
+        {CB_SPACE_BOX, "surface", "nbgd", "lambda=2", "such as nbgd"},
+        {CB_SPACE_BOX, "surface", "nbgd", "step_size=2", "such as bgd"},
+        {CB_SPACE_PRICE, "price", NULL, "lambda=2", "price does not use option lambda"},
+    };
+    for (size_t i = 0; i < 4 * COUNT(cases); i++) {
+        const char *name = i % 2 ? "records" : "auto";
+        size_t dim = i / 2 % 2 ? CB_RECORD : 2;
+        note_case("%s, %zu columns, %s", name, dim, cases[i / 4].option);
+        cb_policy *policy = make_policy(name, make_space(cases[i / 4].kind, dim), "forget=0.99");
+        cb_policy *other = NULL;
+        assert_string_equal(cb_policy_algorithm(policy), cases[i / 4].algorithm);
+        cb_options *options = make_options(cases[i / 4].option);
+        assert_refused(cb_policy_create(name, cb_policy_space(policy), options, &other),
+                       CB_ERROR_OPTION, cases[i / 4].taker);
+        if (cases[i / 4].published) {
+            other = make_policy(name, make_space(cases[i / 4].kind, dim), "adapt=off");
+            assert_string_equal(cb_policy_algorithm(other), cases[i / 4].published);
+        }
+        cb_options_destroy(options);
+        cb_policy_destroy(other);
+        cb_policy_destroy(policy);
+    }
+    assert_true(cb_algorithm_takes("auto", "explore") && !cb_algorithm_takes("auto", "mu"));
+}
+
+static void a_memory_too_short_for_trust_is_refused(void) {
+    cb_space *space = make_space(CB_SPACE_BOX, 2);
+    cb_options *options = make_options("forget=0.5");
+    cb_policy *policy = NULL;
+    assert_refused(cb_policy_create("trust", space, options, &policy), CB_ERROR_OPTION, "forget");
+    cb_options_destroy(options);
+    cb_space_destroy(space);
 }
 
 static void one_set_of_kernel_options_serves_learners_that_are_compared(void) {
@@ -228,7 +261,8 @@ static void every_algorithm_is_among_the_subjects_with_adapt_on_and_off(void) {
         }
         note_case("%s", cb_algorithm_name(i));
         bool is_published = cb_algorithm_takes(cb_algorithm_name(i), "kernel");
-        bool has_own_tests = strcmp(cb_algorithm_name(i), "records") == 0;
+        bool has_own_tests = strcmp(cb_algorithm_name(i), "records") == 0 ||
+                             strcmp(cb_algorithm_name(i), "knobs") == 0;
         assert_true((seen[1] > 0) != has_own_tests && seen[0] == (is_published ? seen[1] : 0));
     }
     cb_space *space = make_arms(1, 2);
@@ -247,6 +281,8 @@ int main(void) {
         case_test(text_and_typed_setters_give_the_same_options),
         case_test(the_table_describes_each_option_and_what_it_allows_is_taken),
         case_test(an_option_that_the_algorithm_does_not_use_is_refused_by_name),
+        case_test(auto_follows_the_space_and_names_an_algorithm_for_an_option_that_it_lacks),
+        case_test(a_memory_too_short_for_trust_is_refused),
         case_test(one_set_of_kernel_options_serves_learners_that_are_compared),
         case_test(an_option_that_the_others_leave_unused_is_refused),
         case_test(a_policy_reports_the_values_in_use),

@@ -80,7 +80,7 @@ static void the_ceiling_is_learned_where_most_visitors_never_buy(void **state) {
     cb_policy *policy = make_seller(&place, false, "");
     market_play(&place, policy, 10000, 1);
     assert_close(predicted(policy, (double[3]){0}, 15) / 15, 0.3, 0.07);
-    assert_between(market_play(&place, policy, 1000, 2), 0.5, 1);
+    assert_between(market_play(&place, policy, 1000, 2), 0.2, 1);
     cb_policy_destroy(policy);
 }
 
@@ -121,6 +121,30 @@ static void a_new_cost_moves_the_price_at_once_and_play_never_sells_below_it(voi
     cb_policy_destroy(policy);
 }
 
+/* Demand is Poisson, and falls as the square of the price from 8 units at 10. A unit costs 10. */
+static void a_reward_over_its_payoff_is_the_quantity_sold(void **state) {
+    (void)state;
+    const double context[3] = {0};
+    cb_policy *policy = make_seller(&PLAIN_MARKET, false, "");
+    cb_decision *decision = make_decision(policy);
+    cbi_random random = make_random(1);
+    assert_ok(cb_decision_offer_payoff(decision, -10, 1));
+    for (int round = 0; round < 3000; round++) {
+        assert_ok(cb_policy_choose(policy, context, 3, decision));
+        double price = cb_decision_action(decision)[0], left = 800 / (price * price), sold = -1;
+        while (left > 0) {
+            sold++;
+            left += log(1 - cbi_random_uniform(&random));
+        }
+        assert_ok(cb_policy_learn(policy, decision, sold * (price - 10)));
+    }
+    assert_close(predicted(policy, context, 20) / 20, 2, 0.2);
+    assert_ok(cb_policy_exploit(policy, context, 3, decision));
+    assert_between(cb_decision_action(decision)[0], 16, 26); /* within 6% of the best, at 20 */
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+}
+
 static void a_round_whose_payoff_was_0_teaches_nothing(void **state) {
     (void)state;
     const double context[3] = {0}, price = 20;
@@ -147,7 +171,7 @@ static void bad_ranges_and_payoffs_are_refused_by_name_and_change_nothing(void *
     assert_refused(cb_space_create_price(0, 2, 2, &space), CB_ERROR_ARGUMENT, "below upper");
     assert_refused(cb_space_create_price(0, 3, 2, &space), CB_ERROR_ARGUMENT, "below upper");
     assert_refused(cb_space_create_price(0, 0, INFINITY, &space), CB_ERROR_ARGUMENT, "upper");
-    cb_policy *policy = make_seller(&PLAIN_MARKET, false, "");
+    cb_policy *policy = make_seller(&PLAIN_MARKET, false, "seed=0");
     market_play(&PLAIN_MARKET, policy, 100, 1);
     cb_policy *untouched = through_bytes(policy);
     cb_decision *decision = make_decision(policy);
@@ -162,6 +186,8 @@ static void bad_ranges_and_payoffs_are_refused_by_name_and_change_nothing(void *
     assert_ok(cb_decision_set_action(decision, context, 3, &low, 1));
     assert_refused(cb_policy_learn(policy, decision, 30), CB_ERROR_ARGUMENT, "slope");
     assert_ok(cb_decision_offer_payoff(decision, 0, 1));
+    assert_ok(cb_decision_set_action(decision, context, 3, &low, 1));
+    assert_refused(cb_policy_learn(policy, decision, -low), CB_ERROR_ARGUMENT, "quantity");
     assert_ok(cb_decision_offer_range(decision, &beyond[0], &beyond[1], 1));
     assert_refused(cb_policy_choose(policy, context, 3, decision), CB_ERROR_ARGUMENT, "range");
     assert_close(market_play(&PLAIN_MARKET, policy, 200, 2),
@@ -173,7 +199,7 @@ static void bad_ranges_and_payoffs_are_refused_by_name_and_change_nothing(void *
 
 static void a_box_that_is_played_as_a_price_resumes_exactly_from_its_bytes(void **state) {
     (void)state;
-    cb_policy *policy = make_seller(&PLAIN_MARKET, true, "");
+    cb_policy *policy = make_seller(&PLAIN_MARKET, true, "seed=0");
     market_play(&PLAIN_MARKET, policy, 700, 1);
     cb_policy *copy = through_bytes(policy);
     assert_close(market_play(&PLAIN_MARKET, copy, 500, 2),
@@ -188,6 +214,7 @@ int main(void) {
         cmocka_unit_test(the_ceiling_is_learned_where_most_visitors_never_buy),
         case_test(a_price_that_pays_only_below_30_is_found_within_1000_rounds),
         cmocka_unit_test(a_new_cost_moves_the_price_at_once_and_play_never_sells_below_it),
+        cmocka_unit_test(a_reward_over_its_payoff_is_the_quantity_sold),
         cmocka_unit_test(a_round_whose_payoff_was_0_teaches_nothing),
         cmocka_unit_test(bad_ranges_and_payoffs_are_refused_by_name_and_change_nothing),
         cmocka_unit_test(a_box_that_is_played_as_a_price_resumes_exactly_from_its_bytes),

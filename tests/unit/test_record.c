@@ -55,6 +55,57 @@ static void text_is_folded_and_split_into_words(void **state) {
     assert_false(same_text("ab", "a b"));
 }
 
+static void canonically_equal_spellings_are_one_word(void **state) {
+    (void)state;
+    assert_true(same_text("vi\u1ec7t", "vie\u0302\u0323t"));
+    assert_true(same_text("vi\u1ec7t", "vi\u00ea\u0323t"));
+    assert_true(same_text("\u1fb4", "\u03b1\u0345\u0301"));
+    assert_true(same_text("\u0e1b\u0e39\u0e48", "\u0e1b\u0e48\u0e39"));
+    assert_true(same_text("ガス", "カ\u3099ス"));
+    assert_true(same_text("ガス", "ｶﾞｽ"));
+    assert_false(same_text("a\u0301\u0302", "a\u0302\u0301"));
+    assert_false(same_text("ガス", "カズ"));
+}
+
+static bool has_word(const char *text, const char *word) {
+    cb_record *record = text_record(text);
+    const uint64_t *hashes = NULL;
+    size_t count = 0;
+    bool is_found = false;
+    assert_ok(cb_record_field(record, 0, NULL, NULL, &count, NULL, &hashes));
+    for (size_t i = 0; i < count; i++) {
+        is_found |= hashes[i] == cbi_hash(word, strlen(word));
+    }
+    cb_record_destroy(record);
+    return is_found;
+}
+
+/* Models of release 1.1 know the whole runs, and the kana and their marks alone. */
+static void text_with_no_spaces_gives_its_parts_and_still_its_whole(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"ราคาถูก", "ราคาถูก"},
+        {"ราคาถูก", "ถูก"},
+        {"ราคา\u200bถูก", "ราคาถูก"},
+        {"ราคา\u200bถูก", "ราคา"},
+        {"ราคา\u200bถูก", "คาถ"},
+        {"iPhoneราคา", "iphone"},
+        {"iPhoneราคา", "iphoneราคา"},
+        {"ສະບາຍດີ", "ບາຍ"},
+        {"ភាសាខ្មែរ", "ភាស"},
+        {"မြန်မာ", "မြန"},
+        {"red\u200bshoes", "shoes"},
+        {"red\u200bshoes", "redshoes"},
+        {"ガス", "カ"},
+        {"ガス", "\u3099"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        assert_true(has_word(cases[i][0], cases[i][1]));
+    }
+    assert_false(has_word("ราคา ถูก", "คาถ"));
+    assert_false(has_word("shoes ราคา", "sho"));
+}
+
 /* Saved models hold these values. The first is xxHash's published one for no bytes, the next two
  * are from its shared library, and the rest follow from the formula of cbi_value_key. */
 static void hashes_never_change(void **state) {
@@ -68,7 +119,7 @@ static void hashes_never_change(void **state) {
     cbi_feature features[2];
     cbi_group groups[2];
     cbi_feature_list list = {features, groups, .count = 0};
-    assert_ok(cbi_list_features(&(cbi_schema){0}, &(cbi_source){.record = record->words}, &list));
+    cbi_list_features(&(cbi_schema){0}, &(cbi_source){.record = record->words}, &list);
     assert_true(features[0].key == UINT64_C(0xe393516c56564d5));
     assert_true(groups[1].key == UINT64_C(0x776fd696c4ffd646));
     assert_true(features[1].key == UINT64_C(0x5fe9aa2aa11c3c99));
@@ -182,6 +233,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_order_of_fields_tags_and_words_is_irrelevant),
         cmocka_unit_test(text_is_folded_and_split_into_words),
+        cmocka_unit_test(canonically_equal_spellings_are_one_word),
+        cmocka_unit_test(text_with_no_spaces_gives_its_parts_and_still_its_whole),
         cmocka_unit_test(hashes_never_change),
         cmocka_unit_test(bad_values_are_refused_by_name_and_change_nothing),
         cmocka_unit_test(limits_are_refused),

@@ -1,76 +1,15 @@
-/* Saving, copying and merging a policy over records; its memory; and calls that fail. */
+/* Copying a policy over records; its memory; and calls that fail. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "format/model.h"
 #include "support/audience.h"
 #include "support/heap.h"
 
-static void a_loaded_policy_plays_on_as_the_original(void) {
-    for (size_t i = 0; i < (size_t)2 * STAGES; i++) {
-        audience self =
-            make_audience((stage)(i / 2), BY_USER, i % 2 ? "forget=0.9 history=30" : "");
-        audience_play(&self, 120);
-        saved_bytes saved = save_policy(self.policy);
-        cb_policy *policy = NULL;
-        assert_ok(cb_policy_load(saved.at, saved.size, &policy));
-        audience loaded = audience_with(&self, policy), clone = clone_audience(&self);
-        audience twin = clone_audience(&self);
-        assert_same_audience(&self, &loaded, 60);
-        assert_same_bytes(save_policy(clone.policy), saved);
-        assert_same_audience(&clone, &twin, 60);
-        free(saved.at);
-        audience_free(&twin);
-        audience_free(&clone);
-        audience_free(&loaded);
-        audience_free(&self);
-    }
-}
-
 static double predicted(const cb_policy *policy, cb_decision *decision) {
     double mean = NAN;
     assert_ok(cb_policy_predict(policy, decision, &mean, NULL));
     return mean;
-}
-
-static void a_log_a_merge_and_an_update_teach_what_the_rounds_did(void) {
-    static unsigned char update[1 << 18];
-    for (stage where = 0; where < STAGES; where++) {
-        audience self = make_audience(where, BY_QUERY, "");
-        audience_play(&self, 40);
-        audience base = clone_audience(&self);
-        cb_log *log = NULL;
-        assert_ok(cb_log_create(cb_policy_space(self.policy), &log));
-        for (size_t round = 0; round < 200; round++) {
-            audience_play(&self, 1);
-            assert_ok(cb_log_add(log, self.decision, audience_reward(&self)));
-        }
-        size_t size = 0;
-        assert_ok(cb_policy_save_update(self.policy, base.policy, update, sizeof update, &size));
-        for (int way = 0; way < 3; way++) {
-            audience other = clone_audience(&base);
-            assert_ok(way == 0   ? cb_policy_learn_batch(other.policy, log)
-                      : way == 1 ? cb_policy_merge(other.policy, self.policy, base.policy)
-                                 : cb_policy_merge_update(other.policy, update, size));
-            assert_int_equal(cb_policy_rounds(other.policy), 240);
-            assert_close(predicted(other.policy, self.decision),
-                         predicted(self.policy, self.decision), way == 0 ? 1e-6 : 0.05);
-            audience_free(&other);
-        }
-        cb_log_destroy(log);
-        audience_free(&base);
-        audience_free(&self);
-    }
-}
-
-static void a_merge_refuses_rounds_that_the_history_has_lost(void **state) {
-    (void)state;
-    audience self = make_audience(ON_CANDIDATES, BY_USER, "history=20"),
-             base = clone_audience(&self);
-    audience_play(&self, 21);
-    assert_refused(cb_policy_merge(base.policy, self.policy, NULL), CB_ERROR_LIMIT,
-                   "history holds 20");
-    audience_free(&base);
-    audience_free(&self);
 }
 
 static void a_batch_chooses_as_single_calls_do(void) {
@@ -131,15 +70,18 @@ static void a_copy_of_the_predictor_shares_the_weights_and_keeps_its_own_estimat
 static void ids_without_end_stay_within_the_cap_and_spare_a_regular(void **state) {
     (void)state;
     enum { CAP = 1 << 20 };
-    size_t bytes = heap_bytes();
+    size_t bytes = heap_bytes(), served = 0;
     audience self = make_audience(ON_CANDIDATES, BY_USER, "max_memory=1048576");
     for (size_t i = 0; i < 60; i++) {
         meet_strangers(&self, 1000 * i, 1000);
         assert_between((double)(heap_bytes() - bytes), 0, CAP);
         assert_between((double)cb_policy_memory(self.policy), i < 30 ? 0 : CAP / 2, CAP);
+        meet_strangers(&self, 0, 1);
+        assert_ok(cb_decision_offer_context(self.decision, self.visitor));
+        assert_ok(cb_policy_exploit(self.policy, NULL, CB_RECORD, self.decision));
+        served += i >= 30 && audience_reward(&self) == 1;
     }
-    meet_strangers(&self, 0, 1);
-    assert_close(audience_reward(&self), 1, 0);
+    assert_in_range(served, 15, 30);
     audience_free(&self);
 }
 
@@ -153,28 +95,7 @@ static void assert_round_refused(audience *self, cb_status status, const char *t
     free(round.at);
 }
 
-static void a_name_of_another_type_is_refused_and_changes_nothing(void) {
-    for (stage where = 0; where < STAGES; where++) {
-        audience self = make_audience(where, BY_AGE, ""), early = clone_audience(&self);
-        audience_play(&self, 10);
-        assert_ok(cb_record_clear(self.visitor));
-        assert_ok(cb_record_add_category(self.visitor, "age", "old"));
-        assert_round_refused(&self, CB_ERROR_ARGUMENT,
-                             "\"age\" is a category, but it was a number");
-
-        saved_bytes before = save_policy(self.policy);
-        assert_ok(cb_record_set_number(self.visitor, "new", 1));
-        assert_ok(cb_policy_choose_record(early.policy, self.visitor, early.decision));
-        assert_refused(cb_policy_learn(self.policy, early.decision, 1), CB_ERROR_ARGUMENT,
-                       "\"age\"");
-        assert_same_bytes(save_policy(self.policy), before);
-        free(before.at);
-        audience_free(&early);
-        audience_free(&self);
-    }
-}
-
-static void candidates_that_disagree_or_make_too_many_pairs_are_refused(void **state) {
+static void candidates_may_disagree_on_a_type_but_not_make_too_many_pairs(void **state) {
     (void)state;
     audience self = make_audience(ON_CANDIDATES, BY_USER, "");
     const cb_record *const *items = (const cb_record *const *)self.items;
@@ -182,10 +103,13 @@ static void candidates_that_disagree_or_make_too_many_pairs_are_refused(void **s
     assert_ok(cb_record_set_number(self.items[0], "size", 40));
     assert_ok(cb_record_add_category(self.items[5], "size", "XL"));
     assert_ok(cb_decision_offer_records(self.decision, items, ITEMS));
-    assert_round_refused(&self, CB_ERROR_ARGUMENT, "candidate 5: field \"size\"");
+    audience_play(&self, 1500);
+    assert_between(audience_play(&self, 100), 0.8, 1);
     for (size_t i = 0; i < 1100; i++) {
-        add_numbered(self.items[0], "tag", i);
-        add_numbered(self.visitor, "tag", i);
+        char word[24];
+        (void)snprintf(word, sizeof word, "%zu", i);
+        assert_ok(cb_record_add_text(self.items[0], "title", word));
+        assert_ok(cb_record_add_text(self.visitor, "query", word));
     }
     assert_ok(cb_decision_offer_records(self.decision, items, 1));
     assert_round_refused(&self, CB_ERROR_LIMIT, "pairs");
@@ -239,14 +163,10 @@ static void a_new_arm_is_learned_and_a_retired_one_is_left(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        case_test(a_loaded_policy_plays_on_as_the_original),
-        case_test(a_log_a_merge_and_an_update_teach_what_the_rounds_did),
-        cmocka_unit_test(a_merge_refuses_rounds_that_the_history_has_lost),
         case_test(a_batch_chooses_as_single_calls_do),
         cmocka_unit_test(a_copy_of_the_predictor_shares_the_weights_and_keeps_its_own_estimates),
         cmocka_unit_test(ids_without_end_stay_within_the_cap_and_spare_a_regular),
-        case_test(a_name_of_another_type_is_refused_and_changes_nothing),
-        cmocka_unit_test(candidates_that_disagree_or_make_too_many_pairs_are_refused),
+        cmocka_unit_test(candidates_may_disagree_on_a_type_but_not_make_too_many_pairs),
         case_test(learning_that_runs_out_of_memory_changes_nothing),
         cmocka_unit_test(a_new_arm_is_learned_and_a_retired_one_is_left),
     };

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "algorithms/ucb/ucb.h"
 #include "format/model.h"
+#include "published/ucb/ucb.h"
 #include "support/player.h"
 #include "support/subjects.h"
 
@@ -126,12 +126,12 @@ static void damaged_truncated_newer_and_foreign_bytes_are_refused_by_name(void) 
         assert_refused(try_load(saved), CB_ERROR_FORMAT, "damaged");
         saved.at[i] ^= (unsigned char)(1U << i % 8);
     }
-    assert_memory_equal(saved.at, "CBPOLICY\2\0\0\0\0\0\0\0", LENGTH_AT);
+    assert_memory_equal(saved.at, "CBPOLICY\3\0\0\0\0\0\0\0", LENGTH_AT);
     seal(saved); /* the checksum is zlib's, over all that precedes it */
     assert_ok(try_load(saved));
+    saved.at[VERSION_AT] = 4;
+    assert_refused(try_load(saved), CB_ERROR_VERSION, "version 4, newer");
     saved.at[VERSION_AT] = 3;
-    assert_refused(try_load(saved), CB_ERROR_VERSION, "version 3, newer");
-    saved.at[VERSION_AT] = 2;
 
     player self = make_player(make_policy("auto", make_arms(2, 2), "seed=1"), 1);
     player_choose(&self);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "algebra/vector.h"
-#include "model/model.h"
+#include "published/model/model.h"
 #include "support/player.h"
 #include "support/subjects.h"
 

@@ -208,7 +208,7 @@ static void forgetting_regains_the_reward_within_five_time_constants(void **stat
 static void manual_refits_wait_for_the_host(void **state) {
     (void)state;
     world place = {.mean = banded};
-    cb_policy *policy = make_policy("auto", make_arms(DIM, ARMS), "refit=manual");
+    cb_policy *policy = make_policy("ekucb", make_arms(DIM, ARMS), "refit=manual");
     double lambda = in_use(policy, "lambda");
     assert_false(cb_policy_refit_due(policy));
     assert_ok(cb_policy_refit(policy));
@@ -261,7 +261,7 @@ static void a_history_too_short_to_scale_is_refused(void **state) {
 
 static void check_resumes(const char *algorithm, cb_space *space, const char *options) {
     world place = {wavy, .noise = 0.2};
-    cb_policy *policy = make_policy(algorithm, space, "%s", options);
+    cb_policy *policy = make_policy(algorithm, space, "seed=0 %s", options);
     play(policy, &place, 70);
     size_t size = 0;
     assert_ok(cb_policy_save(policy, NULL, 0, &size));

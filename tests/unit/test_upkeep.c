@@ -31,10 +31,8 @@ static void a_rebuild_keeps_an_arm_whose_rounds_have_left_the_history(void) {
             assert_ok(cb_policy_learn(policy, decision, mean + 0.1 * cbi_random_normal(&random)));
         }
         assert_close(mean_at(policy, decision, 0.8, 1), -1.6, 0.15);
-        /* bbkb counts a pooled row as one round, and so leans further to the others. */
-        double tolerance = strcmp(cases[i][0], "bbkb") == 0 ? 0.6 : 0.25;
-        assert_close(mean_at(policy, decision, 0.2, 0), 5.2, tolerance);
-        assert_close(mean_at(policy, decision, 0.8, 0), 5.8, tolerance);
+        assert_close(mean_at(policy, decision, 0.2, 0), 5.2, 0.25);
+        assert_close(mean_at(policy, decision, 0.8, 0), 5.8, 0.25);
         cb_decision_destroy(decision);
         cb_policy_destroy(policy);
     }

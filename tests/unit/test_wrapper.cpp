@@ -2,6 +2,7 @@
 #include <cbandit.hpp>
 
 #include <array>
+#include <cmath>
 #include <csetjmp>
 #include <cstdarg>
 #include <cstdio>
@@ -230,6 +231,35 @@ static void labels_and_spelt_categories_reach_the_library(void **) {
     assert_true(typed.save() == spelt.save());
 }
 
+static void knobs_limits_and_known_values_reach_the_library(void **) {
+    Space space = Space::knobs(0);
+    space.add_choice("codec", {"lz", "zip"})
+        .add_choice("mode", std::vector<std::string>{"fast"})
+        .add_levels("window", {4, 16})
+        .add_integer("level", 1, 9)
+        .add_real("share", 0, 1)
+        .set_condition("level", "codec", "zip");
+    Decision setting(space);
+    setting.set_action({}, {0, 0, 16, 3, 0.5});
+    assert_true(setting.action()[2] == 16 && std::isnan(setting.action()[3]));
+
+    Policy policy("auto", Space::arms(0, 2));
+    policy.set_limit("spend", 2);
+    policy.set_limit("late", 0.5);
+    Decision decision(policy.space());
+    decision.offer_known("spend", {1, 3});
+    decision.offer_known_reward({0, -1});
+    decision.set_arm({}, 1);
+    decision.set_outcome("late", 1);
+    policy.learn(decision, 0);
+    Service service(policy);
+    service.set_limit("spend", 4);
+    assert_int_equal(service.set_outcome("none", "late", 1), CB_ERROR_UNKNOWN_ID);
+    const std::vector<Limit> limits = service.policy().limits();
+    assert_true(limits.at(0).outcome == "spend" && limits[0].most == 4 && limits[0].mean == 3);
+    assert_true(limits.at(1).mean == 1);
+}
+
 int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(failures_throw_the_status_and_the_message),
@@ -241,6 +271,7 @@ int main() {
         cmocka_unit_test(records_rank_a_slate_and_name_their_fields),
         cmocka_unit_test(a_service_learns_by_id_and_returns_routine_refusals),
         cmocka_unit_test(labels_and_spelt_categories_reach_the_library),
+        cmocka_unit_test(knobs_limits_and_known_values_reach_the_library),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -95,6 +95,31 @@ static void write_records(FILE *list) {
     write_fixture(self, "long/records-candidates-on", list);
 }
 
+/* Every kind of knob, with a condition, a start, a limit and a baseline. */
+static player play_knobs(void) {
+    const double start[] = {0.5, 1, 16, 2};
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_knobs(SUBJECT_CONTEXT_DIM, &space));
+    assert_ok(cb_space_add_real(space, "share", 0, 1));
+    assert_ok(cb_space_add_choice(space, "codec", (const char *[]){"none", "zip"}, 2));
+    assert_ok(cb_space_add_levels(space, "window", (double[]){4, 16, 64}, 3));
+    assert_ok(cb_space_add_integer(space, "level", 1, 9));
+    assert_ok(cb_space_set_condition(space, "level", "codec", "zip"));
+    assert_ok(cb_space_set_start(space, start, COUNT(start)));
+    player self = make_player(make_policy("auto", space, "seed=7 history=64"), 1);
+    assert_ok(cb_policy_set_limit(self.policy, "late", 0.4));
+    assert_ok(cb_decision_offer_baseline(self.decision, 0, start, COUNT(start)));
+    for (size_t round = 0;; round++) {
+        player_choose(&self);
+        assert_ok(
+            cb_decision_set_outcome(self.decision, "late", *cb_decision_action(self.decision)));
+        if (round == 400) {
+            return self;
+        }
+        player_learn(&self);
+    }
+}
+
 static void write_journal(void) {
     player self = play_records(make_catalogue_space(), 0);
     cb_service *service = make_service(self.policy, "journal", "");
@@ -138,7 +163,7 @@ static void write_fixtures(void) {
     FILE *long_list = fopen("long/" FIXTURE_LIST, "w");
     assert_true(list && long_list);
     for (subject each = {0}; next_variant(&each);) {
-        const char *variant = strchr(each.options, ' ') + 1;
+        const char *variant = strchr(strstr(each.options, "adapt="), ' ') + 1;
         char name[96];
         (void)snprintf(name, sizeof name, "long/%s-%s-%s%s%.*s", each.algorithm, kinds[each.kind],
                        each.adapts ? "on" : "off", variant[0] ? "-" : "",
@@ -155,6 +180,7 @@ static void write_fixtures(void) {
         }
     }
     write_records(long_list);
+    write_fixture(play_knobs(), "long/knobs-knobs-on", long_list);
     assert_true(fclose(list) == 0 && fclose(long_list) == 0);
 }
 

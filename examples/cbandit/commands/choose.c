@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/explain.h"
 #include "commands/scores.h"
+#include "encoding/knobs.h"
 #include "logs/journal.h"
 #include "row_writer.h"
 
@@ -80,7 +81,9 @@ static vocabulary *column_names(const request *asked, const log_file *log) {
     size_t values = actions_sides(&log->learner->actions);
     for (size_t i = 0; i < values; i++) {
         g_autofree char *numbered = g_strdup_printf("action_%zu", i + 1);
-        add_name(names, values > 1 ? numbered : "action");
+        const cb_space *knobs = log->learner->actions.knobs;
+        const char *plain = values > 1 ? numbered : "action";
+        add_name(names, knobs ? knob_name(knobs, i) : plain);
     }
     if (asked->scores) {
         add_name(names, "chosen");
@@ -106,7 +109,15 @@ static void put_action(row_writer *out, const request *asked, const log_file *lo
     for (size_t i = 0; i < kept; i++) {
         rows_put_text(out, g_ptr_array_index(log->round.cells, first + i));
     }
-    if (!actions_are_continuous(actions)) {
+    for (size_t i = 0; actions->knobs && i < actions_sides(actions); i++) {
+        const char *word = knob_word(actions->knobs, i, cb_decision_action(decision)[i]);
+        if (word) {
+            rows_put_text(out, word);
+        } else {
+            rows_put_number(out, cb_decision_action(decision)[i]);
+        }
+    }
+    if (actions->labels || actions->candidates) {
         rows_put_text(out, action_name(action, log));
     }
     for (size_t i = 0; actions_are_continuous(actions) && i < actions_sides(actions); i++) {
@@ -170,6 +181,9 @@ int choose_command(int argc, char **argv) {
     request asked = {.rules = {.purpose = TO_CHOOSE, .low = NAN, .high = NAN}};
     read_request(&asked, argc, argv);
     model chooser = model_load(asked.operands[0]);
+    if (chooser.actions.knobs && (asked.scores || asked.explained)) {
+        die("--scores and --explain compare every action, and a model of knobs has too many");
+    }
     must(cb_policy_reseed(chooser.policy, seed_of(&asked)));
     text_input *lines = log_input(asked.operands[1]);
     if (journal_is_input(lines, &asked.rules)) {

@@ -106,7 +106,7 @@ static void add_entrant(contest *all, const char *text, char **shared, bool *use
 }
 
 static const char *usual_policies(const cb_space *space) {
-    if (cb_space_context_dim(space) == CB_RECORD || cb_space_kind_of(space) == CB_SPACE_PRICE) {
+    if (cb_space_kind_of(space) == CB_SPACE_PRICE) {
         return "auto,random";
     }
     return cb_space_kind_of(space) == CB_SPACE_BOX ? "nbgd,ekucb,random,auto"
@@ -162,28 +162,20 @@ static void run_entrant(contest *all, entrant *player, const request *asked, con
     }
 }
 
-/* All policies meet the same contexts, so records are used unasked only if each takes them. */
-static void allow_records_for_all(request *asked) {
-    table_rules *rules = &asked->rules.table;
-    allow_records(rules, "auto", &asked->settings);
-    bool allowed = rules->may_use_records;
+/* All policies meet the same contexts. */
+static void suit_policies(request *asked) {
     for (size_t i = 0; i < asked->policies.count; i++) {
-        g_auto(GStrv) texts = g_strsplit(asked->policies.words[i], ",", -1);
-        for (char **text = texts; *text; text++) {
-            char *name = g_strstrip(*text);
-            char *own = name + strcspn(name, " \t\n");
-            g_autofree char *algorithm = g_strndup(name, (size_t)(own - name));
-            allow_records(rules, algorithm, &(word_list){1, {own}});
-            allowed = allowed && rules->may_use_records;
+        g_auto(GStrv) words = g_strsplit_set(asked->policies.words[i], ", \t\n", -1);
+        for (char **word = words; *word; word++) {
+            suit_policy(&asked->rules.table, *word);
         }
     }
-    rules->may_use_records = allowed;
 }
 
 int compare_command(int argc, char **argv) {
     request asked = {.seeds = 5, .rules.table.unsaved = true};
     read_request(&asked, argc, argv);
-    allow_records_for_all(&asked);
+    suit_policies(&asked);
     report result = report_create();
     dataset *data = asked.table ? dataset_open(asked.table, &asked.rules) : NULL;
     cb_env *env = data ? NULL : seeded_env(asked.env, asked.seed, &asked.env_settings);

@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/estimates.h"
 #include "logs/journal.h"
+#include "logs/limits.h"
 
 static const double usual_smoothing = 0.05;
 
@@ -72,6 +73,7 @@ static void settle_policy(hearing *self, const cb_space *space) {
         g_autofree char *settings = checked_settings(&asked->settings);
         first->own.policy = seeded_policy(first->name, space, asked->seed, settings);
         report_unused_options(self->result, first->own.policy);
+        limits_set(first->own.policy, &asked->rules.limits);
     }
     bool smooths = (first->own.policy && !asked->explore) || self->second.own.policy;
     if (!isnan(asked->smoothing) && (!space_is_continuous(space) || !smooths)) {
@@ -211,6 +213,10 @@ static void judge_on_journal(hearing *self, text_input *lines, const target *rea
     target *targets[] = {&self->first, &self->second};
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
         if (target_has_policy(targets[i])) {
+            if (targets[i]->kind == TARGET_NEW_POLICY) {
+                limits_inherit(targets[i]->own.policy, source.checkpoint.policy);
+            }
+            limits_set(targets[i]->own.policy, &self->asked->rules.limits);
             journal_check_fits(&source, targets[i]->own.policy);
             must(target_judge(targets[i], source.rounds, space, &source.checkpoint.actions));
         }
@@ -257,8 +263,9 @@ int evaluate_command(int argc, char **argv) {
     if (asked.explore && (!target_has_policy(&self.first) || asked.replay)) {
         die("--explore is for a model, and a replay always explores");
     }
-    allow_records(&asked.rules.table,
-                  self.first.kind == TARGET_NEW_POLICY ? self.first.name : "auto", &asked.settings);
+    if (self.first.kind == TARGET_NEW_POLICY) {
+        suit_policy(&asked.rules.table, self.first.name);
+    }
     judge(&self);
     report_estimates(&result, &self.first, asked.confidence, self.aim);
     if (self.second.evaluation) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "commands/commands.h"
+#include "logs/limits.h"
 #include "model.h"
 #include "report.h"
 #include "settings.h"
@@ -12,10 +13,10 @@ static void report_space(report *result, const model *saved) {
     size_t action_dim = cb_space_action_dim(space);
     size_t context_dim = cb_space_context_dim(space);
     action_dim = saved->actions.candidates ? 0 : action_dim;
-    if (saved->actions.labels || action_dim <= 1) {
+    if (saved->actions.labels || saved->actions.knobs || action_dim <= 1) {
         report_actions(result, "Action", &saved->actions);
     }
-    if (action_dim > 1 || (action_dim == 1 && saved->actions.labels)) {
+    if ((action_dim > 1 && !saved->actions.knobs) || (action_dim == 1 && saved->actions.labels)) {
         report_line(result, "Action coordinates", "%zu, %s", action_dim,
                     saved->actions.labels ? "of points" : "in a box");
     }
@@ -152,6 +153,7 @@ int inspect_command(int argc, char **argv) {
         json_add_text(result.json, "note", cb_policy_note(saved.policy));
     }
     report_space(&result, &saved);
+    report_limits(&result, saved.policy);
     report_line(&result, "Options", " ");
     cJSON *options = cJSON_AddObjectToObject(result.json, "options");
     for (size_t option = 0; option < cb_option_count(); option++) {

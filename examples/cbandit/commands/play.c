@@ -56,7 +56,7 @@ static void read_request(request *self, int argc, char **argv) {
                         flags, "TABLE\n--env NAME", 0, 1, &self->table, print_comparison_help});
     check_source(self->table, self->env, &self->env_settings,
                  self->shuffle || any_dataset_flag(&self->rules));
-    allow_records(&self->rules.table, self->policy, &self->settings);
+    suit_policy(&self->rules.table, self->policy);
     self->rules.table.unsaved = !self->save;
     if (is_random(self->policy) && (self->save || self->settings.count > 0)) {
         die("random play has no options to set and no model to save");

@@ -44,10 +44,21 @@ void target_free(target *self) {
     g_free(self->description);
 }
 
+/* Of prices, only those from a ladder have an arm. */
+static bool has_ladders(const cb_log *rounds, const cb_space *space) {
+    cb_decision *decision = NULL;
+    must(cb_decision_create(space, &decision));
+    bool has =
+        cb_log_round(rounds, 0, decision, NULL) == CB_OK && cb_decision_arm(decision) != SIZE_MAX;
+    cb_decision_destroy(decision);
+    return has;
+}
+
 static cb_status judge_policy(target *self, const cb_log *rounds) {
     const cb_policy *policy = self->own.policy;
     const cb_space *space = cb_policy_space(policy);
-    if (self->play == CB_TARGET_GREEDY && space_is_continuous(space)) {
+    if (self->play == CB_TARGET_GREEDY && space_is_continuous(space) &&
+        !has_ladders(rounds, space)) {
         self->description = g_strdup_printf("%s, by its best guess spread %g to either side",
                                             self->name, self->smoothing * cb_space_scale(space)[0]);
         return cb_evaluate_smoothed(rounds, policy, self->smoothing, &self->evaluation);

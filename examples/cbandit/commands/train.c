@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "logs/journal.h"
+#include "logs/limits.h"
 
 typedef struct request {
     const char *log, *save, *from, *policy;
@@ -50,16 +51,58 @@ static void read_request(request *self, int argc, char **argv) {
     model_check_path(self->save);
 }
 
+/* Rounds go to the library in blocks, in which it can notice a log that was sorted by reward or by
+ * action. A block holds about so many bytes. */
+enum { BLOCK_BYTES = 1 << 27 };
+
+typedef struct block {
+    cb_log *rounds;
+    GArray *lines; /* of size_t: where each round stood */
+    size_t bytes;
+} block;
+
+/* A refused block has taught nothing, so its rounds are tried in turn to name the line at fault. */
+static void learn_block(block *self, cb_policy *policy, const log_file *log) {
+    if (cb_policy_learn_batch(policy, self->rounds) != CB_OK) {
+        cb_decision *decision = NULL;
+        must(cb_decision_create(cb_policy_space(policy), &decision));
+        for (size_t i = 0; i < self->lines->len; i++) {
+            double reward = NAN;
+            must(cb_log_round(self->rounds, i, decision, &reward));
+            if (cb_policy_learn(policy, decision, reward) != CB_OK) {
+                die("%s:%zu: %s", log->name, g_array_index(self->lines, size_t, i),
+                    cb_last_error());
+            }
+        }
+        cb_decision_destroy(decision);
+    }
+    cb_log_clear(self->rounds);
+    g_array_set_size(self->lines, 0);
+    self->bytes = 0;
+}
+
 static void learn(cb_policy *policy, log_file *log) {
     cb_decision *decision = NULL;
+    block waiting = {.lines = g_array_new(FALSE, FALSE, sizeof(size_t))};
     must(cb_decision_create(cb_policy_space(policy), &decision));
+    must(cb_log_create(cb_policy_space(policy), &waiting.rounds));
     while (log_next(log)) {
         log_offer(log, decision);
         for (size_t i = 0; i < log->round.plays->len; i++) {
             double reward = log_describe(log, i, decision)->reward;
-            must_at(log, cb_policy_learn(policy, decision, reward));
+            size_t size = 0;
+            must_at(log, cb_log_add(waiting.rounds, decision, reward));
+            must(cb_decision_save(decision, NULL, 0, &size));
+            g_array_append_val(waiting.lines, log->round.line);
+            waiting.bytes += size;
+        }
+        if (waiting.bytes >= BLOCK_BYTES) {
+            learn_block(&waiting, policy, log);
         }
     }
+    learn_block(&waiting, policy, log);
+    g_array_unref(waiting.lines);
+    cb_log_destroy(waiting.rounds);
     cb_decision_destroy(decision);
 }
 
@@ -94,6 +137,7 @@ static void train_on_file(const request *asked, text_input *lines, model *learne
         cb_space *space = model_space(learner);
         learner->policy = new_policy(asked, space, result);
         cb_space_destroy(space);
+        limits_set(learner->policy, &asked->rules.limits);
     }
     size_t added = cb_space_arm_count(cb_policy_space(learner->policy)) - log->known_arms;
     if (asked->from && added > 0) {
@@ -116,6 +160,7 @@ static void train_on_journal(const request *asked, text_input *lines, model *lea
     } else if (is_journal(asked->from)) {
         report_note(result, "warning: rounds that the checkpoint has learned count twice");
     }
+    journal_give_limits(&source, learner->policy, &asked->rules);
     journal_check_fits(&source, learner->policy);
     must(cb_policy_learn_batch(learner->policy, source.rounds));
     finish_learning(learner->policy);
@@ -127,13 +172,14 @@ int train_command(int argc, char **argv) {
     request asked = {.rules = {.purpose = TO_TRAIN, .low = NAN, .high = NAN}};
     read_request(&asked, argc, argv);
     asked.policy = asked.policy ? asked.policy : "auto";
-    allow_records(&asked.rules.table, asked.policy, &asked.settings);
+    suit_policy(&asked.rules.table, asked.policy);
     model learner = asked.from ? model_load(asked.from) : (model){0};
     report result = report_create();
     text_input *lines = log_input(asked.log);
     (journal_is_input(lines, &asked.rules) ? train_on_journal : train_on_file)(&asked, lines,
                                                                                &learner, &result);
     report_policy(&result, learner.policy);
+    report_limits(&result, learner.policy);
     report_line(&result, "Saved", "%s", asked.save);
     json_add_text(result.json, "model", asked.save);
     report_print(&result, asked.json);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "encoding/knobs.h"
 #include "table/cell.h"
 #include "table/column.h"
 
@@ -141,12 +142,18 @@ void actions_add_side(action_set *self, double low, double high) {
 }
 
 size_t actions_sides(const action_set *self) {
+    if (self->knobs) {
+        return cb_space_action_dim(self->knobs);
+    }
     return 1 + (self->more_low ? self->more_low->len : 0);
 }
 
 cb_status actions_space(const action_set *self, size_t context_dim, cb_space **out) {
     if (self->labels) {
         return cb_space_create_arms(context_dim, vocabulary_size(self->labels), out);
+    }
+    if (self->knobs) {
+        return knobs_copy(self->knobs, context_dim, out);
     }
     if (self->candidates) {
         return cb_space_create_points(context_dim, CB_RECORD, NULL, 0, out);
@@ -169,6 +176,7 @@ void actions_free(action_set *self) {
     g_free(self->cost);
     g_free(self->value);
     vocabulary_destroy(self->labels);
+    cb_space_destroy(self->knobs);
     if (self->more_low) {
         g_array_unref(self->more_low);
         g_array_unref(self->more_high);

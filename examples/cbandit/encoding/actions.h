@@ -1,4 +1,4 @@
-/* A column read as what can be played: labels that name arms, or numbers in a range. */
+/* A column read as what can be played: labels that name arms, numbers in a range, or knobs. */
 #ifndef CBANDIT_TOOL_ACTIONS_H
 #define CBANDIT_TOOL_ACTIONS_H
 
@@ -11,6 +11,7 @@ typedef struct action_set {
     char *name;                   /* of the column */
     vocabulary *labels;           /* in sorted order; NULL unless the actions are arms */
     bool candidates;              /* each round brings its own */
+    cb_space *knobs;              /* a space that has them; NULL for any other actions */
     double low, high;             /* of a continuous action, or its first side */
     GArray *more_low, *more_high; /* of double: its other sides; NULL if there are none */
     char *cost, *value; /* a number or a column. The first makes it a price, the second a bid */
@@ -37,10 +38,10 @@ bool actions_code(const action_set *self, table *source, size_t column, double *
 size_t actions_find(const action_set *self, const char *label); /* SIZE_MAX if unknown */
 
 static inline bool actions_are_continuous(const action_set *self) {
-    return !self->labels && !self->candidates;
+    return !self->labels && !self->candidates && !self->knobs;
 }
 
-/* Of a continuous action. */
+/* Of a continuous action. The second also counts knobs. */
 void actions_add_side(action_set *self, double low, double high);
 size_t actions_sides(const action_set *self);
 

@@ -4,7 +4,9 @@
 
 #include "table/table.h"
 
-enum { MAX_CATEGORIES = 100, MAX_LISTED_VALUES = 100 };
+enum { MAX_LISTED_VALUES = 100 };
+
+#define EXPECTED_BY_MODEL ", which the model expects here"
 
 typedef enum field_kind {
     FIELD_NUMBER,
@@ -16,9 +18,9 @@ typedef enum field_kind {
 
 extern const char *const field_kind_names[FIELD_KINDS];
 
-/* In a dense context, a number takes one value, and a second that marks its absence if it was ever
- * missing. A category takes one value for each that is kept, all 0 for any other; missing is "".
- * In a record, a field has its name and kind alone. */
+/* In a record, a field has a name and a kind. In a dense context it is a number, but in a model
+ * from 1.0 or 1.1 it may take more values: a second that marks its absence, or one for each of its
+ * categories, where missing is "". */
 typedef struct field {
     char *name;
     field_kind kind;
@@ -71,9 +73,8 @@ bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failu
 /* Before a model learns from another table: adds its categories to the fields' lists of values. */
 void encoding_meet_values(encoding *self, const table *source);
 
-/* Gives each row the number of its category, and returns how many have none of them. */
-size_t code_categories(const table *source, size_t column, const vocabulary *categories,
-                       double *values);
+/* Codes one column of a dense context. */
+bool code_dense(const field *item, table *source, size_t column, double *values, failure *why);
 
 void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context);
 

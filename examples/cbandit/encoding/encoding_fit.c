@@ -25,7 +25,7 @@ typedef struct fitting {
     table *source;
     size_t column;
     const char *name;
-    bool unsaved;
+    bool unsaved, numbers_only;
     size_t gapped_count, gapped, gaps; /* columns of numbers with gaps, the first, and its gaps */
     size_t doubtful_count, doubtful;   /* columns of numbers that may be codes, and the first */
 } fitting;
@@ -47,21 +47,6 @@ static vocabulary *every_text(const table *source, size_t column) {
     return all;
 }
 
-static void keep_commonest(fitting *self, const vocabulary *all) {
-    table *source = self->source;
-    field item = {.kind = FIELD_CATEGORY, .categories = vocabulary_commonest(all, MAX_CATEGORIES)};
-    column_note_lookalikes(source, self->column, item.categories);
-    double *values = g_new(double, source->row_count);
-    size_t others = code_categories(source, self->column, item.categories, values);
-    if (others > 0) {
-        table_note(source,
-                   "column \"%.60s\" has %zu categories; the %d commonest are kept, and the other "
-                   "%zu rows count as none of them (--records keeps them all)",
-                   self->name, vocabulary_size(all), MAX_CATEGORIES, others);
-    }
-    keep(self, item, values);
-}
-
 /* A sample may lack some, so it gives no list. */
 static vocabulary *few_values(const table *source, const vocabulary *all) {
     vocabulary *values =
@@ -79,7 +64,7 @@ static void fit_text(fitting *self, role asked) {
     vocabulary *all = every_text(source, self->column);
     const char *first = vocabulary_word(all, vocabulary_size(all) > 1 && !*vocabulary_word(all, 0));
     bool unique = asked == ROLE_OPEN && texts_are_unique(source, all);
-    bool phrases = asked == ROLE_OPEN && (unique || vocabulary_size(all) > MAX_CATEGORIES) &&
+    bool phrases = asked == ROLE_OPEN && (unique || vocabulary_size(all) > MAX_LISTED_VALUES) &&
                    texts_are_phrases(source, self->column);
     if (asked == ROLE_OPEN && texts_are_measures(all)) {
         table_note(source,
@@ -89,11 +74,10 @@ static void fit_text(fitting *self, role asked) {
     }
     if (!*first) {
         table_note(source, "left out column \"%.60s\", which is empty", self->name);
-    } else if (self->out->records && (phrases || asked == ROLE_WORDS)) {
+    } else if (!self->numbers_only && (phrases || asked == ROLE_WORDS)) {
         keep(self, (field){.kind = FIELD_WORDS}, NULL);
-    } else if (unique && phrases) {
-        table_note(source,
-                   "left out column \"%.60s\", which is free text (--records uses its words)",
+    } else if (phrases) {
+        table_note(source, "left out column \"%.60s\", which is free text, as --no-records asks",
                    self->name);
     } else if (unique) {
         table_note(
@@ -101,13 +85,11 @@ static void fit_text(fitting *self, role asked) {
             "left out column \"%.60s\", which looks like unique ids: \"%.60s\" is no number, "
             "and few cells repeat (--text keeps it)",
             self->name, first);
-    } else if (self->out->records) {
-        vocabulary *commonest = vocabulary_commonest(all, MAX_CATEGORIES);
+    } else {
+        vocabulary *commonest = vocabulary_commonest(all, MAX_LISTED_VALUES);
         column_note_lookalikes(source, self->column, commonest);
         vocabulary_destroy(commonest);
         keep(self, (field){.kind = FIELD_CATEGORY, .values = few_values(source, all)}, NULL);
-    } else {
-        keep_commonest(self, all);
     }
     vocabulary_destroy(all);
 }
@@ -148,24 +130,11 @@ static bool fit_numbers(fitting *self, role asked, failure *why) {
     if (asked == ROLE_OPEN && !are_quantities(self, present, count)) {
         return true;
     }
-    field item = {.kind = FIELD_NUMBER, .fill = NAN};
-    if (!self->out->records) {
-        item.marks_missing = count < source->row_count;
-        /* Medians take a tenth of the time of reading. */
-        bool needed = item.marks_missing || !self->unsaved;
-        item.fill = count > 0 && needed ? median_of(present, count) : 0;
-    }
-    if (item.marks_missing) {
-        table_note(
-            source,
-            "column \"%.60s\" lacks %zu of %zu values; each is marked and read as the median, %g",
-            self->name, source->row_count - count, source->row_count, item.fill);
-    }
-    if (self->out->records && count < source->row_count && self->gapped_count++ == 0) {
+    if (count < source->row_count && self->gapped_count++ == 0) {
         self->gapped = self->column;
         self->gaps = source->row_count - count;
     }
-    keep(self, item, g_steal_pointer(&values));
+    keep(self, (field){.kind = FIELD_NUMBER, .fill = NAN}, g_steal_pointer(&values));
     return true;
 }
 
@@ -177,8 +146,9 @@ static bool keep_vector(fitting *self, const char *name, size_t length, failure 
 
 static bool fit_column(fitting *self, role asked, failure *why) {
     table *source = self->source;
-    size_t length =
-        asked == ROLE_OPEN && self->out->records ? vector_length_in_cells(source, self->column) : 0;
+    size_t length = asked == ROLE_OPEN && !self->numbers_only
+                        ? vector_length_in_cells(source, self->column)
+                        : 0;
     if (length > 1) {
         return keep_vector(self, self->name, length, why);
     }
@@ -192,12 +162,9 @@ static bool fit_column(fitting *self, role asked, failure *why) {
     }
     if (asked != ROLE_NUMBER && (!numeric || word)) {
         fit_text(self, asked);
-    } else if (!fit_numbers(self, asked, why)) {
-        return false;
+        return true;
     }
-    return self->out->context_dim <= CB_MAX_DIM ||
-           failed(why, "%s: the columns make more than %d context values, which is the limit",
-                  source->name, CB_MAX_DIM);
+    return fit_numbers(self, asked, why);
 }
 
 static bool assign(const table *source, const word_list *names, const char *flag_name, role given,
@@ -260,19 +227,42 @@ static void note_numbered_columns(const encoding *self, table *source) {
     }
 }
 
-/* A table of numbers with no gaps needs no records. Each column's median stands for any gap that a
- * later file has. */
-static void make_dense_if_plain(fitting *self) {
-    bool plain = self->gapped_count == 0;
-    for (size_t i = 0; i < encoding_size(self->out); i++) {
-        plain = plain && encoding_field(self->out, i)->kind == FIELD_NUMBER;
+static double median_of_present(const double *values, size_t row_count) {
+    g_autofree double *present = scratch_array(double, row_count);
+    size_t count = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        present[count] = values[row];
+        count += isnan(values[row]) == 0;
     }
-    self->out->records = !plain;
+    return count > 0 ? median_of(present, count) : 0;
+}
+
+/* A table of numbers with no gaps needs no records. In a dense context, a column's median stands
+ * for any gap. */
+static bool settle_form(fitting *self, failure *why) {
+    encoding *out = self->out;
+    for (size_t i = 0; i < encoding_size(out); i++) {
+        const field *item = encoding_field(out, i);
+        if (item->kind != FIELD_NUMBER && self->numbers_only) {
+            return failed(why,
+                          "column \"%.60s\" holds categories, which need records; drop "
+                          "--no-records, or --ignore the column",
+                          item->name);
+        }
+        out->records = out->records || item->kind != FIELD_NUMBER;
+    }
+    out->records = out->records || (self->gapped_count > 0 && !self->numbers_only);
     /* Medians take a tenth of the time of reading. */
-    for (size_t i = 0; plain && !self->unsaved && i < encoding_size(self->out); i++) {
-        encoding_field(self->out, i)->fill =
-            median_of(self->rows->values[i], self->source->row_count);
+    bool needs_medians = !out->records && (!self->unsaved || self->gapped_count > 0);
+    for (size_t i = 0; needs_medians && i < encoding_size(out); i++) {
+        encoding_field(out, i)->fill =
+            median_of_present(self->rows->values[i], self->source->row_count);
     }
+    return !out->records || encoding_size(out) <= CB_MAX_FIELDS ||
+           failed(why,
+                  "%s has categories, text or gaps, and then at most %d columns; --vector joins "
+                  "numbered ones",
+                  self->source->name, CB_MAX_FIELDS);
 }
 
 bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_rules *rules,
@@ -285,15 +275,18 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
                 assign(source, &rules->text, "--text", ROLE_TEXT, roles, why) &&
                 assign(source, &rules->numbers, "--number", ROLE_NUMBER, roles, why) &&
                 assign(source, &rules->words, "--words", ROLE_WORDS, roles, why);
-    bool must_be_records =
+    self->records =
         self->records || rules->records || rules->words.count > 0 || rules->vectors.count > 0;
-    if (must_be_records && rules->no_records) {
+    if (self->records && rules->no_records) {
         return failed(why,
                       "--no-records cannot go with --records, --words, --vector or candidates");
     }
-    self->records = must_be_records || (rules->may_use_records && !rules->no_records);
     *rows = coded_rows_create(source, source->column_count);
-    fitting work = {.out = self, .rows = rows, .source = source, .unsaved = rules->unsaved};
+    fitting work = {.out = self,
+                    .rows = rows,
+                    .source = source,
+                    .unsaved = rules->unsaved,
+                    .numbers_only = rules->no_records};
     for (size_t i = 0; fine && i < rules->vectors.count; i++) {
         fine = fit_named_vector(&work, rules->vectors.words[i], roles, why);
     }
@@ -303,18 +296,16 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
         fine = asked == ROLE_IGNORED || asked == ROLE_RESERVED || asked == ROLE_VECTOR ||
                fit_column(&work, asked, why);
     }
-    if (fine && self->records && !must_be_records) {
-        make_dense_if_plain(&work);
-    }
+    fine = fine && settle_form(&work, why);
     if (fine && self->records && !rules->unsaved) {
         note_numbered_columns(self, source);
     }
     if (work.gapped_count > 0) {
         table_note(
             source,
-            "%zu column%s of numbers with gaps; the first, \"%.60s\", lacks %zu of %zu values",
+            "%zu column%s of numbers with gaps; the first, \"%.60s\", lacks %zu of %zu values%s",
             work.gapped_count, plural(work.gapped_count), table_column_name(source, work.gapped),
-            work.gaps, source->row_count);
+            work.gaps, source->row_count, self->records ? "" : ", which are read as its median");
     }
     if (work.doubtful_count > 0) {
         table_note(source,

@@ -5,6 +5,7 @@
 #ifndef CBANDIT_TOOL_EXPORT_H
 #define CBANDIT_TOOL_EXPORT_H
 
+#include "knobs_json.h"
 #include "logs/journal.h"
 
 #define CONTEXT_PREFIX "context."
@@ -58,6 +59,11 @@ bool round_from_json(round_codec *self, const cJSON *json, cb_decision *decision
 
 /* The same from the readable members alone. */
 bool round_rebuild(round_codec *self, const cJSON *json, cb_decision *decision, failure *why);
+
+/* Known values are offered before the round is described, and its outcomes are given after. */
+void outcomes_to_json(const cb_decision *decision, cJSON *json);
+bool known_from_json(const cJSON *json, cb_decision *decision, failure *why);
+bool outcomes_from_json(const cJSON *json, cb_decision *decision, failure *why);
 
 /* The library's message as the failure. */
 static inline bool succeeded(cb_status status, failure *why) {

@@ -1,5 +1,5 @@
-/* A round as an object. An arm is its label, a candidate its index from 0, and a continuous action
- * its number or its list of numbers. */
+/* A round as an object. An arm is its label, a candidate its index from 0, a continuous action
+ * its number or its list of numbers, and a setting of knobs an object. */
 #include <math.h>
 #include <string.h>
 
@@ -70,6 +70,9 @@ static cJSON *context_to_json(round_codec *self, const cb_decision *decision) {
 static cJSON *action_to_json(const round_codec *self, size_t arm, const double *action,
                              bool among_candidates) {
     size_t dim = cb_space_action_dim(codec_space(self));
+    if (self->owner->actions.knobs) {
+        return setting_to_json(codec_space(self), action);
+    }
     if (arm != SIZE_MAX) {
         return among_candidates || arm >= cb_space_arm_count(codec_space(self))
                    ? json_number((double)arm)
@@ -85,25 +88,33 @@ static void describe(round_codec *self, const cb_decision *decision, cJSON *json
     const double *actions = NULL;
     size_t count = cb_decision_offered(decision, &arms, &actions);
     size_t dim = cb_space_action_dim(codec_space(self));
-    cJSON *offer = count > 0 ? cJSON_AddArrayToObject(json, "offer") : NULL;
-    for (size_t i = 0; i < count; i++) {
+    bool is_ladder =
+        actions && space_is_continuous(codec_space(self)) && cb_decision_arm(decision) != SIZE_MAX;
+    if (is_ladder) {
+        cJSON_AddItemToObject(json, "ladder", json_numbers(actions, count));
+    }
+    cJSON *offer = count > 0 && !is_ladder ? cJSON_AddArrayToObject(json, "offer") : NULL;
+    for (size_t i = 0; offer && i < count; i++) {
         cJSON_AddItemToArray(offer, arms      ? action_to_json(self, arms[i], NULL, false)
                                     : actions ? json_numbers(actions + i * dim, dim)
                                               : copied_record(self, decision, i));
     }
     bool among_candidates = count > 0 && !arms;
     cJSON_AddItemToObject(json, "action",
-                          action_to_json(self, cb_decision_arm(decision),
+                          action_to_json(self, is_ladder ? SIZE_MAX : cb_decision_arm(decision),
                                          cb_decision_action(decision), among_candidates));
     json_add_number(json, "probability", cb_decision_probability(decision));
     cJSON_AddStringToObject(json, "probability_kind",
                             probability_kinds[cb_decision_probability_kind(decision)]);
     const double *baseline_action = NULL;
     size_t baseline = cb_decision_baseline(decision, &baseline_action);
-    if (baseline != SIZE_MAX || baseline_action) {
+    if (is_ladder && baseline < count) {
+        json_add_number(json, "baseline", actions[baseline]);
+    } else if (baseline != SIZE_MAX || baseline_action) {
         cJSON_AddItemToObject(json, "baseline",
                               action_to_json(self, baseline, baseline_action, among_candidates));
     }
+    outcomes_to_json(decision, json);
     int held_out = 0;
     if (cb_decision_holdout(decision, &held_out) > 0) {
         json_add_number(json, "holdout_share", cb_decision_holdout(decision, NULL));

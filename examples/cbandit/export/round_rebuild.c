@@ -25,6 +25,10 @@ static bool action_from_json(const round_codec *self, const cJSON *item, size_t 
     const action_set *actions = &self->owner->actions;
     size_t dim = actions->candidates ? 0 : cb_space_action_dim(codec_space(self));
     *arm = SIZE_MAX;
+    if (actions->knobs && !cJSON_IsArray(item)) {
+        return cJSON_IsObject(item) ? setting_from_json(actions->knobs, item, action, why)
+                                    : failed(why, "a setting is missing, or is not an object");
+    }
     if (cJSON_IsString(item)) {
         *arm = actions->labels ? actions_find(actions, item->valuestring) : SIZE_MAX;
         return *arm != SIZE_MAX ||
@@ -66,12 +70,20 @@ static bool offer_from_json(round_codec *self, const cJSON *list, cb_decision *d
                              decision, (const cb_record *const *)self->records->pdata + 1, count),
                          why);
     }
-    if (space_is_continuous(codec_space(self)) && count == 2) {
+    if ((space_is_continuous(codec_space(self)) || self->owner->actions.knobs) && count == 2) {
         return succeeded(cb_decision_offer_range(decision, actions, actions + dim, dim), why);
     }
     return succeeded(of_arms ? cb_decision_offer_arms(decision, arms, count)
                              : cb_decision_offer_actions(decision, actions, count, dim),
                      why);
+}
+
+static bool ladder_from_json(const cJSON *list, cb_decision *decision, failure *why) {
+    size_t count = (size_t)cJSON_GetArraySize(list);
+    g_autofree double *prices = scratch_array(double, count + 1);
+    return !list || (json_read_numbers(list, prices, count, NAN)
+                         ? succeeded(cb_decision_offer_actions(decision, prices, count, 1), why)
+                         : failed(why, "\"ladder\" is not a list of prices"));
 }
 
 static bool context_from_json(round_codec *self, const cJSON *json, double *context,
@@ -150,6 +162,8 @@ bool round_rebuild(round_codec *self, const cJSON *json, cb_decision *decision, 
     size_t arm = SIZE_MAX;
     return context_from_json(self, json_member(json, "context"), context, decision, why) &&
            offer_from_json(self, json_member(json, "offer"), decision, why) &&
+           ladder_from_json(json_member(json, "ladder"), decision, why) &&
+           known_from_json(json, decision, why) &&
            payoff_from_json(self, json_member(json, "payoff"), decision, why) &&
            baseline_from_json(self, json_member(json, "baseline"), action, decision, why) &&
            action_from_json(self, json_member(json, "action"), &arm, action, why) &&
@@ -157,5 +171,5 @@ bool round_rebuild(round_codec *self, const cJSON *json, cb_decision *decision, 
                          ? cb_decision_set_arm(decision, context, context_dim, arm)
                          : cb_decision_set_action(decision, context, context_dim, action, dim),
                      why) &&
-           details_from_json(json, decision, why);
+           details_from_json(json, decision, why) && outcomes_from_json(json, decision, why);
 }

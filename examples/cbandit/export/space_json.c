@@ -5,7 +5,8 @@
 static const char *const kind_names[] = {[CB_SPACE_ARMS] = "arms",
                                          [CB_SPACE_POINTS] = "points",
                                          [CB_SPACE_BOX] = "box",
-                                         [CB_SPACE_PRICE] = "price"};
+                                         [CB_SPACE_PRICE] = "price",
+                                         [CB_SPACE_KNOBS] = "knobs"};
 
 static void add_dim(cJSON *json, const char *name, size_t dim) {
     cJSON_AddItemToObject(
@@ -36,6 +37,17 @@ static cb_status read_labels(const cJSON *labels, cb_policy *policy) {
     return status;
 }
 
+static void add_limits(cJSON *json, const cb_policy *policy) {
+    size_t count = cb_policy_limit_count(policy);
+    cJSON *limits = count > 0 ? cJSON_AddObjectToObject(json, "limits") : NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = NULL;
+        double most = 0;
+        must(cb_policy_limit(policy, i, &name, &most, NULL));
+        json_add_number(limits, name, most);
+    }
+}
+
 cJSON *space_to_json(const cb_policy *policy) {
     const cb_space *space = cb_policy_space(policy);
     size_t dim = cb_space_action_dim(space);
@@ -64,6 +76,13 @@ cJSON *space_to_json(const cb_policy *policy) {
         cJSON_AddItemToObject(json, "start", json_numbers(cb_space_start(space), dim));
         cJSON_AddItemToObject(json, "scale", json_numbers(cb_space_scale(space), dim));
     }
+    if (cb_space_kind_of(space) == CB_SPACE_KNOBS) {
+        cJSON_AddItemToObject(json, "knobs", knobs_to_json(space));
+        if (cb_space_start(space)) {
+            cJSON_AddItemToObject(json, "start", json_numbers(cb_space_start(space), dim));
+        }
+    }
+    add_limits(json, policy);
     json_add_text(json, "note", cb_policy_note(policy));
     return json;
 }
@@ -127,6 +146,13 @@ static cb_status create_space(const cJSON *json, cb_space **out) {
         g_autofree double *points = numbers_of(json, "points", arms * dim, NAN);
         return cb_space_create_points(context_dim, dim, points, arms, out);
     }
+    if (g_strcmp0(kind, kind_names[CB_SPACE_KNOBS]) == 0) {
+        g_autofree double *start = numbers_of(json, "start", dim, NAN);
+        cb_status status = cb_space_create_knobs(context_dim, out);
+        status = status == CB_OK ? knobs_from_json(json_member(json, "knobs"), *out) : status;
+        return status == CB_OK && json_member(json, "start") ? cb_space_set_start(*out, start, dim)
+                                                             : status;
+    }
     return create_continuous(json, g_strcmp0(kind, kind_names[CB_SPACE_PRICE]) == 0, context_dim,
                              dim, out);
 }
@@ -137,6 +163,12 @@ bool space_from_json(const cJSON *json, cb_policy **out, failure *why) {
     status = status == CB_OK ? cb_policy_create("auto", space, NULL, out) : status;
     cb_space_destroy(space);
     status = status == CB_OK ? read_labels(json_member(json, "labels"), *out) : status;
+    const cJSON *limit = NULL;
+    cJSON_ArrayForEach(limit, json_member(json, "limits")) {
+        status = status == CB_OK
+                     ? cb_policy_set_limit(*out, limit->string, cJSON_GetNumberValue(limit))
+                     : status;
+    }
     const cJSON *arm = NULL;
     cJSON_ArrayForEach(arm, json_member(json, "retired")) {
         status = status == CB_OK ? cb_policy_retire_arm(*out, count_of(arm)) : status;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "encoding/knobs.h"
 #include "encoding/vectors.h"
 #include "logs/csv_log.h"
 #include "table/cell.h"
@@ -11,11 +12,11 @@ static const code_limits MOST_ITEM_CODES = {.whole = 1000, .recurring = 30};
 
 typedef struct survey {
     const csv_log *reader;
-    vocabulary *labels;
+    vocabulary *labels, *knob_values[MOST_SIDES];
     double least[MOST_SIDES], most[MOST_SIDES];
 } survey;
 
-/* The sample must have every label, and the least and the greatest action. */
+/* The sample must have every label and value of a knob, and the least and the greatest action. */
 static void insist_on_actions(table *part, void *user) {
     survey *self = user;
     const csv_log *reader = self->reader;
@@ -28,6 +29,11 @@ static void insist_on_actions(table *part, void *user) {
             if (cell_is_missing_number(table_cell(part, row, reader->columns[LOG_REWARD])) ||
                 (reader->sides == 1 && vocabulary_find(self->labels, cell) != SIZE_MAX)) {
                 continue;
+            }
+            vocabulary *values = self->knob_values[side];
+            if (values && vocabulary_size(values) <= CB_MAX_KNOB_VALUES &&
+                vocabulary_uses(values, vocabulary_add(values, cell)) == 1) {
+                grid_row_at(&part->body, row)->rank = 0;
             }
             if (reader->sides == 1 && known <= MAX_LABELS + 1) {
                 vocabulary_add(self->labels, cell);
@@ -53,10 +59,14 @@ bool csv_sample(csv_log *self, failure *why) {
     for (size_t side = 0; side < MOST_SIDES; side++) {
         seen.least[side] = INFINITY;
         seen.most[side] = -INFINITY;
+        seen.knob_values[side] = csv_has_knobs(self) ? vocabulary_create() : NULL;
     }
     const sample_rules rules = {SAMPLE_BYTES, self->columns[LOG_EVENT], insist_on_actions, &seen};
     bool fine = table_sample(self->source, &rules, why);
     vocabulary_destroy(seen.labels);
+    for (size_t side = 0; side < MOST_SIDES; side++) {
+        vocabulary_destroy(seen.knob_values[side]);
+    }
     if (self->source->sampled) {
         table_note(self->source,
                    "the file is large, so its columns are judged, and what follows is "
@@ -128,6 +138,14 @@ static bool settle_actions(csv_log *self, failure *why) {
         return !learner->actions.labels || self->sides == 0 ||
                extend_actions(self, &learner->actions, why);
     }
+    if (csv_has_knobs(self)) {
+        learner->actions.name = g_strdup(action_names[0]);
+        return shaped || rules->cost || rules->value || rules->columns[LOG_ACTION]
+                   ? failed(why,
+                            "knobs take no --action, --actions, --low, --high, --cost or --value")
+                   : knobs_fit(self->source, self->side_columns, self->sides,
+                               &learner->actions.knobs, why);
+    }
     if (self->columns[LOG_EVENT] == SIZE_MAX) {
         return fit_actions(self, &learner->actions, why);
     }
@@ -178,12 +196,15 @@ static void add_models_vectors(const csv_log *self, table_rules *rules) {
 static bool settle_context(csv_log *self, failure *why) {
     model *learner = self->log->learner;
     table_rules rules = self->log->rules->table;
-    size_t reserved[LOG_ROLES + MOST_SIDES];
+    g_autofree size_t *reserved = scratch_array(size_t, LOG_ROLES + MOST_SIDES + self->stated->len);
     size_t count = self->sides;
     memcpy(reserved, self->side_columns, count * sizeof *reserved);
     for (log_role role = LOG_REWARD; role < LOG_ROLES; role++) {
         reserved[count] = self->columns[role];
         count += self->columns[role] != SIZE_MAX;
+    }
+    for (size_t i = 0; i < self->stated->len; i++) {
+        reserved[count++] = csv_stated(self, i)->column;
     }
     if (learner->policy && (model_names_columns(learner) || !learner->columns.records)) {
         if (self->log->rules->purpose == TO_TRAIN) {
@@ -240,7 +261,8 @@ static void settle_plays(csv_log *self) {
 
 bool csv_fit(csv_log *self, failure *why) {
     bool playing = self->log->rules->purpose != TO_CHOOSE;
-    if (!csv_drop_unplayed(self, why) || !settle_actions(self, why)) {
+    if (!csv_drop_unplayed(self, why) || !settle_actions(self, why) ||
+        !csv_find_limited(self, why)) {
         return false;
     }
     if (actions_are_continuous(&self->log->learner->actions) &&

@@ -7,7 +7,7 @@ static void say_reading(const csv_log *self) {
     const action_set *actions = &self->log->learner->actions;
     bool density = self->log->probability_kind == CB_PROBABILITY_DENSITY;
     const char *holds[LOG_ROLES] = {
-        [LOG_ACTION] = kind_of_actions(actions),
+        [LOG_ACTION] = actions->knobs ? "a knob" : kind_of_actions(actions),
         [LOG_REWARD] = goal_direction(self->log->aim),
         [LOG_WEIGHT] = "the rounds that a row stands for",
         [LOG_PROBABILITY] = density ? "a density" : "a chance",
@@ -18,13 +18,22 @@ static void say_reading(const csv_log *self) {
         [LOG_BASELINE] = "what today's rule would have played",
         [LOG_EVENT] = "rows that agree in it are one round's candidates",
     };
-    column_role roles[LOG_ROLES + MOST_SIDES];
+    static const char *const stated[][2] = {
+        [STATED_OUTCOME] = {"outcome", "its mean has a limit"},
+        [STATED_KNOWN] = {"known", "what an action would come to"},
+        [STATED_BASELINE] = {"baseline", "what today's rule would have set"}};
+    g_autofree column_role *roles =
+        scratch_array(column_role, LOG_ROLES + MOST_SIDES + self->stated->len);
     size_t count = 0;
     for (log_role role = 0; role < LOG_ROLES; role++) {
         roles[count++] = (column_role){role_names[role], self->columns[role], holds[role]};
         for (size_t i = 1; role == LOG_ACTION && i < self->sides; i++) {
             roles[count++] = (column_role){role_names[role], self->side_columns[i], holds[role]};
         }
+    }
+    for (size_t i = 0; i < self->stated->len; i++) {
+        const stated_column *item = csv_stated(self, i);
+        roles[count++] = (column_role){stated[item->role][0], item->column, stated[item->role][1]};
     }
     report_reading(self->log->result, self->source, &self->log->learner->columns, &self->rows,
                    roles, count);
@@ -34,6 +43,7 @@ static void open_csv(log_file *log, text_input *lines) {
     failure why;
     csv_log *self = log->reader = g_new0(csv_log, 1);
     self->log = log;
+    self->stated = g_array_new(FALSE, FALSE, sizeof(stated_column));
     self->source = table_open(lines, &log->rules->table, SAMPLE_BYTES, &why);
     if (!self->source || !csv_find_columns(self, &why) || !csv_sample(self, &why) ||
         !csv_fit(self, &why) || (self->source->sampled && !input_rewind(lines, &why))) {
@@ -95,6 +105,8 @@ static void take_context(csv_log *self, size_t row) {
 
 static void take_play(csv_log *self, size_t row, size_t arm) {
     logged_round *round = &self->log->round;
+    double outcomes[CB_MAX_LIMITS];
+    csv_take_stated(self, row, outcomes);
     if (self->log->rules->purpose == TO_CHOOSE) {
         for (size_t i = 0; i < self->log->rules->kept.count; i++) {
             g_ptr_array_add(round->cells,
@@ -115,7 +127,8 @@ static void take_play(csv_log *self, size_t row, size_t arm) {
                         self->values[LOG_PROBABILITY][row],
                         self->columns[LOG_WEIGHT] == SIZE_MAX ? 1 : self->values[LOG_WEIGHT][row],
                         self->values[LOG_HOLDOUT_SHARE][row],
-                        self->values[LOG_HELD_OUT][row] == 1};
+                        .held_out = self->values[LOG_HELD_OUT][row] == 1};
+    memcpy(play.outcomes, outcomes, sizeof outcomes);
     if (self->rewards_are_wins && play.reward == 1) {
         play.reward = round->offset + round->slope * round->action[0];
     }
@@ -166,8 +179,7 @@ static void take_event(csv_log *self) {
 static bool next_csv(log_file *log) {
     csv_log *self = log->reader;
     while (has_row(self)) {
-        log->round.candidate_count = 0;
-        log->round.baseline = NAN;
+        log_clear_offer(&log->round);
         (self->columns[LOG_EVENT] == SIZE_MAX ? take_row : take_event)(self);
         if (log->round.plays->len > 0 || log->rules->purpose == TO_CHOOSE) {
             self->rows_read += MAX(log->round.candidate_count, 1);
@@ -193,6 +205,10 @@ static void close_csv(log_file *log) {
     for (size_t i = 0; i < self->sides; i++) {
         g_free(self->side_values[i]);
     }
+    for (size_t i = 0; i < self->stated->len; i++) {
+        g_free(csv_stated(self, i)->values);
+    }
+    g_array_unref(self->stated);
     g_free(self->payoffs);
     g_free(self);
 }

@@ -7,6 +7,15 @@
 
 enum { MOST_SIDES = 64 };
 
+typedef enum stated_role { STATED_OUTCOME, STATED_KNOWN, STATED_BASELINE } stated_role;
+
+typedef struct stated_column {
+    stated_role role;
+    size_t index; /* of the outcome, or KNOWN_REWARD; for a baseline, of the knob */
+    size_t column;
+    double *values; /* of the rows that are held */
+} stated_column;
+
 typedef struct csv_log {
     log_file *log;
     table *source;
@@ -15,6 +24,7 @@ typedef struct csv_log {
     size_t payoff_column;                   /* of a cost or a value; SIZE_MAX for the constant */
     double payoff_constant;
     size_t kept_columns[MAX_REPEATS];
+    GArray *stated; /* of stated_column; those of a known outcome are in the order of the arms */
     bool rewards_are_wins; /* 0 or 1, where a price or a bid was played */
     double top_position;
 
@@ -35,6 +45,26 @@ bool csv_find_payoff(csv_log *self, failure *why);
 bool csv_find_outcome(csv_log *self, failure *why);
 size_t csv_free_column_like(const csv_log *self, const char *pattern);
 void csv_note_possible_role(csv_log *self, log_role role, const char *pattern, const char *meaning);
+
+static inline bool csv_has_knobs(const csv_log *self) {
+    return self->log->learner->actions.knobs || self->log->rules->knobs.count > 0;
+}
+
+static inline stated_column *csv_stated(const csv_log *self, size_t index) {
+    return &g_array_index(self->stated, stated_column, index);
+}
+
+/* The first finds the action's columns, and the second needs the arms to be settled. */
+bool csv_find_knobs(csv_log *self, failure *why);
+bool csv_find_limited(csv_log *self, failure *why);
+bool csv_code_stated(csv_log *self, failure *why);
+
+/* Adds a row's known values and baseline to the round, and gives its outcomes. */
+void csv_take_stated(const csv_log *self, size_t row, double outcomes[CB_MAX_LIMITS]);
+
+/* Numbers, or if the first value is a truth value, those. */
+bool csv_numbers_or_truths(table *source, size_t column, const char *advice, double *values,
+                           failure *why);
 
 /* Codes the rows that are held, all but their contexts. */
 bool csv_code_plays(csv_log *self, failure *why);

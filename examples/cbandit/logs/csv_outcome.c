@@ -75,8 +75,11 @@ static bool find_experiment(csv_log *self, failure *why) {
     return (columns[LOG_HOLDOUT_SHARE] == SIZE_MAX || columns[LOG_HELD_OUT] != SIZE_MAX ||
             table_require(self->source, "held_out", "the rounds of an experiment",
                           &columns[LOG_HELD_OUT], why)) &&
-           (columns[LOG_BASELINE] == SIZE_MAX || self->sides <= 1 ||
-            failed(why, "a baseline is one column, and this log's action has %zu", self->sides));
+           (columns[LOG_BASELINE] == SIZE_MAX || (self->sides <= 1 && !csv_has_knobs(self)) ||
+            (csv_has_knobs(self)
+                 ? failed(why, "the baseline of knobs has a column for each, named baseline_KNOB")
+                 : failed(why, "a baseline is one column, and this log's action has %zu",
+                          self->sides)));
 }
 
 /* Unless a flag names it, a log with no rewards has its costs for them. */

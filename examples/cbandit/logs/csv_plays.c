@@ -1,6 +1,7 @@
 /* A log's actions, rewards, probabilities, positions and payoffs as numbers. */
 #include <math.h>
 
+#include "encoding/knobs.h"
 #include "logs/csv_log.h"
 #include "table/cell.h"
 #include "table/column.h"
@@ -12,7 +13,7 @@ bool csv_drop_unplayed(csv_log *self, failure *why) {
     bool fine = self->sides == 0 || table_drop_missing(self->source, self->columns[LOG_REWARD],
                                                        cell_is_missing_number, why);
     /* Until the actions are named, it is open what a missing one looks like. */
-    for (size_t i = 0; fine && actions->name && i < self->sides; i++) {
+    for (size_t i = 0; fine && actions->name && !actions->knobs && i < self->sides; i++) {
         fine = table_drop_missing(self->source, self->side_columns[i],
                                   actions->labels ? cell_is_missing : cell_is_missing_number, why);
     }
@@ -29,9 +30,8 @@ static double truth_value(const char *cell) {
     return NAN;
 }
 
-/* Numbers, or if the first value is a truth value, those. */
-static bool numbers_or_truths(table *source, size_t column, const char *advice, double *values,
-                              failure *why) {
+bool csv_numbers_or_truths(table *source, size_t column, const char *advice, double *values,
+                           failure *why) {
     size_t first = 0;
     while (first + 1 < source->row_count &&
            cell_is_missing_number(table_cell(source, first, column))) {
@@ -144,8 +144,8 @@ static bool code_baselines(csv_log *self, failure *why) {
         return true;
     }
     if (actions->candidates) {
-        return numbers_or_truths(source, column, "; among candidates, 1 marks the baseline", values,
-                                 why);
+        return csv_numbers_or_truths(source, column, "; among candidates, 1 marks the baseline",
+                                     values, why);
     }
     bool fine = actions_code(actions, source, column, values, why);
     for (size_t row = 0; fine && self->log->rules->purpose == TO_JUDGE && row < source->row_count;
@@ -161,21 +161,24 @@ static bool code_baselines(csv_log *self, failure *why) {
 
 bool csv_code_plays(csv_log *self, failure *why) {
     table *source = self->source;
-    bool fine = code_payoffs(self, why);
+    bool fine = code_payoffs(self, why) && csv_code_stated(self, why);
+    const action_set *actions = &self->log->learner->actions;
     if (self->log->rules->purpose == TO_CHOOSE) {
         return fine;
     }
     for (size_t i = 0; fine && i < self->sides; i++) {
         self->side_values[i] = g_renew(double, self->side_values[i], source->row_count);
-        fine = actions_code(&self->log->learner->actions, source, self->side_columns[i],
-                            self->side_values[i], why);
+        fine = actions->knobs ? knobs_code(actions->knobs, i, source, self->side_columns[i],
+                                           self->side_values[i], why)
+                              : actions_code(actions, source, self->side_columns[i],
+                                             self->side_values[i], why);
     }
     for (log_role role = LOG_REWARD; fine && role < LOG_BASELINE; role++) {
         g_autofree char *advice = g_strdup_printf(", which a %s must be", role_names[role]);
         self->values[role] = refilled(self->values[role], source->row_count, NAN);
         fine = self->columns[role] == SIZE_MAX ||
-               numbers_or_truths(source, self->columns[role], role >= LOG_CHOSEN ? "" : advice,
-                                 self->values[role], why);
+               csv_numbers_or_truths(source, self->columns[role], role >= LOG_CHOSEN ? "" : advice,
+                                     self->values[role], why);
     }
     fine = fine && code_baselines(self, why);
     for (size_t row = 0; fine && row < source->row_count; row++) {

@@ -15,7 +15,8 @@ static const char *const position_pattern = "^(position|slot)$";
 
 static bool is_typed_or_ignored(const csv_log *self, size_t column) {
     const table_rules *rules = &self->log->rules->table;
-    const word_list *lists[] = {&rules->ignored, &rules->text, &rules->numbers, &rules->words};
+    const word_list *lists[] = {&rules->ignored, &rules->text, &rules->numbers, &rules->words,
+                                &self->log->rules->knobs};
     bool taken = false;
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         for (size_t j = 0; j < lists[i]->count; j++) {
@@ -115,8 +116,8 @@ static bool find_events(csv_log *self, failure *why) {
     const model *learner = self->log->learner;
     const table_rules *rules = &self->log->rules->table;
     size_t *event = &self->columns[LOG_EVENT];
-    if (*event == SIZE_MAX && (learner->policy ? learner->actions.candidates
-                                               : rules->may_use_records && !rules->no_records)) {
+    if (*event == SIZE_MAX &&
+        (learner->policy ? learner->actions.candidates : !rules->no_records)) {
         *event = csv_free_column_like(self, event_pattern);
         *event =
             *event != SIZE_MAX && (learner->policy || has_candidates(self)) ? *event : SIZE_MAX;
@@ -221,7 +222,8 @@ bool csv_find_columns(csv_log *self, failure *why) {
     csv_note_possible_role(self, LOG_WEIGHT,
                            "^((importance|row|instance|sampling)[-_. ]?)?weights?$",
                            "the number of rounds that a row stands for");
-    return (self->columns[LOG_EVENT] != SIZE_MAX || find_sides(self, why)) &&
+    return (csv_has_knobs(self) ? csv_find_knobs(self, why)
+                                : self->columns[LOG_EVENT] != SIZE_MAX || find_sides(self, why)) &&
            csv_find_outcome(self, why);
 }
 

@@ -1,6 +1,7 @@
 #include "logs/journal.h"
 
 #include "export/export.h"
+#include "logs/limits.h"
 
 bool journal_is_input(const text_input *lines, const log_rules *rules) {
     return !lines || (!rules->format && export_starts_file(lines));
@@ -87,6 +88,16 @@ void journal_check_fits(const journal *self, const cb_policy *policy) {
     if (!labels_agree(cb_policy_space(self->checkpoint.policy), cb_policy_space(policy))) {
         die("%s", other_arms);
     }
+    const cb_space *knobs = self->checkpoint.actions.knobs;
+    if (knobs && cb_space_kind_of(cb_policy_space(policy)) == CB_SPACE_KNOBS) {
+        char *texts[] = {json_text(knobs_to_json(knobs), false),
+                         json_text(knobs_to_json(cb_policy_space(policy)), false)};
+        if (g_strcmp0(texts[0], texts[1]) != 0) {
+            die("the model's knobs are not the journal's; `inspect' lists both");
+        }
+        cJSON_free(texts[0]);
+        cJSON_free(texts[1]);
+    }
     cJSON *own = cJSON_Parse(cb_policy_note(self->checkpoint.policy));
     cJSON *other = cJSON_Parse(cb_policy_note(policy));
     if (json_member(own, "cbandit_tool") && json_member(other, "cbandit_tool")) {
@@ -101,6 +112,11 @@ void journal_check_fits(const journal *self, const cb_policy *policy) {
     }
     cJSON_Delete(own);
     cJSON_Delete(other);
+}
+
+void journal_give_limits(const journal *self, cb_policy *policy, const log_rules *rules) {
+    limits_inherit(policy, self->checkpoint.policy);
+    limits_set(policy, &rules->limits);
 }
 
 void journal_free(journal *self) {

@@ -21,6 +21,9 @@ journal journal_read(const char *path, text_input *lines, const log_rules *rules
 /* Dies if the tool made both models, and they number their arms or their columns differently. */
 void journal_check_fits(const journal *self, const cb_policy *policy);
 
+/* Gives a policy those of the journal's limits that it lacks, and then those of --limit. */
+void journal_give_limits(const journal *self, cb_policy *policy, const log_rules *rules);
+
 void journal_free(journal *self);
 
 #endif

@@ -3,12 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "logs/limits.h"
 #include "logs/vw_log.h"
 
 bool any_csv_flag(const log_rules *rules) {
     bool any = any_table_flag(&rules->table) || rules->actions || rules->cost || rules->value ||
                !isnan(rules->low) || !isnan(rules->high) || rules->aim.minimize ||
-               rules->aim.maximize;
+               rules->aim.maximize || rules->knobs.count > 0;
     for (log_role role = 0; role < LOG_ROLES; role++) {
         any = any || rules->columns[role];
     }
@@ -47,7 +48,14 @@ log_file *log_open(text_input *lines, const log_rules *rules, model *learner, re
                        .probability_kind = CB_PROBABILITY_EXACT,
                        .known_arms = cb_space_arm_count(cb_policy_space(learner->policy)),
                        .sum = g_checksum_new(G_CHECKSUM_MD5)};
+    if ((rules->limits.count > 0 || rules->knobs.count > 0 || learner->actions.knobs) &&
+        self->format != &csv_log_format) {
+        die("knobs and --limit name columns, so they need a CSV log or a journal");
+    }
     self->format->open(self, lines);
+    if (learner->policy) {
+        limits_set(learner->policy, &rules->limits);
+    }
     logged_round *round = &self->round;
     if (learner->columns.records) {
         must(cb_record_create(&round->record));
@@ -59,6 +67,9 @@ log_file *log_open(text_input *lines, const log_rules *rules, model *learner, re
     round->plays = g_array_new(FALSE, FALSE, sizeof(logged_play));
     round->candidates = g_ptr_array_new_with_free_func(destroy_record);
     round->cells = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < KNOWN_ROWS; i++) {
+        round->known[i] = g_array_new(FALSE, FALSE, sizeof(double));
+    }
     return self;
 }
 
@@ -72,6 +83,10 @@ void log_close(log_file *self) {
     g_array_unref(round->plays);
     g_ptr_array_unref(round->candidates);
     g_ptr_array_unref(round->cells);
+    for (size_t i = 0; i < KNOWN_ROWS; i++) {
+        g_array_unref(round->known[i]);
+    }
+    vocabulary_destroy(self->outcomes);
     g_checksum_free(self->sum);
     g_free(self);
 }
@@ -112,10 +127,20 @@ const char *log_progress_label(const log_file *self) {
     return self->quiet ? NULL : labels[self->rules->purpose];
 }
 
-bool log_next(log_file *self) {
-    logged_round *round = &self->round;
+void log_clear_offer(logged_round *round) {
     round->candidate_count = 0;
     round->baseline = NAN;
+    for (size_t i = 0; i < CB_MAX_KNOBS; i++) {
+        round->baseline_setting[i] = NAN;
+    }
+    for (size_t i = 0; i < KNOWN_ROWS; i++) {
+        g_array_set_size(round->known[i], 0);
+    }
+}
+
+bool log_next(log_file *self) {
+    logged_round *round = &self->round;
+    log_clear_offer(round);
     g_array_set_size(round->arms, 0);
     g_array_set_size(round->plays, 0);
     g_ptr_array_set_size(round->cells, 0);
@@ -138,6 +163,30 @@ bool log_next(log_file *self) {
     return true;
 }
 
+static void offer_known(const log_file *self, cb_decision *decision) {
+    for (size_t i = 0; i < KNOWN_ROWS; i++) {
+        const GArray *known = self->round.known[i];
+        if (known->len > 0) {
+            const char *name = i == KNOWN_REWARD ? NULL : vocabulary_word(self->outcomes, i);
+            must_at(self, cb_decision_offer_known(decision, name, &g_array_index(known, double, 0),
+                                                  known->len));
+        }
+    }
+}
+
+static void offer_baseline(const log_file *self, cb_decision *decision) {
+    const logged_round *round = &self->round;
+    const action_set *actions = &self->learner->actions;
+    const double *action =
+        !isnan(round->baseline) && actions_are_continuous(actions) ? &round->baseline : NULL;
+    for (size_t i = 0; actions->knobs && i < actions_sides(actions); i++) {
+        action = isnan(round->baseline_setting[i]) ? action : round->baseline_setting;
+    }
+    size_t arm = isnan(round->baseline) || action ? SIZE_MAX : (size_t)round->baseline;
+    must_at(self,
+            cb_decision_offer_baseline(decision, arm, action, action ? actions_sides(actions) : 0));
+}
+
 void log_offer(const log_file *self, cb_decision *decision) {
     const logged_round *round = &self->round;
     const action_set *actions = &self->learner->actions;
@@ -156,10 +205,8 @@ void log_offer(const log_file *self, cb_decision *decision) {
     } else {
         must_at(self, cb_decision_offer_all(decision));
     }
-    bool is_number = !isnan(round->baseline) && actions_are_continuous(actions);
-    size_t arm = isnan(round->baseline) || is_number ? SIZE_MAX : (size_t)round->baseline;
-    must_at(self, cb_decision_offer_baseline(decision, arm, is_number ? &round->baseline : NULL,
-                                             is_number));
+    offer_known(self, decision);
+    offer_baseline(self, decision);
 }
 
 const logged_play *log_describe(const log_file *self, size_t index, cb_decision *decision) {
@@ -182,6 +229,12 @@ const logged_play *log_describe(const log_file *self, size_t index, cb_decision 
     }
     if (play->position > 0) {
         must_at(self, cb_decision_set_position(decision, play->position));
+    }
+    for (size_t i = 0; self->outcomes && i < vocabulary_size(self->outcomes); i++) {
+        if (!isnan(play->outcomes[i])) {
+            must_at(self, cb_decision_set_outcome(decision, vocabulary_word(self->outcomes, i),
+                                                  play->outcomes[i]));
+        }
     }
     return play;
 }

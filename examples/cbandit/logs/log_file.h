@@ -19,6 +19,7 @@ typedef struct log_rules {
     double low, high;         /* of a continuous action; NaN for the log's own */
     const char *cost, *value; /* a number or a column */
     goal_flags aim;
+    word_list knobs, limits;
     word_list kept; /* columns that each round hands on */
 } log_rules;
 
@@ -47,6 +48,10 @@ typedef struct log_rules {
      .text = &(rules).columns[LOG_CHOSEN]}, \
     {"baseline", "COLUMN", "What today's rule would have played (default: baseline)", \
      .text = &(rules).columns[LOG_BASELINE]}, \
+    {"knob", "COLUMN", "In place of one action, a column for each setting that was made; may be " \
+     "repeated", .list = &(rules).knobs}, \
+    {"limit", "COLUMN=MOST", "Keep the mean of this outcome to at most so much; may be repeated", \
+     .list = &(rules).limits}, \
     {"actions", "KIND", "Read the actions as discrete labels or as continuous numbers", \
      .text = &(rules).actions}, \
     {"low", "X", "The least continuous action (default: the log's)", .real = &(rules).low}, \
@@ -65,7 +70,10 @@ typedef struct logged_play {
     double weight;              /* the rounds that it stands for */
     double holdout; /* its chance of being left to today's rule; 0 outside an experiment */
     bool held_out;
+    double outcomes[CB_MAX_LIMITS]; /* in the order of the log's names; NaN if there is none */
 } logged_play;
+
+enum { KNOWN_REWARD = CB_MAX_LIMITS, KNOWN_ROWS };
 
 typedef struct logged_round {
     size_t line;
@@ -75,10 +83,12 @@ typedef struct logged_round {
     size_t candidate_count;
     GPtrArray *candidates; /* of cb_record; those past the count are spare */
     double offset, slope;  /* what a won price or bid pays */
-    double *action;        /* a continuous one */
+    double *action;        /* a continuous one, or a setting of knobs */
     double baseline;       /* the arm, candidate or number of today's rule; NaN if there is none */
-    GArray *plays;         /* of logged_play */
-    GPtrArray *cells;      /* to choose: each candidate's name and kept cells, or the round's */
+    double baseline_setting[CB_MAX_KNOBS]; /* all NaN if there is none */
+    GArray *known[KNOWN_ROWS]; /* of double, for each outcome; empty if it is not known */
+    GArray *plays;             /* of logged_play */
+    GPtrArray *cells;          /* to choose: each candidate's name and kept cells, or the round's */
 } logged_round;
 
 typedef struct log_file log_file;
@@ -103,6 +113,7 @@ struct log_file {
     const char *name;
     const char *columns[LOG_ROLES]; /* the file's name for each; NULL if it has none */
     const char *kept[MAX_REPEATS];  /* and for each of those that are kept */
+    vocabulary *outcomes;           /* the names of those that have limits; may be NULL */
     cb_probability_kind probability_kind;
     goal aim;          /* of the reward's column; the rounds hold rewards either way */
     size_t known_arms; /* the model's arms before the log's new labels joined them */
@@ -136,6 +147,7 @@ const char *log_fingerprint(const log_file *self);
 void report_log(report *result, const log_file *self);
 
 /* For the formats. */
+void log_clear_offer(logged_round *round);
 cb_record *log_add_candidate(log_file *self);
 bool log_fit_range(const log_file *self, action_set *side, failure *why); /* by --low and --high */
 void log_add_arm(log_file *self, const char *label);

@@ -15,8 +15,7 @@ typedef struct table_rules {
     word_list ignored, text, numbers, words; /* columns */
     word_list vectors;                       /* the stems of numbered columns */
     bool records, no_records;
-    bool may_use_records; /* unasked: the policy takes them */
-    bool unsaved;         /* no other file will be read by this one's encoding */
+    bool unsaved; /* no other file will be read by this one's encoding */
 } table_rules;
 
 typedef struct table_column {

@@ -15,9 +15,9 @@ from .errors import (
 )
 from .evaluation import Always, Comparison, Estimate, Evaluation, compare, evaluate, lift
 from .journal import read_journal
-from .policy import Policy, Scores
+from .policy import Limit, Policy, Scores
 from .service import Service
-from .spaces import Arms, Box, Candidates, Grid, Points, Price, Space
+from .spaces import Arms, Box, Candidates, Grid, Knobs, Points, Price, Space
 
 __version__: str = _lib.cb_version().decode()
 
@@ -36,6 +36,8 @@ __all__ = [
     "FileError",
     "Grid",
     "InputError",
+    "Knobs",
+    "Limit",
     "Points",
     "Policy",
     "Price",

@@ -24,6 +24,14 @@ class SpaceKind(IntEnum):
     POINTS = 2
     BOX = 3
     PRICE = 4
+    KNOBS = 5
+
+
+class KnobKind(IntEnum):
+    CHOICE = 1
+    LEVELS = 2
+    INTEGER = 3
+    REAL = 4
 
 
 class FieldKind(IntEnum):

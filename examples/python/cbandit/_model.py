@@ -11,16 +11,19 @@ import numpy as np
 
 from ._constants import MAX_ARMS, RECORD, FieldKind, SpaceKind
 from ._fields import ROW_FIELD, Field
+from ._knobs import KnobList
 from ._library import Handle, copy_array, create, lib
 from ._note import Note
 from ._options import parse_options
 from ._values import (
+    DICT,
     NUMBER,
     STRING,
     Floats,
     Label,
     c_string,
     items_of,
+    number,
     plain_spelling,
     shown,
     sort_of,
@@ -57,6 +60,8 @@ class Model:
         self.note_is_stale = False
         self.kind = SpaceKind(lib.cb_space_kind_of(self.space))
         self.is_continuous = self.kind in (SpaceKind.BOX, SpaceKind.PRICE)
+        self.knobs = KnobList(self.space)
+        self.has_no_list = self.is_continuous or bool(self.knobs)
         context_dim = lib.cb_space_context_dim(self.space)
         self.context_dim: int | None = None if context_dim == RECORD else context_dim
         action_dim = lib.cb_space_action_dim(self.space)
@@ -181,6 +186,35 @@ class Model:
                 fields.append((text, bool(side.value), relevance.value))
         return fields
 
+    def limits(self) -> dict[str, tuple[float, float]]:
+        """By outcome, its bound and its mean so far."""
+        name, most, mean = ctypes.c_char_p(), ctypes.c_double(), ctypes.c_double()
+        limits = {}
+        with self.lock:
+            for index in range(lib.cb_policy_limit_count(self.handle)):
+                lib.cb_policy_limit(self.handle, index, *map(ctypes.byref, (name, most, mean)))
+                limits[(name.value or b"").decode(errors="replace")] = most.value, mean.value
+        return limits
+
+    def set_limit(self, outcome: str, most: float) -> None:
+        with self.lock:
+            lib.cb_policy_set_limit(
+                self.handle, c_string("the outcome", outcome), number("most", most)
+            )
+
+    def known_name(self, outcome: Any) -> bytes | None:
+        """The library has NULL for the known part of the reward."""
+        return None if outcome == "reward" else c_string("an outcome", outcome)
+
+    def known_row(self, what: str, values: Any) -> Floats:
+        """A value for each arm or candidate, in their order or in a dict by label."""
+        if sort_of(values) is not DICT:
+            return vector(what, values)
+        by_arm = {self.arm_of(f"a key of {what}", key): value for key, value in values.items()}
+        if not self.labels or len(by_arm) != len(self.labels):
+            raise InputError(f"{what} must have a value for each of {shown(self.labels)}")
+        return vector(what, [by_arm[arm] for arm in range(len(by_arm))])
+
     def context_names(self) -> list[str]:
         return [name for name, of_candidates in self.note.fields if not of_candidates]
 
@@ -204,7 +238,7 @@ class Model:
     def ready_handle(self) -> Handle:
         """Under `lock`: the handle, with its note brought up to date for a copy or a file."""
         if self.note_is_stale and self.note.is_ours:
-            has_no_arms = self.is_continuous or self.has_record_candidates
+            has_no_arms = self.has_no_list or self.has_record_candidates
             text = self.note.text(
                 self.context_dim, self.labels, None if has_no_arms else list(self._arms)
             )

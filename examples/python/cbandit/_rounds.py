@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ._columns import Data, dense_block, factorize, first_value, flatten, numbers
-from ._constants import Column, FieldKind, ProbabilityKind
+from ._constants import Column, FieldKind, ProbabilityKind, SpaceKind
 from ._fields import ROW_FIELD, Field
+from ._knobs import dict_of
 from ._library import Handle, create, lib
 from ._model import Model
 from ._tables import add_field
@@ -19,6 +20,7 @@ from ._values import (
     MISSING,
     NUMBER,
     Floats,
+    c_string,
     floats,
     items_of,
     matrix,
@@ -31,11 +33,11 @@ from .errors import InputError
 # A role that the caller does not name is looked for in the column "_role", as a journal has it.
 # Only these are also found by their plain names: a "weight" may well be a patient's.
 PLAIN_ROLES = ("action", "reward", "probability")
-CHOICE_ROLES = ("context", "offer", "candidates", "payoff")
+CHOICE_ROLES = ("context", "offer", "candidates", "payoff", "ladder", "known")
 ROUND_ROLES = (
     *CHOICE_ROLES,
     *PLAIN_ROLES,
-    *("probability_kind", "weight", "position", "baseline", "holdout", "held_out"),
+    *("probability_kind", "weight", "position", "baseline", "holdout", "held_out", "outcomes"),
 )
 
 # Rows in one call. Between calls Python can move a progress bar, and hear Ctrl-C.
@@ -63,6 +65,8 @@ class Rounds:
             self._add_contexts()
             self._add_offers()
             self._add_payoffs()
+            self._add_ladders()
+            self._add_known()
 
     def _source(self, role: str) -> Any:
         """What the caller gave for a role, or else the name of its column, or None."""
@@ -114,7 +118,9 @@ class Rounds:
         for role, source in self._roles.items():
             is_pair = role == "payoff" and isinstance(source, tuple)
             parts = source if is_pair or self._names_columns(role, source) else [source]
+            parts = source.values() if isinstance(source, Mapping) else parts
             taken |= {part for part in parts if isinstance(part, str)}
+        taken |= {*self._model.knobs.names, *self._model.limits()}
         return [n for n in self._data.columns if n not in taken and not n.startswith("_")]
 
     def _add_contexts(self) -> None:
@@ -162,14 +168,14 @@ class Rounds:
     def _add_offers(self) -> None:
         model, source, shared = self._model, self._source("offer"), self._roles.get("candidates")
         if shared is not None:
-            if model.labels or model.is_continuous or "offer" in self._roles:
+            if model.labels or model.has_no_list or "offer" in self._roles:
                 raise InputError(
                     "candidates need a space of Candidates, and take the offer's place"
                 )
             self.widest_offer = self._add_candidates(None, shared)
         elif source is None:
             return
-        elif model.is_continuous:
+        elif model.has_no_list:
             self._add_ranges(*self._column("offer", source))
         else:
             what, column = self._column("offer", source)
@@ -190,7 +196,8 @@ class Rounds:
 
     def _add_ranges(self, what: str, column: Any) -> None:
         width = 2 * self._model.action_dim
-        flat = [c if sort_of(c) is MISSING else floats(what, c).reshape(-1) for c in column]
+        read = self._model.knobs.corners if self._model.knobs else floats
+        flat = [c if sort_of(c) is MISSING else read(what, c).reshape(-1) for c in column]
         self.set_column(Column.RANGE, numbers(what, self._data.checked(what, flat), width))
 
     def _add_candidates(self, starts: Any, candidates: Any) -> int:
@@ -224,7 +231,55 @@ class Rounds:
         elif source is not None:
             self.set_column(Column.PAYOFF, self._numbers("payoff", source, 2))
 
+    def _add_ladders(self) -> None:
+        if (source := self._source("ladder")) is None:
+            return
+        if self._model.kind is not SpaceKind.PRICE or self._source("offer") is not None:
+            raise InputError("a ladder is for a price, and takes the offer's place")
+        what, column = self._column("ladder", source)
+        starts, prices = flatten(what, column)
+        for row in np.flatnonzero(np.diff(starts) == 0):
+            raise InputError(f"row {row} of {what} offers nothing")
+        self._add_candidates(starts, prices.tolist())
+
+    def _named_sources(self, role: str, prefix: str, plain: Iterable[str]) -> dict[Any, Any]:
+        """By outcome: what the caller gave, or else the column that is named for it."""
+        if role in self._roles:
+            return dict(dict_of(role, self._roles[role]))
+        columns, names = self._data.columns, ["reward", *self._model.limits()]
+        found = {name: name for name in plain if name in columns}
+        return found | {name: prefix + name for name in names if prefix + name in columns}
+
+    def _add_known(self) -> None:
+        for name, source in self._named_sources("known", "_known_", ()).items():
+            what, column = self._column(f"known[{shown(name)}]", source)
+            rows: list[Any] = [
+                () if sort_of(cell) is MISSING else self._model.known_row(what, cell)
+                for cell in column
+            ]
+            values = np.full((self.count, max(1, *map(len, rows))), np.nan)
+            for row, given in enumerate(rows):
+                values[row, : len(given)] = given
+            outcome = self._model.known_name(name)
+            lib.cb_table_set_outcome(self.table, outcome, 1, values.ctypes, values.shape[1])
+
+    def _settings(self, role: str, source: Any) -> Floats:
+        """From a column of dicts, or from a column for each knob."""
+        knobs = self._model.knobs
+        if not self._names_columns(role, source):
+            return knobs.cell_codes(*self._column(role, source))
+        if len(source) != len(knobs):
+            raise InputError(f"{role} must name a column for each of {shown(knobs.names)}")
+        parts = []
+        for knob, name in zip(knobs, source):
+            codes, values = factorize(*self._column(role, name))
+            parts.append(np.array([*map(knob.code, values), np.nan])[codes])
+        return np.column_stack(parts)
+
     def _add_actions(self, role: str, source: Any, as_arms: Column, as_coordinates: Column) -> None:
+        if self._model.knobs:
+            self.set_column(as_coordinates, self._settings(role, source))
+            return
         is_placed = self.widest_offer > 0 and not self._names_columns(role, source)
         if is_placed and self._model.action_dim:
             is_placed = sort_of(first_value(self._column(role, source)[1])) is not LIST
@@ -250,7 +305,15 @@ class Rounds:
     def add_outcomes(self) -> None:
         if not self.count:
             return
-        self._add_actions("action", self._required("action"), Column.ARM, Column.ACTION)
+        action = self._source("action")
+        if action is None:
+            action = self._model.knobs.names or self._required("action")
+        self._add_actions("action", action, Column.ARM, Column.ACTION)
+        for name, source in self._named_sources(
+            "outcomes", "_outcome_", self._model.limits()
+        ).items():
+            values = matrix("outcomes", self._numbers(f"outcome {shown(name)}", source))
+            lib.cb_table_set_outcome(self.table, c_string("an outcome", name), 0, values.ctypes, 1)
         self.set_column(Column.REWARD, self._numbers("reward", self._required("reward")))
         for column in (Column.PROBABILITY, Column.WEIGHT, Column.POSITION):
             role = column.name.lower()

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ._columns import is_pandas
-from ._constants import RECORD, SIZE_MAX
+from ._constants import RECORD, SIZE_MAX, SpaceKind
 from ._fields import ROW_FIELD, Field, joined
+from ._knobs import dict_of
 from ._library import Handle, create, lib, pointers_to, saved_bytes
 from ._model import Model
 from ._records import dense_row, fill_record, new_record, scratch
@@ -24,8 +25,9 @@ _C_ROW_FIELD = ROW_FIELD.encode()
 class Decision:
     """A choice, to be learned later with its reward. It never changes, and it pickles.
 
-    action:      an arm's label, the chosen candidate, a number, or an array in a box of many sides
-    arm:         the arm's number, or the candidate's place in the offer; None in a box or a price
+    action:      an arm's label, the chosen candidate, a number, an array in a box of many sides,
+                 or a dict of the knobs that apply
+    arm:         the arm's number, or the place in the offer or the ladder; otherwise None
     probability: the chance of this action, or its density; NaN if the algorithm does not know it
     held_out:    whether a service left this round to the baseline
     """
@@ -108,7 +110,7 @@ class Request:
         self.is_reusable = (
             baseline is None
             and payoff is None
-            and (offer is None or not (model.labels or model.is_continuous))
+            and (offer is None or not (model.labels or model.has_no_list))
         )
         self.context: bytes | None = None
         self.context_dim = RECORD if model.context_dim is None else model.context_dim
@@ -123,12 +125,27 @@ class Request:
             self._offer_context(context)
         if offer is not None:
             self._offer_actions(offer)
-        elif not (model.labels or model.is_continuous):
+        elif not (model.labels or model.has_no_list):
             raise InputError("this policy chooses among candidates, so the round needs an offer")
         if payoff is not None:
             lib.cb_decision_offer_payoff(self.handle, *vector("payoff", payoff, 2))
         if baseline is not None:
             offer_baseline(model, self.handle, baseline)
+
+    def state(self, offer: Any, ladder: Any, known: Any) -> None:
+        """Offers a ladder of prices and known values, where they are not None."""
+        if ladder is not None:
+            if self.model.kind is not SpaceKind.PRICE or offer is not None:
+                raise InputError("a ladder is for a price, and takes the offer's place")
+            prices = vector("the ladder", ladder)
+            lib.cb_decision_offer_actions(self.handle, prices.ctypes, len(prices), 1)
+            self.is_reusable = False
+        if known is not None:
+            for name, values in dict_of("known", known).items():
+                row = self.model.known_row(f"known[{shown(name)}]", values)
+                outcome = self.model.known_name(name)
+                lib.cb_decision_offer_known(self.handle, outcome, row.ctypes, len(row))
+            self.is_reusable = False
 
     def _offer_context(self, context: Any) -> None:
         model = self.model
@@ -151,8 +168,9 @@ class Request:
 
     def _offer_actions(self, offer: Any) -> None:
         model, dim = self.model, self.model.action_dim
-        if model.is_continuous:
-            lower, upper = bounds_of(offer, dim)
+        if model.has_no_list:
+            knobs = model.knobs
+            lower, upper = (*knobs.corners("the offer", offer),) if knobs else bounds_of(offer, dim)
             lib.cb_decision_offer_range(self.handle, lower.ctypes, upper.ctypes, dim)
         elif model.labels:
             arms = [model.arm_of("an arm on offer", each) for each in items_of("the offer", offer)]
@@ -185,6 +203,10 @@ class Request:
         if model.is_continuous:
             coordinates = model.coordinates_of(handle)
             action: Any = float(coordinates[0]) if model.action_dim == 1 else coordinates
+            if not self.is_reusable and (rung := lib.cb_decision_arm(handle)) != SIZE_MAX:
+                arm = rung
+        elif model.knobs:
+            action = model.knobs.setting(model.coordinates_of(handle))
         else:
             arm = lib.cb_decision_arm(handle)
             action = model.labels[arm] if self.candidates is None else self.candidates[arm]
@@ -203,8 +225,9 @@ def bounds_of(offer: Any, dim: int) -> Sequence[Any]:
 def offer_baseline(model: Model, handle: Handle, baseline: Any) -> None:
     if sort_of(baseline) is MISSING:
         return
-    if model.is_continuous:
-        action = vector("the baseline", baseline, model.action_dim)
+    if model.has_no_list:
+        what, knobs = "the baseline", model.knobs
+        action = knobs.codes(what, baseline) if knobs else vector(what, baseline, model.action_dim)
         lib.cb_decision_offer_baseline(handle, SIZE_MAX, action.ctypes, len(action))
     else:
         lib.cb_decision_offer_baseline(handle, model.arm_of("the baseline", baseline), None, 0)

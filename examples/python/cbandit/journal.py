@@ -124,6 +124,8 @@ class _Reader:
         if arms is None:
             if coordinates is None:
                 return None
+            if model.knobs:
+                return _cells(model.knobs.setting(row) or None for row in coordinates)
             is_number = model.is_continuous and model.action_dim == 1
             return coordinates[:, 0] if is_number else _row_cells(coordinates)
         is_known = ~np.isnan(arms[:, 0])
@@ -138,7 +140,7 @@ class _Reader:
     def _played(self) -> Any:
         """Where a host offered candidates in place of fixed points, a round's arm has no label."""
         is_unlabelled = self._model.labels and lib.cb_table_offers(self._table, None, None, None)
-        arms = None if is_unlabelled else self._column(Column.ARM)
+        arms = None if is_unlabelled or self._model.is_continuous else self._column(Column.ARM)
         return self._actions(arms, self._column(Column.ACTION))
 
     def _candidates(self, table: int, count: int) -> Any:
@@ -154,6 +156,8 @@ class _Reader:
 
     def _offers(self) -> Any:
         if (ranges := self._column(Column.RANGE)) is not None:
+            if self._model.knobs:
+                return _cells(self._model.knobs.offer(row) or None for row in ranges)
             shape = (2,) if self._model.action_dim == 1 else (2, -1)
             return _cells(None if np.isnan(row).all() else row.reshape(shape) for row in ranges)
         outputs = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_size_t()
@@ -164,6 +168,7 @@ class _Reader:
         offered = copy_array(outputs[1].value, int(starts[-1]), np.intp)
         if table:
             items = self._candidates(table, outputs[2].value)
+            items = items[:, 0] if self._model.is_continuous else items
         else:
             items = label_array(self._model.labels)
         return _cells(items[row].tolist() or None for row in np.split(offered, starts[1:-1]))
@@ -184,13 +189,32 @@ class _Reader:
             roles["probability_kind"] = self._pandas.Categorical.from_codes(codes, names)
         if (payoffs := self._column(Column.PAYOFF)) is not None:
             roles["payoff"] = _cells(payoffs)
-        roles["offer"] = self._offers()
-        roles["baseline"] = self._actions(
-            self._column(Column.BASELINE_ARM), self._column(Column.BASELINE_ACTION)
-        )
+        has_ladders = self._model.is_continuous and self._column(Column.ARM) is not None
+        offers = roles["ladder" if has_ladders else "offer"] = self._offers()
+        arms, actions = self._column(Column.BASELINE_ARM), self._column(Column.BASELINE_ACTION)
+        if has_ladders and arms is not None:
+            actions = np.full_like(arms, np.nan) if actions is None else actions
+            for row in np.flatnonzero(~np.isnan(arms)):
+                actions[row] = offers[row][int(arms[row, 0])]
+            arms = None
+        roles["baseline"] = self._actions(arms, actions)
         if (holdouts := self._column(Column.HOLDOUT)) is not None:
             roles["holdout"], roles["held_out"] = holdouts[:, 0], holdouts[:, 1] == 1
-        return roles
+        return roles | self._named_outcomes()
+
+    def _named_outcomes(self) -> dict[str, Any]:
+        known, address, width = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_size_t()
+        outputs = [ctypes.byref(each) for each in (known, address, width)]
+        columns: dict[str, Any] = {}
+        while (name := lib.cb_table_outcome(self._table, len(columns), *outputs)) is not None:
+            values = copy_array(address.value, self._rows * width.value).reshape(self._rows, -1)
+            text = name.decode(errors="replace")
+            if known:
+                rows = (row[~np.isnan(row)].tolist() or None for row in values)
+                columns[f"known_{text or 'reward'}"] = _cells(rows)
+            else:
+                columns[f"outcome_{text}"] = values[:, 0]
+        return columns
 
     def frame(self) -> Any:
         columns = self._events() | self._contexts()

@@ -3,22 +3,35 @@
 import contextlib
 import ctypes
 import importlib
+import math
 import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._constants import MAX_ARMS, MAX_DIM, RECORD, Column, FieldKind, OptionType
+from ._knobs import dict_of
 from ._library import Handle, copy_array, create, lib, listed_names, pointers_to, saved_bytes
 from ._model import Model
 from ._options import Option, options_text
 from ._rounds import CHOICE_ROLES, CHUNK_ROWS, ROUND_ROLES, Rounds
-from ._values import Floats, Label, PathLike, c_path, c_string, matrix, number, shown, whole
+from ._values import (
+    Floats,
+    Label,
+    PathLike,
+    c_path,
+    c_string,
+    items_of,
+    matrix,
+    number,
+    shown,
+    whole,
+)
 from .decision import Catalogue, Decision, Request, new_decision
 from .errors import Error, InputError
 from .spaces import Arms, Space
@@ -40,8 +53,16 @@ class Scores:
     def to_frame(self) -> Any:
         """A pandas frame with the columns ("mean", action) and ("width", action)."""
         pandas = importlib.import_module("pandas")
-        columns = pandas.MultiIndex.from_product([["mean", "width"], self.actions])
+        names = [str(each) if isinstance(each, dict) else each for each in self.actions]
+        columns = pandas.MultiIndex.from_product([["mean", "width"], names])
         return pandas.DataFrame(np.hstack([self.mean, self.width]), columns=columns)
+
+
+class Limit(NamedTuple):
+    """An outcome's bound, and its mean so far. That is NaN until a round has had the outcome."""
+
+    most: float
+    mean: float
 
 
 def label_array(labels: list[Label]) -> NDArray[Any]:
@@ -101,26 +122,40 @@ class Policy:
         *,
         baseline: Any = None,
         payoff: tuple[float, float] | None = None,
+        ladder: ArrayLike | None = None,
+        known: Mapping[str, Any] | None = None,
         explore: bool = True,
     ) -> Decision:
         """Picks an action; with explore=False, the one that looks best.
 
         `offer` is some of the arms, the round's candidates, or (lower, upper) in a box or a price.
         `baseline` is what today's rule would play. A won price pays payoff[0] + payoff[1] * price.
+        Knobs are offered as a dict, of values that pin them or of (lower, upper). `ladder` lists the
+        prices that are allowed. `known` gives, by outcome or under "reward", what each action is known
+        to come to.
         """
         model = self._model
         request = Request(model, context, offer, baseline, payoff)
+        if ladder is not None or known is not None:
+            request.state(offer, ladder, known)
         choose = lib.cb_policy_choose if explore else lib.cb_policy_exploit
         with model.lock:
             choose(model.handle, request.context, request.context_dim, request.handle)
         return request.decision(request.handle)
 
     def choose_top(
-        self, count: int, context: Context = None, offer: Any = None, *, baseline: Any = None
+        self,
+        count: int,
+        context: Context = None,
+        offer: Any = None,
+        *,
+        baseline: Any = None,
+        known: Mapping[str, Any] | None = None,
     ) -> list[Decision]:
         """A slate of `count` actions, best first. `baseline` has one for each place."""
         model = self._model
         request = Request(model, context, offer, None, None)
+        request.state(offer, None, known)
         handles = request.slate(whole("count", count, 1, MAX_ARMS), baseline)
         arguments = request.context, request.context_dim, pointers_to(handles), len(handles)
         with model.lock:
@@ -132,10 +167,14 @@ class Policy:
         decision: Decision | bytes,
         reward: float,
         *,
+        outcomes: Mapping[str, float] | None = None,
         weight: float | None = None,
         position: int | None = None,
     ) -> None:
-        """Higher rewards are better. `position` is where a slate's action was in fact shown."""
+        """Higher rewards are better. `outcomes` has the values of those that have limits.
+
+        `position` is where a slate's action was in fact shown.
+        """
         model = self._model
         if isinstance(decision, Decision):
             saved, met = decision._round, decision._met
@@ -145,13 +184,25 @@ class Policy:
             saved, met = decision, []
         else:
             raise InputError(f"the decision is {shown(decision)}; it must be one that was chosen")
-        if not isinstance(saved, Handle) or weight is not None or position is not None:
+        is_amended = weight is not None or position is not None or outcomes is not None
+        if is_amended or not isinstance(saved, Handle):
             saved = _amended(model, bytes(decision), weight, position)
+            for name, outcome in given_outcomes(outcomes):
+                lib.cb_decision_set_outcome(saved, name, outcome)
         value = number("the reward", reward)
         with model.lock:
             lib.cb_policy_learn(model.handle, saved, value)
             if met:
                 model.meet(met)
+
+    def set_limit(self, outcome: str, most: float) -> None:
+        """The mean of this outcome is to be at most `most`. It may be set again at any time."""
+        self._model.set_limit(outcome, most)
+
+    @property
+    def limits(self) -> dict[str, Limit]:
+        """By outcome. A mean that stays above its bound shows that the bound cannot be met."""
+        return {name: Limit(*values) for name, values in self._model.limits().items()}
 
     def catalogue(self, candidates: Iterable[Mapping[str, Any]]) -> Catalogue:
         """Converts dicts or a frame's rows once, so that offering them again costs little."""
@@ -183,6 +234,8 @@ class Policy:
         with old.lock:
             model = Model.create(old.space, *old.note.recipe)
             model.take_labels(old)
+            for outcome, (most, _) in old.limits().items():
+                model.set_limit(outcome, most)
         # A code stays a category, even if the new frame has lost the dtype that said so.
         fields = old.note.fields.values()
         codes = {
@@ -227,23 +280,27 @@ class Policy:
             for first, count in rounds.chunks(progress, "predict"):
                 outputs = arms[first:].ctypes, actions[first:].ctypes
                 lib.cb_policy_exploit_table(handle, rounds.table, first, count, *outputs)
+        if model.knobs:
+            return np.fromiter(map(model.knobs.setting, actions), object, len(actions))
         if model.is_continuous:
             return actions[:, 0] if model.action_dim == 1 else actions
         return label_array(model.labels)[arms] if model.labels else arms
 
     def scores(
-        self, data: Any, actions: ArrayLike | None = None, *, progress: bool = False, **roles: Any
+        self, data: Any, actions: Any = None, *, progress: bool = False, **roles: Any
     ) -> Scores:
-        """Scores every arm or candidate in each row; in a box or a price, the `actions` given."""
+        """Scores every arm or candidate in each row; where there are none, the `actions` given."""
         model = self._model
-        if model.is_continuous != (actions is not None):
-            raise InputError("actions are to be given for a box or a price, and only for those")
+        if model.has_no_list != (actions is not None):
+            raise InputError("actions are to be given for a box, a price or knobs, and only then")
         rounds = Rounds(model, data, roles, CHOICE_ROLES)
         with _reading(model, rounds) as handle:
             if actions is None:
                 listed = rounds.labels or list(range(rounds.widest_offer))
                 return Scores(listed, *_predict(handle, rounds, len(listed), progress))
-            points = matrix("actions", actions, model.action_dim)
+            settings = items_of("actions", actions) if model.knobs else []
+            given = model.knobs.cell_codes("actions", settings) if settings else actions
+            points = matrix("actions", given, model.action_dim)
             scores = np.empty((2, rounds.count, len(points)))
             for place, point in enumerate(points):
                 rounds.set_column(Column.ACTION, np.tile(point, (rounds.count, 1)))
@@ -251,7 +308,7 @@ class Policy:
         names = (
             points[:, 0].tolist() if model.action_dim == 1 else list(map(tuple, points.tolist()))
         )
-        return Scores(names, scores[0], scores[1])
+        return Scores(settings or names, scores[0], scores[1])
 
     # Arms and upkeep
 
@@ -372,6 +429,15 @@ class Policy:
     def __repr__(self) -> str:
         played = shown(self.labels) if self.labels else self._model.kind.name.lower()
         return f"<Policy {self.algorithm} over {played}, after {self.rounds} rounds>"
+
+
+def given_outcomes(outcomes: Mapping[str, float] | None) -> list[tuple[bytes, float]]:
+    """As the library takes them, without those that are missing."""
+    pairs = dict_of("outcomes", {} if outcomes is None else outcomes).items()
+    given = [
+        (c_string("an outcome", name), number(f"outcome {shown(name)}", v)) for name, v in pairs
+    ]
+    return [(name, value) for name, value in given if not math.isnan(value)]
 
 
 def _amended(model: Model, saved: bytes, weight: float | None, position: int | None) -> Handle:

@@ -3,7 +3,7 @@
 import ctypes
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,7 +16,7 @@ from ._options import Option, options_text, parse_options
 from ._values import Label, PathLike, c_path, c_string, items_of, number, shown, spelling, whole
 from .decision import Decision, Request
 from .errors import InputError
-from .policy import Context, Policy
+from .policy import Context, Policy, given_outcomes
 
 EventId = str | int
 
@@ -102,10 +102,13 @@ class Service:
         *,
         baseline: Any = None,
         payoff: tuple[float, float] | None = None,
+        ladder: ArrayLike | None = None,
+        known: Mapping[str, Any] | None = None,
         now: float | None = None,
     ) -> Decision:
         """As Policy.choose. The round then waits for its reward under `event_id`."""
         request = Request(self._model, context, offer, baseline, payoff)
+        request.state(offer, ladder, known)
         arguments = request.context, request.context_dim, request.handle
         self._call(lib.cb_service_choose, _c_id(event_id), _time(now), *arguments)
         return self._decision(request, request.handle)
@@ -117,11 +120,13 @@ class Service:
         offer: Any = None,
         *,
         baseline: Any = None,
+        known: Mapping[str, Any] | None = None,
         now: float | None = None,
     ) -> list[Decision]:
         """As Policy.choose_top, with an id for each place."""
         ids = [_c_id(each) for each in items_of("event_ids", event_ids)]
         request = Request(self._model, context, offer, None, None)
+        request.state(offer, None, known)
         handles = request.slate(whole("the number of ids", len(ids), 1, MAX_ARMS), baseline)
         arguments = request.context, request.context_dim, pointers_to(handles), len(handles)
         c_ids = (ctypes.c_char_p * len(ids))(*ids)
@@ -131,6 +136,15 @@ class Service:
     def reward(self, event_id: EventId, reward: float) -> None:
         """Raises RepeatedIdError, ExpiredIdError or UnknownIdError if the round cannot take it."""
         self._call(lib.cb_service_reward, _c_id(event_id), number("the reward", reward))
+
+    def set_outcomes(self, event_id: EventId, outcomes: Mapping[str, float]) -> None:
+        """Gives outcomes that have limits, before the reward. It fails as a reward would."""
+        for name, value in given_outcomes(outcomes):
+            self._call(lib.cb_service_set_outcome, _c_id(event_id), name, value)
+
+    def set_limit(self, outcome: str, most: float) -> None:
+        """As Policy.set_limit. It writes the model to the journal."""
+        self._call(lib.cb_service_set_limit, c_string("the outcome", outcome), number("most", most))
 
     def cancel(self, event_id: EventId) -> None:
         """Takes back a round that was never shown. It fails as a reward would."""

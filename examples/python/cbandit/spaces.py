@@ -8,8 +8,21 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._constants import MAX_ARMS, MAX_DIM, RECORD
+from ._knobs import KnobList, add_knob, dict_of
 from ._library import Handle, create, lib
-from ._values import NUMBER, Floats, Label, items_of, matrix, number, sort_of, vector, whole
+from ._values import (
+    NUMBER,
+    Floats,
+    Label,
+    c_string,
+    items_of,
+    matrix,
+    number,
+    sort_of,
+    vector,
+    whole,
+)
+from .errors import InputError
 
 
 class Space(abc.ABC):
@@ -118,4 +131,32 @@ class Price(Space):
         space = _space(lib.cb_space_create_price, context_dim, *bounds)
         if self.start is not None:
             lib.cb_space_set_start(space, vector("start", self.start, 1).ctypes, 1)
+        return space, []
+
+
+@dataclass(frozen=True)
+class Knobs(Space):
+    """An action of several parts, each with a name. It is played as a dict.
+
+    A list of strings is a choice, a list of numbers has levels, a range has integers, and a tuple
+    holds the two bounds of a real. With when={"level": ("codec", "zip")}, the level applies only to
+    that codec. Play begins near a `start`.
+    """
+
+    knobs: Mapping[str, Any]
+    when: Mapping[str, tuple[str, str]] | None = None
+    start: Mapping[str, Any] | None = None
+
+    def _create(self, context_dim: int) -> tuple[Handle, list[Label]]:
+        space = _space(lib.cb_space_create_knobs, context_dim)
+        for name, values in dict_of("knobs", self.knobs).items():
+            add_knob(space, name, values)
+        for name, condition in dict_of("when", {} if self.when is None else self.when).items():
+            texts = [name, *items_of(f'the condition of "{name}"', condition)]
+            if len(texts) != 3:
+                raise InputError(f'the condition of "{name}" must be a choice and its value')
+            lib.cb_space_set_condition(space, *(c_string("a condition", text) for text in texts))
+        if self.start is not None:
+            start = KnobList(space).codes("start", self.start)
+            lib.cb_space_set_start(space, start.ctypes, len(start))
         return space, []

@@ -1,0 +1,273 @@
+/* Reading a policy over records, and handing it to the algorithm that its dense policy was. */
+#include "format/version_2_records.h"
+
+#include "gradient/trust.h"
+#include "policy/encoded.h"
+
+enum { POSITION_CLASSES = 32, PART_SUMS = 3, WORD = 8 };
+
+/* The bytes of a field, and the words of a category's value and of a number's scale. */
+enum { FIELD_BYTES = 9 * WORD + 3, VALUE_WORDS = 3, SCALE_WORDS = 4 };
+
+/* A discount by e to minus this leaves nothing, and is far from underflow. */
+static const double OLDEST_AGE = 30;
+
+/* trust takes small steps, and needs this weight on each kept round to reach its centres at once.
+ */
+static const double TRUST_EMPHASIS = 300;
+
+static void copy_bytes(cbi_archive *out, cbi_archive *saved, size_t count) {
+    size_t start = saved->position;
+    saved->position += cbi_archive_holds(saved, count, 1, "length") ? count : 0;
+    cbi_old_copy(out, saved, start);
+}
+
+static size_t copy_count(cbi_archive *out, cbi_archive *saved, size_t limit) {
+    size_t count = cbi_old_count(saved, limit);
+    cbi_archive_size(out, &count, limit, "count");
+    return count;
+}
+
+/* Each round was its length, its reward and time, the verdicts, and then itself. */
+static size_t copy_rounds(cbi_archive *out, cbi_archive *saved, size_t end, size_t verdicts) {
+    size_t count = 0;
+    for (; saved->position < end && saved->status == CB_OK; count++) {
+        size_t length = cbi_old_count(saved, end - saved->position);
+        if (cbi_archive_check(saved, length >= (3 + verdicts) * WORD, "length of a round")) {
+            cbi_archive_u64(out, &(uint64_t){length - verdicts * WORD});
+            copy_bytes(out, saved, 2 * WORD);
+            cbi_old_skip(saved, verdicts, 1);
+            copy_bytes(out, saved, length - (3 + verdicts) * WORD);
+        }
+    }
+    return count;
+}
+
+void cbi_rewrite_old_queue(cbi_archive *out, cbi_archive *saved, const cbi_shape *shape) {
+    size_t size = cbi_old_count(saved, SIZE_MAX), verdicts = cbi_old_verdict_count(shape);
+    if (cbi_archive_holds(saved, size, 1, "size of the history")) {
+        cbi_archive ahead = *saved;
+        size_t end = saved->position + size;
+        size_t count = copy_rounds(&(cbi_archive){0}, &ahead, end, verdicts);
+        cbi_archive_u64(out, &(uint64_t){size - count * verdicts * WORD});
+        copy_rounds(out, saved, end, verdicts);
+    }
+}
+
+/* A run of bytes to rewrite: a reader at its start, and one that is left at its end. */
+typedef struct run {
+    cbi_archive start, *end;
+    const cbi_shape *shape;
+} run;
+
+static void write_queue(cbi_archive *out, void *object) {
+    const run *self = object;
+    *self->end = self->start;
+    cbi_rewrite_old_queue(out, self->end, self->shape);
+    cbi_archive_try(out, self->end->status);
+}
+
+static void read_queue(cbi_archive *archive, void *queue) {
+    cbi_round_queue_transfer(archive, queue);
+}
+
+/* Only the context had columns, and a field did not hold its part in the score. */
+static void write_schema(cbi_archive *out, void *object) {
+    const run *self = object;
+    cbi_archive *saved = self->end;
+    *saved = self->start;
+    copy_bytes(out, saved, 2 * WORD);
+    cbi_archive_u64(out, &(uint64_t){0});
+    copy_bytes(out, saved, WORD);
+    size_t fields = copy_count(out, saved, CB_MAX_FIELDS);
+    if (fields > 0) {
+        size_t values = copy_count(out, saved, CB_MAX_DIM);
+        size_t scales = copy_count(out, saved, CB_MAX_RECORD_BYTES);
+        copy_bytes(out, saved, copy_count(out, saved, SIZE_MAX));
+        for (size_t i = 0; i < fields; i++) {
+            copy_bytes(out, saved, FIELD_BYTES);
+            cbi_archive_reals(out, (double[2]){0}, 2);
+        }
+        copy_bytes(out, saved, (values * VALUE_WORDS + scales * SCALE_WORDS) * WORD);
+    }
+    cbi_archive_try(out, saved->status);
+}
+
+static void read_schema(cbi_archive *archive, void *schema) {
+    cbi_schema_transfer(archive, schema);
+}
+
+static cb_status read_sparse(cbi_archive *saved, const cbi_shape *shape, cbi_old_records *old) {
+    const double most = 1e3 * CB_MAX_MAGNITUDE;
+    size_t lanes = cbi_old_count(saved, CBI_MOST_LANES);
+    cbi_archive_check(saved, lanes > 0 && (lanes > 1) == (shape->kind == CB_SPACE_ARMS),
+                      "count of lanes");
+    old->sparse = (cbi_sparse){.inflation = cbi_old_real(saved, 1, 1e18), .scale = 1, .usual = 1};
+    cbi_archive_flag(saved, &(bool){false});
+    old->count = cbi_old_real(saved, 0, 1e30);
+    old->centre = cbi_old_real(saved, -most, most);
+    old->lowest = cbi_old_real(saved, -most, most);
+    old->highest = cbi_old_real(saved, old->lowest, most);
+    old->unit = cbi_old_real(saved, 0, most);
+    old->noise = cbi_old_real(saved, 0, 1e100);
+    cbi_old_skip(saved, 1 + POSITION_CLASSES, 3); /* the spread and the trust; the attention */
+    CBI_TRY(saved->status);
+    CBI_TRY(cbi_weights_init(&old->sparse.weights, lanes, 0, saved));
+    return cbi_weights_init(&old->sparse.priors, 1, 0, saved);
+}
+
+static cb_status read_records(const cbi_shape *shape, cbi_old_state *state, cbi_old_records *old) {
+    cbi_archive *saved = &state->predictor;
+    CBI_TRY(read_sparse(saved, shape, old));
+    CBI_TRY(cbi_pass_on(write_schema, &(run){*saved, saved, shape}, read_schema, &old->schema));
+    cbi_old_skip(saved, old->schema.field_count + (old->schema.field_count > 0), PART_SUMS);
+    cbi_archive_flag(saved, &old->has_dense);
+    if (old->has_dense) {
+        cbi_archive_name(saved, old->dense.algorithm, sizeof old->dense.algorithm);
+        old->dense_width = cbi_old_count(saved, CB_MAX_DIM - 5);
+        cbi_archive_check(saved, old->schema.column_counts[0] <= old->dense_width, "dense model");
+        old->dense_width += cbi_old_verdict_count(shape);
+        cbi_old_skip(saved, 1, 1); /* its beta */
+        cbi_archive_u64(saved, &old->dense.rounds);
+        cbi_archive_check(saved, old->dense.rounds <= old->rounds, "count of rounds");
+        old->dense.predictor = cbi_old_section(saved, "predictor");
+    }
+    cbi_archive_check(saved, shape->kind == CB_SPACE_ARMS || old->has_dense != shape->record_action,
+                      "dense model");
+    CBI_TRY(cbi_old_finish(saved));
+
+    saved = &state->trainer;
+    old->queue.time = cbi_old_real(saved, 0, CB_MAX_MAGNITUDE);
+    CBI_TRY(cbi_pass_on(write_queue, &(run){*saved, saved, shape}, read_queue, &old->queue));
+    cbi_archive_check(saved, old->queue.count <= old->rounds, "size of the history");
+    old->dense.trainer = *saved;
+    return old->has_dense ? saved->status : cbi_old_finish(saved);
+}
+
+typedef struct lesson {
+    cbi_learner *learner;
+    double emphasis;
+    double time;
+} lesson;
+
+static cb_status catch_up(lesson *self, double time) {
+    const cbi_algorithm *algorithm = self->learner->predictor.algorithm;
+    double age = fmin(time - self->time, OLDEST_AGE);
+    self->time = time;
+    return age > 0 && algorithm->age ? algorithm->age(self->learner, age) : CB_OK;
+}
+
+/* Nothing told a round of the policy's own from a logged one, so none keeps its probability. The
+ * draws of nbgd were of other features, so it learns its rounds as logged. A round that is now
+ * refused, as a price's whose reward has the wrong sign is, is left out. */
+static cb_status teach(void *object, const cbi_feedback *kept, double time) {
+    lesson *self = object;
+    cbi_round round = *kept->round;
+    round.probability = NAN;
+    round.probability_kind = CB_PROBABILITY_NONE;
+    round.trace_kind = round.trace_kind == CBI_TRACE_NBGD ? CBI_TRACE_NONE : round.trace_kind;
+    round.weight = fmin(self->emphasis * cbi_round_weight(&round), CB_MAX_WEIGHT);
+    CBI_TRY(catch_up(self, time));
+    cb_status status = cbi_learner_learn(
+        self->learner, &(cbi_feedback){&round, kept->context, .reward = kept->reward});
+    return status == CB_ERROR_MEMORY ? status : CB_OK;
+}
+
+cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, double emphasis) {
+    lesson self = {learner, emphasis, 0};
+    cb_status status = cbi_round_queue_replay(&old->queue, teach, &self);
+    learner->predictor.rounds = old->rounds;
+    return status == CB_OK ? catch_up(&self, old->queue.time) : status;
+}
+
+void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old) {
+    old->queue.most_rounds = queue->most_rounds;
+    old->queue.most_bytes = queue->most_bytes;
+    *queue = old->queue;
+    old->queue = (cbi_round_queue){0};
+}
+
+/* What trust has found safe does not depend on its columns. */
+static cb_status carry_safety(const cbi_learner *from, cbi_learner *to) {
+    const cbi_trust *old = from->predictor.state;
+    cbi_trust *trust = to->predictor.state;
+    cbi_copy(trust->sides.data, old->sides.data, CBI_SIDE_ROWS * old->action_dim);
+    cbi_copy(trust->normals.data, old->normals.data, CBI_FENCES * old->action_dim);
+    memcpy(trust->fences, old->fences, sizeof old->fences);
+    trust->experience = old->experience;
+    const cbi_history *rounds = &cbi_trust_window(to)->rounds;
+    for (size_t i = 0; i < rounds->count; i++) {
+        double *weight = cbi_history_row(rounds, i) + CBI_KEPT_WEIGHT;
+        *weight = fmax(*weight / TRUST_EMPHASIS, 1 / CB_MAX_WEIGHT);
+    }
+    return cbi_trust_refit_now(to);
+}
+
+/* With no ids or words the verdicts were 0, and the dense policy goes on as it was. Otherwise one
+ * with hashed columns learns from the kept rounds where that played. */
+static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old, cbi_inner **dense) {
+    const cbi_predictor *outer = &learner->predictor;
+    CBI_TRY(cbi_inner_create(outer, (cbi_layout){.widths = {old->dense_width}}, dense));
+    CBI_TRY(cbi_open_old_learner(&(*dense)->learner, &old->dense));
+    CBI_TRY(cbi_learner_open(learner, NULL));
+    cbi_encoded *model = outer->state;
+    cbi_round_queue *queue = &((cbi_encoded_trainer *)learner->trainer)->queue;
+    model->schema = old->schema;
+    old->schema = (cbi_schema){0};
+    cbi_inner_destroy(model->inner);
+    model->inner = NULL;
+    if (!cbi_needs_hashing(&model->schema, false)) {
+        model->inner = *dense;
+        *dense = NULL;
+        cbi_take_old_queue(queue, old);
+        return CB_OK;
+    }
+    CBI_TRY(cbi_inner_create(outer, cbi_layout_for(outer, &model->schema), &model->inner));
+    CBI_TRY(cbi_learner_open(&model->inner->learner, NULL));
+    learner->predictor.rounds = model->inner->learner.predictor.rounds =
+        old->rounds - old->queue.count;
+    bool is_trust = strcmp(outer->algorithm->name, "trust") == 0;
+    CBI_TRY(cbi_teach_old_queue(learner, old, is_trust ? TRUST_EMPHASIS : 1));
+    return is_trust ? carry_safety(&(*dense)->learner, &model->inner->learner) : CB_OK;
+}
+
+/* Option history was the length of the queue alone, and a price or a box took and ignored the
+ * options of any rule. */
+static cb_status open_records(cb_policy *policy, cbi_old_state *state, cbi_old_records *old) {
+    const cbi_shape *shape = &policy->space->shape;
+    cbi_learner *learner = &policy->learner;
+    CBI_TRY(read_records(shape, state, old));
+    if (cbi_option_integer(&policy->options, CBI_OPT_HISTORY) < CBI_USUAL_ROUNDS) {
+        policy->options.chosen &= ~CBI_TAKES(HISTORY);
+    }
+    const char *name = cbi_is_continuous(shape) ? old->dense.algorithm : "hkucb";
+    bool is_encoded = strcmp(name, "trust") == 0 || strcmp(name, "nbgd") == 0;
+    bool is_fitted =
+        !cbi_is_continuous(shape) || strcmp(name, "price") == 0 || strcmp(name, "surface") == 0;
+    cbi_archive_check(&state->predictor, is_encoded || is_fitted, "dense model");
+    CBI_TRY(state->predictor.status);
+    CBI_TRY(cbi_bind_old(policy, name));
+    learner->predictor.rounds = old->rounds;
+    if (is_encoded) {
+        cbi_inner *dense = NULL;
+        cb_status status = open_encoded(learner, old, &dense);
+        cbi_inner_destroy(dense);
+        return status;
+    }
+    if (old->queue.count < old->rounds || old->has_dense) {
+        return cbi_open_old_records_fitted(learner, old);
+    }
+    learner->predictor.rounds = 0;
+    CBI_TRY(cbi_learner_open(learner, NULL));
+    return cbi_teach_old_queue(learner, old, 1);
+}
+
+cb_status cbi_open_old_records(cb_policy *policy, cbi_old_state *state) {
+    cbi_old_records old = {state->rounds, .schema.position_column = CBI_NOWHERE,
+                           .queue.shape = policy->space->shape};
+    cb_status status = open_records(policy, state, &old);
+    cbi_schema_release(&old.schema);
+    cbi_round_queue_release(&old.queue);
+    cbi_sparse_release(&old.sparse);
+    return status;
+}

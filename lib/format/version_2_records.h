@@ -1,0 +1,57 @@
+/* Format 2: a policy over records. It was a sparse linear model of the reward, beside a dense
+ * policy that saw the context's columns; candidates that were records had the sparse model alone.
+ */
+#ifndef CBI_FORMAT_VERSION_2_RECORDS_H
+#define CBI_FORMAT_VERSION_2_RECORDS_H
+
+#include "engine/sparse.h"
+#include "format/version_2.h"
+#include "stream/round_queue.h"
+
+typedef struct cbi_old_records {
+    uint64_t rounds;
+    cbi_schema schema;
+    cbi_round_queue queue; /* the latest rounds */
+
+    /* A reward was centre + unit times the weights' sum. Their precisions were over that of the
+     * noise, whose variance is in the same unit. */
+    cbi_sparse sparse;
+    double count, centre, lowest, highest, unit, noise;
+
+    bool has_dense;
+    size_t dense_width; /* the schema's columns, spare ones, and the sparse model's verdicts */
+    cbi_old_state dense;
+} cbi_old_records;
+
+/* Columns that the sparse model gave the dense one: a level, and in a box a slope along each of the
+ * first sides. */
+static inline size_t cbi_old_verdict_count(const cbi_shape *shape) {
+    return shape->kind == CB_SPACE_BOX ? cbi_min(1 + shape->action_dim, 5)
+                                       : (size_t)cbi_is_continuous(shape);
+}
+
+/* ---- version_2_records.c ---- */
+
+/* Teaches a learner the queue's rounds, each as long ago as it came, and then gives it the old
+ * count of rounds. Their weights are multiplied by the emphasis. */
+cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, double emphasis);
+
+/* Makes the old queue that of a new learner, which was empty. */
+void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
+
+/* ---- version_2_lessons.c ---- */
+
+/* Gives the kept rounds of a price or a surface the verdicts of the sparse model as it was saved.
+ */
+cb_status cbi_renew_old_verdicts(const cbi_old_records *old, const cb_space *space,
+                                 const cbi_window *dense);
+
+/* For an engine that has the old queue, and has adopted the window of a price or a surface. */
+cb_status cbi_teach_old_predictions(cbi_learner *learner, const cbi_window *dense);
+
+/* ---- version_2_sparse.c ---- */
+
+/* Into the engine. It takes the schema. */
+cb_status cbi_open_old_records_fitted(cbi_learner *learner, cbi_old_records *old);
+
+#endif

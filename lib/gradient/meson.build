@@ -1,0 +1,12 @@
+library_sources += files(
+  'advantage.c',
+  'nbgd.c',
+  'nbgd_learn.c',
+  'nbgd_predictor.c',
+  'nbgd_refit.c',
+  'trust.c',
+  'trust_basis.c',
+  'trust_learn.c',
+  'trust_rescale.c',
+  'trust_trainer.c',
+)

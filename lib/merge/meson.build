@@ -1,4 +1,0 @@
-library_sources += files(
-  'model_delta.c',
-  'pseudo_samples.c',
-)

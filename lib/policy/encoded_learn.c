@@ -1,0 +1,131 @@
+/* Learning a round of records. One that brings a new field or value works on a draft of the schema,
+ * and on a new inner learner if the columns must move; both replace the old only if all goes well.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "policy/encoded.h"
+
+/* The schema's columns on one side. What does not fit is hashed. */
+#define MOST_COLUMNS ((size_t)512)
+
+/* A discount by e to minus this leaves nothing, and is far from underflow. */
+static const double OLDEST_AGE = 30;
+
+typedef struct lesson {
+    const cbi_shape *shape;
+    const cbi_schema *schema;
+    cbi_inner *inner;
+    cbi_array *row;
+    double time; /* the queue's, as far as the inner learner has aged */
+} lesson;
+
+static cb_status teach(const lesson *self, const cbi_feedback *outer) {
+    cbi_learner *learner = &self->inner->learner;
+    CBI_TRY(cbi_array_reserve(self->row, cbi_round_length(&learner->predictor.space->shape)));
+    cbi_round round;
+    cbi_feedback feedback =
+        cbi_inner_feedback(self->inner, self->schema, self->shape, outer, &round, self->row->data);
+    return cbi_learner_learn(learner, &feedback);
+}
+
+static cb_status catch_up(lesson *self, double time) {
+    cbi_learner *learner = &self->inner->learner;
+    double age = fmin(time - self->time, OLDEST_AGE);
+    self->time = time;
+    return age > 0 && learner->predictor.algorithm->age
+               ? learner->predictor.algorithm->age(learner, age)
+               : CB_OK;
+}
+
+static cb_status teach_again(void *self, const cbi_feedback *kept, double time) {
+    CBI_TRY(catch_up(self, time));
+    return teach(self, kept);
+}
+
+static cb_status rebuild(const cbi_learner *outer, lesson *self) {
+    const cbi_round_queue *queue = &((const cbi_encoded_trainer *)outer->trainer)->queue;
+    CBI_TRY(cbi_inner_create(&outer->predictor, cbi_layout_for(&outer->predictor, self->schema),
+                             &self->inner));
+    CBI_TRY(cbi_learner_open(&self->inner->learner, NULL));
+    CBI_TRY(cbi_round_queue_replay(queue, teach_again, self));
+    return catch_up(self, queue->time);
+}
+
+static bool lacks_block(const cbi_layout *layout, const cbi_schema *schema, size_t side) {
+    return layout->widths[side] > 0 && layout->hashed[side] == 0 && cbi_needs_hashing(schema, side);
+}
+
+static bool fits(const cbi_layout *layout, const cbi_schema *schema, size_t side) {
+    return schema->column_counts[side] + layout->hashed[side] <= layout->widths[side] &&
+           !lacks_block(layout, schema, side);
+}
+
+/* The driver retires arms in the outer space alone. */
+static cb_status follow_retirements(const cb_space *outer, cb_space *inner) {
+    for (size_t arm = 0; inner->live_count > outer->live_count && arm < outer->arm_count; arm++) {
+        if (cb_space_is_retired(outer, arm) && !cb_space_is_retired(inner, arm)) {
+            CBI_TRY(cbi_space_retire_arm(inner, arm));
+        }
+    }
+    return CB_OK;
+}
+
+static cb_status learn_round(cbi_learner *learner, cbi_feedback feedback, const cbi_source *sides,
+                             cbi_schema_draft *draft, lesson *self) {
+    cbi_round_queue *queue = &((cbi_encoded_trainer *)learner->trainer)->queue;
+    const cbi_layout *layout = &self->inner->layout;
+    bool may_rebuild = queue->count == learner->predictor.rounds;
+    size_t most[2];
+    for (size_t side = 0; side < 2; side++) {
+        most[side] = may_rebuild && layout->widths[side] > 0
+                         ? MOST_COLUMNS
+                         : layout->widths[side] - layout->hashed[side];
+    }
+    CBI_TRY(follow_retirements(learner->predictor.space, self->inner->learner.predictor.space));
+    CBI_TRY(
+        cbi_schema_meet(self->schema, sides, feedback.round->position, most, may_rebuild, draft));
+    CBI_TRY(cbi_round_queue_stage(queue, &feedback));
+    self->schema = draft->is_needed ? &draft->schema : self->schema;
+    bool rebuilds = may_rebuild && (draft->places || !fits(layout, self->schema, 0) ||
+                                    !fits(layout, self->schema, 1));
+    CBI_TRY(rebuilds ? rebuild(learner, self) : CB_OK);
+    if (rebuilds || draft->is_needed || feedback.round->position > 0) {
+        feedback.cache = NULL;
+    }
+    return teach(self, &feedback);
+}
+
+cb_status cbi_encoded_learn(cbi_learner *learner, const cbi_feedback *feedback) {
+    cbi_encoded *model = learner->predictor.state;
+    cbi_encoded_trainer *trainer = learner->trainer;
+    const cbi_shape *shape = &learner->predictor.space->shape;
+    const cbi_source sides[] = {cbi_context_source(shape, feedback->round, feedback->context),
+                                cbi_action_source(shape, feedback->round, feedback->context)};
+    cbi_schema_draft draft = {0};
+    lesson self = {shape, &model->schema, model->inner, &trainer->row, 0};
+    cb_status status = learn_round(learner, *feedback, sides, &draft, &self);
+    if (self.inner != model->inner) {
+        cbi_inner_destroy(status == CB_OK ? model->inner : self.inner);
+    }
+    if (status == CB_OK) {
+        model->inner = self.inner;
+        if (draft.is_needed) {
+            cbi_schema old = model->schema;
+            model->schema = draft.schema;
+            draft.schema = old;
+        }
+        cbi_round_queue_commit(&trainer->queue);
+        cbi_schema_count_round(&model->schema, sides);
+        /* Ids or words that come too late for a block of their own get the spare columns. */
+        cbi_layout *layout = &model->inner->layout;
+        for (size_t side = 0; side < 2 && trainer->queue.count <= learner->predictor.rounds;
+             side++) {
+            if (lacks_block(layout, &model->schema, side)) {
+                layout->hashed[side] = layout->widths[side] - model->schema.column_counts[side];
+            }
+        }
+    }
+    cbi_schema_draft_release(&draft);
+    return status;
+}

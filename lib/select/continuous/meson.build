@@ -1,5 +1,0 @@
-library_sources += files(
-  'mixture.c',
-  'price_search.c',
-  'response_search.c',
-)

@@ -1,0 +1,321 @@
+/* Models and updates that release 1.1 saved after long play, in the working directory. Linked with
+ * that release and given the argument "write", this program makes them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "support/player.h"
+
+enum { SEGMENTS = 3, USERS = 45, TICKS = 5, UPDATE_ROUNDS = 60, LARGEST_FILE = 1 << 22 };
+
+typedef enum action_kind {
+    ARMS,
+    POINTS,
+    ITEMS,
+    BOX,
+    SQUARE,
+    START,
+    FREE,
+    PRICE,
+    HIDDEN_PRICE
+} action_kind;
+typedef enum context_kind { COLUMNS, FIELDS, IDS } context_kind;
+
+typedef struct job {
+    const char *name;
+    action_kind action;
+    context_kind context;
+    const char *options;
+    size_t rounds;
+    const char *algorithm; /* that it opens as */
+    bool leaves_a_segment; /* the first comes only in the first third of the rounds */
+} job;
+
+static const job jobs[] = {
+    {"arms", ARMS, COLUMNS, "history=128", 3000, "hkucb", true},
+    {"points", POINTS, COLUMNS, "history=128", 3000, "ekucb", true},
+    {"price", PRICE, COLUMNS, "history=1024", 8000, "price", false},
+    {"box", BOX, COLUMNS, "history=256", 3000, "surface", false},
+    {"square", SQUARE, COLUMNS, "history=512", 3000, "surface", false},
+    {"hidden-price", HIDDEN_PRICE, COLUMNS, "history=1024", 8000, "surface", false},
+    {"start", START, COLUMNS, "history=128", 3000, "trust", false},
+    {"start-odd-options", START, COLUMNS, "forget=0.5 explore=thompson", 200, "trust", false},
+    {"arms-fields", ARMS, FIELDS, "history=100", 900, "hkucb", true},
+    {"arms-ids", ARMS, IDS, "history=200", 1800, "hkucb", true},
+    {"points-ids", POINTS, IDS, "history=200", 1800, "hkucb", true},
+    {"items-ids", ITEMS, IDS, "history=200", 3000, "hkucb", true},
+    {"price-fields", PRICE, FIELDS, "history=100", 3000, "price", false},
+    {"box-ids", BOX, IDS, "", 1500, "surface", false},
+    {"start-fields", START, FIELDS, "history=100", 900, "trust", false},
+    {"start-ids", START, IDS, "", 2000, "trust", false},
+    {"free-fields", FREE, FIELDS, "", 900, "nbgd", false},
+};
+
+static bool is_price(const job *self) {
+    return self->action >= PRICE;
+}
+
+static cb_space *space_of(const job *self) {
+    size_t dim = self->context == COLUMNS ? 2 : CB_RECORD, sides = self->action == SQUARE ? 2 : 1;
+    double low = is_price(self) ? 1 : self->action == FREE ? -INFINITY : 0;
+    double high = is_price(self) ? 30 : self->action == FREE ? INFINITY : 1;
+    cb_space *space = NULL;
+    assert_ok(self->action == ARMS ? cb_space_create_arms(dim, TICKS, &space)
+              : self->action == POINTS
+                  ? cb_space_create_points(dim, 1, (double[]){0, 0.25, 0.5, 0.75, 1}, TICKS, &space)
+              : self->action == ITEMS ? cb_space_create_points(dim, CB_RECORD, NULL, 0, &space)
+              : self->action == PRICE ? cb_space_create_price(dim, low, high, &space)
+                                      : cb_space_create_box(dim, sides, (double[]){low, low},
+                                                            (double[]){high, high}, &space));
+    assert_ok(self->action == START ? cb_space_set_start(space, &(double){0.5}, 1) : CB_OK);
+    return space;
+}
+
+static cb_record *make_record(const char *field, size_t value) {
+    char text[24];
+    (void)snprintf(text, sizeof text, "v%zu", value);
+    cb_record *record = NULL;
+    assert_ok(cb_record_create(&record));
+    assert_ok(cb_record_add_category(record, field, text));
+    return record;
+}
+
+static player start(const job *self, cb_policy *policy, uint64_t seed) {
+    player host = {policy, make_decision(policy), make_random(seed),
+                   .context_dim = cb_space_context_dim(cb_policy_space(policy))};
+    cb_record *items[TICKS];
+    for (size_t i = 0; i < TICKS; i++) {
+        items[i] = make_record("item", i);
+    }
+    if (self->action == ITEMS) {
+        assert_ok(cb_decision_offer_records(host.decision, (const cb_record *const *)items, TICKS));
+    }
+    for (size_t i = 0; i < TICKS; i++) {
+        cb_record_destroy(items[i]);
+    }
+    return host;
+}
+
+/* Returns the context to pass. */
+static const double *meet(const job *self, player *host, size_t user) {
+    host->context[0] = (double)(user % SEGMENTS);
+    host->context[1] = cbi_random_uniform(&host->random);
+    if (self->context == COLUMNS) {
+        return host->context;
+    }
+    cb_record *record = make_record("who", self->context == IDS ? user : user % SEGMENTS);
+    assert_ok(cb_record_set_number(record, "noise", host->context[1]));
+    assert_ok(cb_decision_offer_context(host->decision, record));
+    cb_record_destroy(record);
+    return NULL;
+}
+
+/* Each segment wants another action. A price sells below that. */
+static double mean_of(const job *self, const player *host) {
+    const double *action = cb_decision_action(host->decision);
+    double want = 0.25 * (1 + host->context[0]), square = 0;
+    if (is_price(self)) {
+        return 0.5 * *action / (1 + exp((log(*action) - want * log(30)) / 0.2));
+    }
+    for (size_t j = 0; j < (self->action == SQUARE ? 2U : 1U); j++) {
+        double gap = (action ? action[j] : (double)cb_decision_arm(host->decision) / 4) - want;
+        square += gap * gap;
+    }
+    return 0.1 + 0.4 * exp(-square / 0.05);
+}
+
+static void learn(const job *self, player *host) {
+    double mean = mean_of(self, host),
+           price = is_price(self) ? *cb_decision_action(host->decision) : 0;
+    double reward = is_price(self) ? price * (cbi_random_uniform(&host->random) < mean / price)
+                                   : mean + 0.05 * cbi_random_normal(&host->random);
+    assert_ok(cb_policy_learn(host->policy, host->decision, reward));
+}
+
+/* Rounds from `last_of_first` on are never of the first segment. */
+static void play(const job *self, player *host, size_t rounds, size_t last_of_first) {
+    for (size_t round = 0; round < rounds; round++) {
+        size_t user = cbi_random_below(&host->random, USERS);
+        user += round >= last_of_first && user % SEGMENTS == 0;
+        assert_ok(cb_policy_choose(host->policy, meet(self, host, user), host->context_dim,
+                                   host->decision));
+        learn(self, host);
+    }
+}
+
+/* Rounds that do not depend on the policy. */
+static void teach_log(const job *self, player *host) {
+    host->random = make_random(3);
+    for (size_t round = 0; round < UPDATE_ROUNDS; round++) {
+        const double *context = meet(self, host, round % USERS);
+        double action[2];
+        fill_uniform(&host->random, action, 2);
+        action[0] = is_price(self) ? 1 + 29 * action[0] * action[0] : action[0];
+        assert_ok(
+            self->action < BOX
+                ? cb_decision_set_arm(host->decision, context, host->context_dim, round % TICKS)
+                : cb_decision_set_action(host->decision, context, host->context_dim, action,
+                                         self->action == SQUARE ? 2 : 1));
+        assert_ok(cb_decision_set_weight(host->decision, self->action == ARMS ? 2 : 1));
+        learn(self, host);
+    }
+}
+
+/* The mean reward of the best guesses. */
+static double score(const job *self, player *host) {
+    double sum = 0;
+    host->random = make_random(2);
+    for (size_t i = 0; i < 4 * (size_t)USERS; i++) {
+        assert_ok(cb_policy_exploit(host->policy, meet(self, host, i % USERS), host->context_dim,
+                                    host->decision));
+        sum += mean_of(self, host);
+    }
+    return sum / (4 * USERS);
+}
+
+static gzFile open_file(const job *self, const char *kind, const char *mode) {
+    char path[64];
+    (void)snprintf(path, sizeof path, "%s.%s.gz", self->name, kind);
+    gzFile file = gzopen(path, mode);
+    assert_non_null(file);
+    return file;
+}
+
+static void write_file(const job *self, const char *kind, saved_bytes saved) {
+    gzFile file = open_file(self, kind, "wb9");
+    assert_true(gzfwrite(saved.at, 1, saved.size, file) == saved.size && gzclose(file) == Z_OK);
+    free(saved.at);
+}
+
+static saved_bytes read_file(const job *self, const char *kind) {
+    gzFile file = open_file(self, kind, "rb");
+    saved_bytes saved = {malloc(LARGEST_FILE), 0};
+    saved.size = gzfread(saved.at, 1, LARGEST_FILE, file);
+    assert_true(gzclose(file) == Z_OK && saved.size < LARGEST_FILE);
+    return saved;
+}
+
+static bool merges(const job *self) {
+    return self->action != FREE;
+}
+
+/* A model's note is its score. */
+static void write_all(void) {
+    for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        player host = start(self, make_policy("auto", space_of(self), "%s", self->options), 1);
+        play(self, &host, self->rounds, self->leaves_a_segment ? self->rounds / 3 : SIZE_MAX);
+        char note[32];
+        (void)snprintf(note, sizeof note, "%.6f", score(self, &host));
+        assert_ok(cb_policy_set_note(host.policy, note));
+        write_file(self, "model", save_policy(host.policy));
+        player base = clone_player(&host);
+        teach_log(self, &host);
+        saved_bytes update = {malloc(LARGEST_FILE), 0};
+        if (merges(self)) {
+            assert_ok(cb_policy_save_update(host.policy, base.policy, update.at, LARGEST_FILE,
+                                            &update.size));
+            write_file(self, "update", update);
+        } else {
+            free(update.at);
+        }
+        player_free(&base);
+        player_free(&host);
+    }
+}
+
+static player open_model(const job *self) {
+    note_case("%s", self->name);
+    saved_bytes saved = read_file(self, "model");
+    cb_policy *policy = NULL;
+    assert_int_equal(saved.at[strlen("CBPOLICY")], 2);
+    assert_ok(cb_policy_load(saved.at, saved.size, &policy));
+    free(saved.at);
+    return start(self, policy, 4);
+}
+
+/* A model that had lost one segment of the three would earn about a fifth less. */
+static void assert_as_good_as_saved(const job *self, player *host) {
+    /* In a box an id only tilts the engine's surface, where it moved the old one's peak. */
+    double least = self->action == BOX && self->context == IDS ? 0.8 : 0.97;
+    double saved = strtod(cb_policy_note(host->policy), NULL);
+    assert_between(score(self, host) / saved, least, 2);
+}
+
+static void each_chooses_as_well_as_it_did_there_and_after_refits(void) {
+    for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        player host = open_model(self);
+        assert_string_equal(cb_policy_algorithm(host.policy), self->algorithm);
+        assert_int_equal(cb_policy_rounds(host.policy), self->rounds);
+        assert_as_good_as_saved(self, &host);
+        play(self, &host, 600, self->leaves_a_segment ? 0 : SIZE_MAX);
+        assert_ok(self->action == FREE ? CB_OK : cb_policy_refit(host.policy));
+        assert_as_good_as_saved(self, &host);
+
+        saved_bytes saved = save_policy(host.policy);
+        cb_policy *again = NULL;
+        assert_ok(cb_policy_load(saved.at, saved.size, &again));
+        assert_int_equal(cb_policy_rounds(again), self->rounds + 600);
+        cb_policy_destroy(again);
+        free(saved.at);
+        player_free(&host);
+    }
+}
+
+static void an_old_update_teaches_what_its_rounds_would(void) {
+    for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        if (!merges(self)) {
+            continue;
+        }
+        player merged = open_model(self);
+        cb_policy *copy = NULL;
+        assert_ok(cb_policy_clone(merged.policy, &copy));
+        player taught = start(self, copy, 4);
+        saved_bytes update = read_file(self, "update");
+        assert_ok(cb_policy_merge_update(merged.policy, update.at, update.size));
+        teach_log(self, &taught);
+        assert_int_equal(cb_policy_rounds(merged.policy), self->rounds + UPDATE_ROUNDS);
+        assert_ok(cb_policy_refit(merged.policy));
+        assert_ok(cb_policy_refit(taught.policy));
+        assert_close(score(self, &merged), score(self, &taught), 1e-9);
+        double means[2] = {0};
+        for (size_t i = 0; i < 2 && self->action != START; i++) {
+            assert_ok(
+                cb_policy_predict(i ? merged.policy : copy, taught.decision, &means[i], NULL));
+        }
+        assert_close(means[0], means[1], 1e-9);
+        free(update.at);
+        player_free(&merged);
+        player_free(&taught);
+    }
+}
+
+static void an_old_update_of_another_policy_is_refused_by_cause(void) {
+    player host = open_model(&jobs[0]);
+    saved_bytes update = read_file(&jobs[2], "update");
+    assert_refused(cb_policy_merge_update(host.policy, update.at, update.size), CB_ERROR_ARGUMENT,
+                   "is of price");
+    free(update.at);
+    player_free(&host);
+}
+
+static void an_option_that_was_not_obeyed_reads_as_what_was_played(void) {
+    player host = open_model(&jobs[7]);
+    double forget = NAN;
+    assert_ok(cb_policy_get_real(host.policy, "forget", &forget));
+    assert_close(forget, exp(-1.0 / 16), 1e-15);
+    assert_null(cb_policy_unused_option(host.policy, 0));
+    player_free(&host);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest writing[] = {case_test(write_all)};
+    const struct CMUnitTest tests[] = {
+        case_test(each_chooses_as_well_as_it_did_there_and_after_refits),
+        case_test(an_old_update_teaches_what_its_rounds_would),
+        case_test(an_old_update_of_another_policy_is_refused_by_cause),
+        case_test(an_option_that_was_not_obeyed_reads_as_what_was_played),
+    };
+    return argc == 2 && strcmp(argv[1], "write") == 0 ? cmocka_run_group_tests(writing, NULL, NULL)
+                                                      : cmocka_run_group_tests(tests, NULL, NULL);
+}
