@@ -91,6 +91,7 @@ struct cbi_algorithm {
     bool uses_start;    /* and the scale, of a box */
 
     bool weighs_rounds; /* it learns a round by its weight; others refuse any but 1 */
+    bool crosses_sides; /* adapting, it has a feature for each context column times each action's */
 
     const cbi_part_ops *predictor, *trainer;
 

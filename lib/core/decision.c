@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/outcomes.h"
+#include "core/named_rows.h"
 
 static const cbi_format saved_decision = {"CBDECIDE", "decision", 2};
 

@@ -40,9 +40,6 @@ typedef struct cbi_knob_table {
 void cbi_knob_table_hold(cbi_knob_table **slot, cbi_knob_table *table);
 size_t cbi_knob_table_memory(const cbi_knob_table *table);
 
-/* Makes a space of knobs hold this table, and gives it the table's size and bounds. */
-void cbi_space_take_knobs(cb_space *space, cbi_knob_table *table);
-
 /* Reading adds the knobs, their conditions and the start to a space that has none. */
 void cbi_knobs_transfer(cbi_archive *archive, cb_space *space, size_t count);
 

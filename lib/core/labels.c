@@ -5,11 +5,10 @@
 #include <utf8proc.h>
 
 #include "core/record.h"
-#include "core/space.h"
 
 enum { FEWEST_SLOTS = 16 };
 
-static const char *label_of(const cbi_labels *labels, size_t arm) {
+const char *cbi_labels_at(const cbi_labels *labels, size_t arm) {
     return arm < labels->starts_capacity && labels->starts[arm] > 0
                ? labels->texts + labels->starts[arm] - 1
                : NULL;
@@ -25,13 +24,8 @@ static size_t *find_slot(const cbi_labels *labels, const char *label) {
     return &labels->slots[at];
 }
 
-const char *cb_space_label(const cb_space *space, size_t arm) {
-    return space ? label_of(&space->labels, arm) : NULL;
-}
-
-size_t cb_space_find_label(const cb_space *space, const char *label) {
-    bool may_have = space && label && space->labels.label_count > 0;
-    return may_have ? *find_slot(&space->labels, label) - 1 : SIZE_MAX;
+size_t cbi_labels_find(const cbi_labels *labels, const char *label) {
+    return labels->label_count > 0 ? *find_slot(labels, label) - 1 : SIZE_MAX;
 }
 
 /* Keeps the table at most half full. */
@@ -48,7 +42,7 @@ static cb_status reserve_slot(cbi_labels *labels) {
     labels->slots = slots;
     labels->slot_count = slot_count;
     for (size_t arm = 0; arm < labels->starts_capacity; arm++) {
-        const char *label = label_of(labels, arm);
+        const char *label = cbi_labels_at(labels, arm);
         if (label) {
             *find_slot(labels, label) = arm + 1;
         }
@@ -91,16 +85,11 @@ static cb_status check_text(const char *label, size_t length) {
     return CB_OK;
 }
 
-cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label) {
-    CBI_REQUIRE(label);
-    if (arm >= space->arm_count) {
-        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the space has %zu arms", arm,
-                        space->arm_count);
-    }
+cb_status cbi_labels_set(cbi_labels *labels, size_t arm, const char *label) {
     size_t length = strnlen(label, CB_MAX_LABEL_LENGTH + 1);
     CBI_TRY(check_text(label, length));
-    size_t holder = cb_space_find_label(space, label);
-    const char *old = cb_space_label(space, arm);
+    size_t holder = cbi_labels_find(labels, label);
+    const char *old = cbi_labels_at(labels, arm);
     if (holder != SIZE_MAX) {
         return holder == arm ? CB_OK
                              : CBI_FAIL(CB_ERROR_ARGUMENT, "the label \"%.64s\" is that of arm %zu",
@@ -110,49 +99,49 @@ cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label) {
         return CBI_FAIL(CB_ERROR_ARGUMENT, "arm %zu has the label \"%.64s\", and keeps it", arm,
                         old);
     }
-    /* The label may be the tail of one of this space's own, which growing would move. */
+    /* The label may be the tail of one that is held here, which growing would move. */
     char *copy = cbi_allocate(length + 1, 1);
     cb_status status =
-        copy ? insert(&space->labels, arm, memcpy(copy, label, length), length) : CB_ERROR_MEMORY;
+        copy ? insert(labels, arm, memcpy(copy, label, length), length) : CB_ERROR_MEMORY;
     free(copy);
     return status;
 }
 
-cb_status cbi_labels_inherit(cb_space *space, const cb_space *source) {
-    for (size_t arm = 0; source->labels.label_count > 0 && arm < space->arm_count; arm++) {
-        const char *label = cb_space_label(source, arm);
-        CBI_TRY(label ? cbi_space_set_label(space, arm, label) : CB_OK);
+cb_status cbi_labels_inherit(cbi_labels *labels, const cbi_labels *source, size_t arm_count) {
+    for (size_t arm = 0; source->label_count > 0 && arm < arm_count; arm++) {
+        const char *label = cbi_labels_at(source, arm);
+        CBI_TRY(label ? cbi_labels_set(labels, arm, label) : CB_OK);
     }
     return CB_OK;
 }
 
-static void read_label(cbi_archive *archive, cb_space *space, size_t arm, size_t length) {
+static void read_label(cbi_archive *archive, cbi_labels *labels, size_t arm, size_t length) {
     char *label = cbi_allocate(length + 1, 1);
     cbi_archive_try(archive, label ? CB_OK : CB_ERROR_MEMORY);
     if (label) {
         cbi_archive_bytes(archive, label, length);
         if (cbi_archive_check(archive, strlen(label) == length, "label")) {
-            cbi_archive_try(archive, cbi_space_set_label(space, arm, label));
+            cbi_archive_try(archive, cbi_labels_set(labels, arm, label));
         }
     }
     free(label);
 }
 
 /* For each arm, its label's length and bytes. A length of 0 stands for no label. */
-void cbi_labels_transfer(cbi_archive *archive, cb_space *space) {
+void cbi_labels_transfer(cbi_archive *archive, cbi_labels *labels, size_t arm_count) {
     cbi_section section;
-    if ((!archive->reading && space->labels.label_count == 0) ||
+    if ((!archive->reading && labels->label_count == 0) ||
         !cbi_section_open(archive, "labels", &section)) {
         return;
     }
-    for (size_t arm = 0; arm < space->arm_count && archive->status == CB_OK; arm++) {
-        const char *label = cb_space_label(space, arm);
+    for (size_t arm = 0; arm < arm_count && archive->status == CB_OK; arm++) {
+        const char *label = cbi_labels_at(labels, arm);
         size_t length = label ? strlen(label) : 0;
         cbi_archive_size(archive, &length, CB_MAX_LABEL_LENGTH, "length of a label");
         if (label) {
             cbi_archive_bytes(archive, (char *)label, length);
         } else if (length > 0 && cbi_archive_holds(archive, length, 1, "length of a label")) {
-            read_label(archive, space, arm, length);
+            read_label(archive, labels, arm, length);
         }
     }
     cbi_section_close(archive, section);

@@ -16,13 +16,20 @@ typedef struct cbi_labels {
     size_t slot_count, label_count;
 } cbi_labels;
 
-cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label);
+/* NULL for an arm that has none. */
+const char *cbi_labels_at(const cbi_labels *labels, size_t arm);
 
-/* Gives the arms of `space` the labels that they have in `source`. A failure may leave some. */
-cb_status cbi_labels_inherit(cb_space *space, const cb_space *source);
+/* The arm that has this label, or SIZE_MAX. */
+size_t cbi_labels_find(const cbi_labels *labels, const char *label);
+
+/* An arm keeps its first label, and no two share one. */
+cb_status cbi_labels_set(cbi_labels *labels, size_t arm, const char *label);
+
+/* Gives so many arms the labels that they have in `source`. A failure may leave some. */
+cb_status cbi_labels_inherit(cbi_labels *labels, const cbi_labels *source, size_t arm_count);
 
 /* A section that only a space with labels has. */
-void cbi_labels_transfer(cbi_archive *archive, cb_space *space);
+void cbi_labels_transfer(cbi_archive *archive, cbi_labels *labels, size_t arm_count);
 
 size_t cbi_labels_memory(const cbi_labels *labels);
 void cbi_labels_release(cbi_labels *labels);

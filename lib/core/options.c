@@ -7,7 +7,7 @@
 
 #define SPACES " \t\r\n\v\f"
 
-enum { NAME_CAPACITY = 64, SETTING_CAPACITY = 256 };
+enum { OPTION_NAME_CAPACITY = 64, SETTING_CAPACITY = 256 };
 
 cb_status cb_options_create(cb_options **out) {
     CBI_REQUIRE(out);
@@ -190,9 +190,9 @@ cb_status cbi_options_forbid(const cb_options *options, cbi_option_set unused, c
 
 static void write_setting(cbi_archive *archive, cbi_option option, cbi_option_value value) {
     const cbi_option_entry *entry = cbi_option_entry_of(option);
-    cbi_archive_name(archive, (char *)entry->name, NAME_CAPACITY);
+    cbi_archive_name(archive, (char *)entry->name, OPTION_NAME_CAPACITY);
     if (entry->type == CB_OPTION_WORD) {
-        cbi_archive_name(archive, (char *)entry->words[value.integer], NAME_CAPACITY);
+        cbi_archive_name(archive, (char *)entry->words[value.integer], OPTION_NAME_CAPACITY);
     } else {
         cbi_archive_u64(archive, &value.integer); /* or a real's bits */
     }
@@ -200,7 +200,7 @@ static void write_setting(cbi_archive *archive, cbi_option option, cbi_option_va
 
 /* Through the public setters, so that a saved value is checked like any other. */
 static cb_status read_setting(cbi_archive *archive, cb_options *options) {
-    char name[NAME_CAPACITY], word[NAME_CAPACITY];
+    char name[OPTION_NAME_CAPACITY], word[OPTION_NAME_CAPACITY];
     cbi_option option;
     cbi_archive_name(archive, name, sizeof name);
     CBI_TRY(archive->status);

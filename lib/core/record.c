@@ -6,12 +6,12 @@
 enum { FIRST_CAPACITY = 16 };
 
 /* A field that is about to be written. */
-typedef struct place {
+typedef struct field_place {
     const char *name;
     cbi_field field; /* with no values if it is new */
     size_t start;    /* of its words, or of where they will go */
     bool is_new;
-} place;
+} field_place;
 
 cb_status cb_record_create(cb_record **out) {
     CBI_REQUIRE(out);
@@ -59,17 +59,17 @@ static uint64_t describe(const cbi_field *field) {
 }
 
 static cb_status locate(const cb_record *record, const char *name, cbi_field_type type,
-                        place *found) {
+                        field_place *found) {
     size_t length = strnlen(name, CB_MAX_NAME_LENGTH + 1);
     CBI_TRY(cbi_check_size("the name's length", length, 1, CB_MAX_NAME_LENGTH));
-    *found = (place){name, {cbi_hash(name, length), type, .name_length = length}, 1, true};
+    *found = (field_place){name, {cbi_hash(name, length), type, .name_length = length}, 1, true};
     cbi_field field;
     for (size_t at = 1; cbi_record_next(record->words, &at, &field); found->start = at) {
         if (field.key > found->field.key) {
             break;
         }
         if (field.key == found->field.key) {
-            *found = (place){name, field, found->start, false};
+            *found = (field_place){name, field, found->start, false};
             return field.type == type
                        ? CB_OK
                        : CBI_FAIL(CB_ERROR_ARGUMENT, "it is %s in this record, and cannot be %s",
@@ -80,7 +80,7 @@ static cb_status locate(const cb_record *record, const char *name, cbi_field_typ
 }
 
 /* Gives the field room for `count` values, no fewer than it has. The old ones come first. */
-static cb_status widen(cb_record *record, const place *at, size_t count, uint64_t **values) {
+static cb_status widen(cb_record *record, const field_place *at, size_t count, uint64_t **values) {
     cbi_field field = at->field;
     size_t length = (size_t)record->words[0];
     size_t head = CBI_FIELD_HEAD + cbi_name_words(field.name_length);
@@ -111,7 +111,7 @@ static cb_status widen(cb_record *record, const place *at, size_t count, uint64_
 
 static cb_status set_numbers(cb_record *record, const char *name, cbi_field_type type,
                              const double *values, size_t count) {
-    place at;
+    field_place at;
     CBI_TRY(locate(record, name, type, &at));
     CBI_TRY(cbi_check_size("count", count, 1, CB_MAX_DIM));
     CBI_REQUIRE(values);
@@ -130,7 +130,7 @@ static cb_status set_numbers(cb_record *record, const char *name, cbi_field_type
 }
 
 /* Joins ascending, distinct hashes to those that the field has. */
-static cb_status add_hashes(cb_record *record, const place *at, const uint64_t *hashes,
+static cb_status add_hashes(cb_record *record, const field_place *at, const uint64_t *hashes,
                             size_t count) {
     size_t old = at->field.count, total = old + count;
     for (size_t i = 0, j = 0; i < old && j < count;) {
@@ -155,7 +155,7 @@ static cb_status add_hashes(cb_record *record, const place *at, const uint64_t *
 
 static cb_status add_string(cb_record *record, const char *name, cbi_field_type type,
                             const char *value) {
-    place at;
+    field_place at;
     CBI_TRY(locate(record, name, type, &at));
     CBI_REQUIRE(value);
     size_t length = strnlen(value, CB_MAX_RECORD_BYTES + 1);

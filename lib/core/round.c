@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/outcomes.h"
+#include "core/named_rows.h"
 
 cbi_round cbi_round_of_arm(size_t arm) {
     return (cbi_round){.arm = arm, .fixed_arm = arm != SIZE_MAX, .probability = NAN};
@@ -140,6 +140,8 @@ void cbi_round_transfer_sections(cbi_archive *archive, const cbi_shape *shape, c
         cbi_archive_flag(archive, &round->is_held_out);
         cbi_section_close(archive, section);
     }
-    cbi_outcomes_transfer(archive, round);
+    cbi_named_rows_transfer(archive, "known", &round->known,
+                            round->arm == SIZE_MAX ? SIZE_MAX : round->arm + 1, CB_MAX_ARMS);
+    cbi_named_rows_transfer(archive, "outcomes", &round->outcomes, 1, 1);
     cbi_archive_check(archive, offer_fits(shape, round), "offer");
 }

@@ -41,7 +41,7 @@ typedef struct cbi_round {
     cbi_snapshot *record;   /* the context, where that is a record */
     cbi_snapshot *offer;    /* NULL for all the space's arms */
     cbi_snapshot *baseline; /* an offer of one arm or one action; NULL for none */
-    cbi_snapshot *known;    /* what was known of each arm, this one among them: core/outcomes.h */
+    cbi_snapshot *known;    /* what was known of each arm, this one among them: named_rows.h */
     cbi_snapshot *outcomes; /* what it came to */
 } cbi_round;
 

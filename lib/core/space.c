@@ -150,6 +150,16 @@ cb_status cbi_space_list_live(cb_space *space, const size_t *live) {
     return space->live ? CB_OK : CB_ERROR_MEMORY;
 }
 
+void cbi_space_take_knobs(cb_space *space, cbi_knob_table *table) {
+    cbi_knob_table_hold(&space->knob_table, table);
+    space->knobs = table->knobs;
+    space->shape.action_dim = table->count;
+    for (size_t i = 0; i < table->count; i++) {
+        space->lower[i] = table->knobs[i].lower;
+        space->upper[i] = table->knobs[i].upper;
+    }
+}
+
 cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
     CBI_TRY(cbi_space_check_ready(space));
     cb_space *copy = NULL;
@@ -165,12 +175,29 @@ cb_status cbi_space_copy(const cb_space *space, cb_space **out) {
     copy->has_start = space->has_start;
     copy->live_count = space->live_count;
     if ((space->live && cbi_space_list_live(copy, space->live) != CB_OK) ||
-        cbi_labels_inherit(copy, space) != CB_OK) {
+        cbi_labels_inherit(&copy->labels, &space->labels, copy->arm_count) != CB_OK) {
         cb_space_destroy(copy);
         return CB_ERROR_MEMORY;
     }
     *out = copy;
     return CB_OK;
+}
+
+const char *cb_space_label(const cb_space *space, size_t arm) {
+    return space ? cbi_labels_at(&space->labels, arm) : NULL;
+}
+
+size_t cb_space_find_label(const cb_space *space, const char *label) {
+    return space && label ? cbi_labels_find(&space->labels, label) : SIZE_MAX;
+}
+
+cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label) {
+    CBI_REQUIRE(label);
+    if (arm >= space->arm_count) {
+        return CBI_FAIL(CB_ERROR_ARGUMENT, "arm is %zu, but the space has %zu arms", arm,
+                        space->arm_count);
+    }
+    return cbi_labels_set(&space->labels, arm, label);
 }
 
 cb_status cbi_space_add_arm(cb_space *space, const double *action) {

@@ -78,12 +78,16 @@ const char *cbi_space_kind_text(cb_space_kind kind);
 /* An empty space of this shape, with its catalogue and its box for the caller to fill. */
 cb_status cbi_space_create(cbi_shape shape, size_t arm_count, cb_space **out);
 
+/* Makes a space of knobs hold this table, and gives it the table's size and bounds. */
+void cbi_space_take_knobs(cb_space *space, cbi_knob_table *table);
+
 /* With a catalogue of its own. */
 cb_status cbi_space_copy(const cb_space *space, cb_space **out);
 
 /* Gives a space its own list of live arms: a copy of `live`, or with NULL the first arms. */
 cb_status cbi_space_list_live(cb_space *space, const size_t *live);
 
+cb_status cbi_space_set_label(cb_space *space, size_t arm, const char *label);
 cb_status cbi_space_add_arm(cb_space *space, const double *action);
 cb_status cbi_space_retire_arm(cb_space *space, size_t arm);
 

@@ -67,5 +67,5 @@ void cbi_space_transfer(cbi_archive *archive, cb_space **space) {
     cbi_archive_reals(archive, points, arm_count * shape.action_dim);
     cbi_archive_check_given(archive, points, arm_count * shape.action_dim, "point");
     transfer_retired(archive, *space);
-    cbi_labels_transfer(archive, *space);
+    cbi_labels_transfer(archive, &(*space)->labels, (*space)->arm_count);
 }

@@ -27,6 +27,13 @@ cb_status cb_table_create(const cb_space *space, size_t rows, cb_table **out) {
     return status;
 }
 
+void cbi_table_release_field(cbi_table_field *field) {
+    cb_record_destroy(field->sample);
+    free(field->numbers);
+    free(field->starts);
+    free(field->hashes.data);
+}
+
 void cb_table_destroy(cb_table *table) {
     if (!table) {
         return;

@@ -51,13 +51,6 @@ cb_status cbi_table_open_field(const cb_table *table, const char *name, cbi_fiel
     return field->starts ? cbi_words_reserve(&field->hashes, table->rows + 1) : CB_ERROR_MEMORY;
 }
 
-void cbi_table_release_field(cbi_table_field *field) {
-    cb_record_destroy(field->sample);
-    free(field->numbers);
-    free(field->starts);
-    free(field->hashes.data);
-}
-
 cb_status cbi_table_keep_field(cb_table *table, const char *name, cbi_table_field *field,
                                cb_status status) {
     size_t count = table->field_count;

@@ -28,14 +28,14 @@ static void transfer_note(cbi_archive *archive, cb_policy *policy) {
     }
 }
 
-enum { NAME_CAPACITY = 32 };
+enum { ALGORITHM_NAME_CAPACITY = 32 };
 
 /* All but the algorithm's state. Its name is read into `algorithm`. */
 static void transfer_setting(cbi_archive *archive, cb_policy *policy, char *algorithm) {
     uint64_t draws = atomic_load_explicit(&policy->draws, memory_order_relaxed);
     cbi_section section;
     cbi_archive_name(archive, archive->reading ? algorithm : (char *)cb_policy_algorithm(policy),
-                     NAME_CAPACITY);
+                     ALGORITHM_NAME_CAPACITY);
     if (cbi_section_require(archive, "space", &section)) {
         cbi_space_transfer(archive, &policy->space);
         cbi_section_close(archive, section);
@@ -51,7 +51,7 @@ static void transfer_setting(cbi_archive *archive, cb_policy *policy, char *algo
 
 /* Returns whether all is well. */
 static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
-    char algorithm[NAME_CAPACITY] = "";
+    char algorithm[ALGORITHM_NAME_CAPACITY] = "";
     transfer_setting(archive, policy, algorithm);
     if (cbi_archive_loading(archive)) {
         cbi_archive_try(archive, cbi_policy_bind(policy, algorithm));
@@ -84,7 +84,7 @@ static void transfer_predictor(cbi_archive *archive, void *object) {
 }
 
 static void read_version_2(cbi_archive *archive, void *policy) {
-    char algorithm[NAME_CAPACITY] = "";
+    char algorithm[ALGORITHM_NAME_CAPACITY] = "";
     transfer_setting(archive, policy, algorithm);
     if (archive->status == CB_OK) {
         cbi_archive_try(archive, cbi_open_version_2(policy, algorithm, archive));

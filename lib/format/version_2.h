@@ -21,6 +21,8 @@ typedef struct cbi_old_state {
 /* Reads what follows the head of a model, for a policy that has its space and options. */
 cb_status cbi_open_version_2(cb_policy *policy, const char *algorithm, cbi_archive *saved);
 
+/* ---- version_2_bytes.c ---- */
+
 /* A reader of the next section's contents, which `saved` moves past. */
 cbi_archive cbi_old_section(cbi_archive *saved, const char *name);
 

@@ -14,7 +14,7 @@ static const double REACHES[CBI_OLD_PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 1};
 
 /* The predictions at each reach weigh as much as all the rounds, or half as much at so many rounds:
  * a young model's curve is mostly its prior. */
-static const double SETTLED_ROUNDS = 1000;
+static const double HALF_WEIGHT_ROUNDS = 1000;
 
 enum { LINK_PIECES = 5, MOST_MODES = 4, COUNTED_CELLS = 49, METRIC_ROWS = 4 };
 
@@ -290,7 +290,7 @@ static cb_status add_predictions(const old_model *model, double weight, size_t m
         total += cbi_window_weight(window, cbi_history_row(&window->rounds, i));
     }
     double each = weight / fmax((double)count, 1);
-    double away = total / fmax((double)count, 1) * total / (total + SETTLED_ROUNDS);
+    double away = total / fmax((double)count, 1) * total / (total + HALF_WEIGHT_ROUNDS);
     cbi_random random = cbi_random_open(0, CBI_STREAM_LEARN, 0);
     cbi_history rows = {.width = window->rounds.width};
     cb_status status = cbi_history_reserve(&rows, count * CBI_OLD_PREDICTIONS_A_ROUND);

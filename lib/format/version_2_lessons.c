@@ -15,16 +15,16 @@ enum { TURNS = 8 };
 static const double EMPHASIS = 50;
 
 /* A pass over the queue. The engine's window has a row for each of the dense policy's. */
-typedef struct pass {
+typedef struct lesson_pass {
     cbi_learner *learner;
     const cbi_window *dense;
     bool teaches; /* else it gives the rows their offsets */
     size_t left;  /* rounds, with the one at hand */
     size_t next;  /* prediction */
     cbi_scratch scratch;
-} pass;
+} lesson_pass;
 
-static cb_status visit_row(pass *self, const cbi_round *round, size_t place) {
+static cb_status visit_row(lesson_pass *self, const cbi_round *round, size_t place) {
     cbi_estimator *estimator = self->learner->predictor.state;
     const cbi_window *window = cbi_trainer_window(self->learner);
     const cbi_likelihood *likelihood = &estimator->fitted.model.likelihood;
@@ -58,7 +58,7 @@ static cb_status visit_row(pass *self, const cbi_round *round, size_t place) {
 
 static cb_status visit_round(void *object, const cbi_feedback *kept, double time) {
     (void)time;
-    pass *self = object;
+    lesson_pass *self = object;
     const cbi_window *dense = self->dense;
     size_t ago = self->left--;
     for (; self->next < dense->pooled; self->next++) {
@@ -75,7 +75,7 @@ static cb_status visit_round(void *object, const cbi_feedback *kept, double time
 
 static cb_status run_pass(cbi_learner *learner, const cbi_window *dense, bool teaches) {
     const cbi_round_queue *queue = cbi_trainer_queue(learner);
-    pass self = {learner, dense, teaches, .left = queue->count};
+    lesson_pass self = {learner, dense, teaches, .left = queue->count};
     cb_status status = cbi_round_queue_replay(queue, visit_round, &self);
     cbi_scratch_release(&self.scratch);
     return status;
@@ -117,13 +117,9 @@ static cb_status renew_verdicts(void *object, const cbi_feedback *kept, double t
     }
     cbi_source source = cbi_context_source(shape, kept->round, kept->context);
     cbi_source start = {NULL, self->space->start, shape->action_dim, true};
-    size_t bounds[] = {cbi_source_bound(&source), cbi_source_bound(&start)};
-    cbi_arena arena;
-    CBI_TRY(cbi_arena_open(
-        &self->scratch,
-        cbi_feature_list_workspace(bounds[0]) + cbi_feature_list_workspace(bounds[1]), &arena));
-    cbi_feature_list context = cbi_feature_list_take(&arena, bounds[0]);
-    cbi_feature_list action = cbi_feature_list_take(&arena, bounds[1]);
+    cbi_feature_list context, action;
+    CBI_TRY(cbi_open_feature_lists(&self->scratch, cbi_source_bound(&source),
+                                   cbi_source_bound(&start), &context, &action));
     cbi_list_features(&old->schema, &source, &context);
     cbi_list_features(&old->schema, &start, &action);
     double *verdicts = cbi_history_row(&self->dense->rounds, self->dense->rounds.count - ago) +

@@ -9,9 +9,6 @@ enum { POSITION_CLASSES = 32, PART_SUMS = 3, WORD = 8 };
 /* The bytes of a field, and the words of a category's value and of a number's scale. */
 enum { FIELD_BYTES = 9 * WORD + 3, VALUE_WORDS = 3, SCALE_WORDS = 4 };
 
-/* A discount by e to minus this leaves nothing, and is far from underflow. */
-static const double OLDEST_AGE = 30;
-
 /* trust takes small steps, and needs this weight on each kept round to reach its centres at once.
  */
 static const double TRUST_EMPHASIS = 300;
@@ -142,49 +139,6 @@ static cb_status read_records(const cbi_shape *shape, cbi_old_state *state, cbi_
     cbi_archive_check(saved, old->queue.count <= old->rounds, "size of the history");
     old->dense.trainer = *saved;
     return old->has_dense ? saved->status : cbi_old_finish(saved);
-}
-
-typedef struct lesson {
-    cbi_learner *learner;
-    double emphasis;
-    double time;
-} lesson;
-
-static cb_status catch_up(lesson *self, double time) {
-    const cbi_algorithm *algorithm = self->learner->predictor.algorithm;
-    double age = fmin(time - self->time, OLDEST_AGE);
-    self->time = time;
-    return age > 0 && algorithm->age ? algorithm->age(self->learner, age) : CB_OK;
-}
-
-/* Nothing told a round of the policy's own from a logged one, so none keeps its probability. The
- * draws of nbgd were of other features, so it learns its rounds as logged. A round that is now
- * refused, as a price's whose reward has the wrong sign is, is left out. */
-static cb_status teach(void *object, const cbi_feedback *kept, double time) {
-    lesson *self = object;
-    cbi_round round = *kept->round;
-    round.probability = NAN;
-    round.probability_kind = CB_PROBABILITY_NONE;
-    round.trace_kind = round.trace_kind == CBI_TRACE_NBGD ? CBI_TRACE_NONE : round.trace_kind;
-    round.weight = fmin(self->emphasis * cbi_round_weight(&round), CB_MAX_WEIGHT);
-    CBI_TRY(catch_up(self, time));
-    cb_status status = cbi_learner_learn(
-        self->learner, &(cbi_feedback){&round, kept->context, .reward = kept->reward});
-    return status == CB_ERROR_MEMORY ? status : CB_OK;
-}
-
-cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, double emphasis) {
-    lesson self = {learner, emphasis, 0};
-    cb_status status = cbi_round_queue_replay(&old->queue, teach, &self);
-    learner->predictor.rounds = old->rounds;
-    return status == CB_OK ? catch_up(&self, old->queue.time) : status;
-}
-
-void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old) {
-    old->queue.most_rounds = queue->most_rounds;
-    old->queue.most_bytes = queue->most_bytes;
-    *queue = old->queue;
-    old->queue = (cbi_round_queue){0};
 }
 
 /* What trust has found safe does not depend on its columns. */

@@ -30,7 +30,7 @@ static inline size_t cbi_old_verdict_count(const cbi_shape *shape) {
                                        : (size_t)cbi_is_continuous(shape);
 }
 
-/* ---- version_2_records.c ---- */
+/* ---- version_2_queue.c ---- */
 
 /* Teaches a learner the queue's rounds, each as long ago as it came, and then gives it the old
  * count of rounds. Their weights are multiplied by the emphasis. */
@@ -38,6 +38,10 @@ cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, 
 
 /* Makes the old queue that of a new learner, which was empty. */
 void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
+
+/* Empty lists for the two sides of a kept round. They last until the scratch is next opened. */
+cb_status cbi_open_feature_lists(cbi_scratch *scratch, size_t context_bound, size_t action_bound,
+                                 cbi_feature_list *context, cbi_feature_list *action);
 
 /* ---- version_2_lessons.c ---- */
 

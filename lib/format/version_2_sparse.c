@@ -74,14 +74,14 @@ static cb_status carry_weights(const cbi_old_records *old, cbi_estimator *estima
 }
 
 /* A pass over the engine's queue, whose last rounds are the window's last rows. */
-typedef struct pass {
+typedef struct offset_pass {
     const cbi_learner *learner;
     const cbi_old_records *old;
     size_t left; /* rounds, with the one at hand */
     cbi_history *predictions;
     size_t period; /* of the rounds that get one; 0 for none */
     cbi_scratch scratch;
-} pass;
+} offset_pass;
 
 static void list_action(const cbi_estimator *estimator, const cbi_feedback *feedback,
                         cbi_feature_list *list) {
@@ -95,7 +95,7 @@ static void list_action(const cbi_estimator *estimator, const cbi_feedback *feed
 }
 
 /* The old model crossed every pair of fields. */
-static void add_prediction(const pass *self, const double *kept, cbi_feature_list *context,
+static void add_prediction(const offset_pass *self, const double *kept, cbi_feature_list *context,
                            const cbi_feature_list *action) {
     const cbi_old_records *old = self->old;
     for (size_t i = 0; i < context->group_count; i++) {
@@ -114,7 +114,7 @@ static void add_prediction(const pass *self, const double *kept, cbi_feature_lis
 
 static cb_status renew_offset(void *object, const cbi_feedback *feedback, double time) {
     (void)time;
-    pass *self = object;
+    offset_pass *self = object;
     const cbi_estimator *estimator = self->learner->predictor.state;
     const cbi_window *window = cbi_trainer_window(self->learner);
     size_t left = self->left--;
@@ -123,13 +123,9 @@ static cb_status renew_offset(void *object, const cbi_feedback *feedback, double
     }
     cbi_source source = cbi_context_source(&estimator->shape, feedback->round, feedback->context);
     cbi_source played = cbi_action_source(&estimator->shape, feedback->round, feedback->context);
-    size_t bounds[] = {cbi_source_bound(&source), cbi_source_bound(&played) + 1};
-    cbi_arena arena;
-    CBI_TRY(cbi_arena_open(
-        &self->scratch,
-        cbi_feature_list_workspace(bounds[0]) + cbi_feature_list_workspace(bounds[1]), &arena));
-    cbi_feature_list context = cbi_feature_list_take(&arena, bounds[0]);
-    cbi_feature_list action = cbi_feature_list_take(&arena, bounds[1]);
+    cbi_feature_list context, action;
+    CBI_TRY(cbi_open_feature_lists(&self->scratch, cbi_source_bound(&source),
+                                   cbi_source_bound(&played) + 1, &context, &action));
     cbi_list_features(&estimator->schema, &source, &context);
     list_action(estimator, feedback, &action);
     double *row = cbi_history_row(&window->rounds, window->rounds.count - left);
@@ -155,8 +151,8 @@ static cb_status renew_offsets(const cbi_learner *learner, const cbi_old_records
         gone -= row[CBI_KEPT_WEIGHT] * exp(row[CBI_KEPT_TIME] - window->time);
     }
     bool predicts = !old->has_dense && gone >= 1;
-    pass self = {learner, old, queue->count, older,
-                 .period = predicts ? 1 + queue->count / (MOST_PREDICTIONS + 1) : 0};
+    offset_pass self = {learner, old, queue->count, older,
+                        .period = predicts ? 1 + queue->count / (MOST_PREDICTIONS + 1) : 0};
     CBI_TRY(cbi_history_reserve(older, predicts ? MOST_PREDICTIONS + 1 : 0));
     cb_status status = cbi_round_queue_replay(queue, renew_offset, &self);
     cbi_scratch_release(&self.scratch);

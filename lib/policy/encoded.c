@@ -1,6 +1,5 @@
 /* The life of a learner that is given records as columns, and its table of operations. */
 #include "policy/encoded.h"
-#include "algebra/cloud.h"
 
 #include <stdlib.h>
 
@@ -21,26 +20,6 @@ static cbi_learner *learner_of(const cbi_predictor *predictor) {
 
 static const cbi_algorithm *algorithm_of(const cbi_predictor *predictor) {
     return predictor->algorithm->variant;
-}
-
-cb_status cbi_inner_create(const cbi_predictor *outer, cbi_layout layout, cbi_inner **out) {
-    cbi_inner *inner = *out = cbi_allocate(1, sizeof *inner);
-    if (!inner) {
-        return CB_ERROR_MEMORY;
-    }
-    *inner = (cbi_inner){layout, {.predictor = {algorithm_of(outer), .options = outer->options}}};
-    cb_space space = *outer->space;
-    space.shape = (cbi_shape){space.shape.kind, space.shape.context_dim + layout.widths[0],
-                              .action_dim = space.shape.action_dim + layout.widths[1]};
-    return cbi_space_copy(&space, &inner->learner.predictor.space);
-}
-
-void cbi_inner_destroy(cbi_inner *inner) {
-    if (inner) {
-        cbi_learner_close(&inner->learner);
-        cb_space_destroy(inner->learner.predictor.space);
-        free(inner);
-    }
 }
 
 static void transfer_head(cbi_archive *archive, const cbi_shape *shape, cbi_schema *schema,

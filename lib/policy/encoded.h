@@ -41,6 +41,8 @@ typedef struct cbi_encoded_trainer {
 /* The table of an algorithm that does not read records, for a space that has them. */
 cbi_algorithm cbi_encoded_algorithm(const cbi_algorithm *inner);
 
+/* ---- encoded_inner.c ---- */
+
 /* With no state yet. Destroy it even after a failure. */
 cb_status cbi_inner_create(const cbi_predictor *outer, cbi_layout layout, cbi_inner **out);
 void cbi_inner_destroy(cbi_inner *inner);

@@ -7,20 +7,20 @@
 #include "policy/encoded.h"
 
 /* The schema's columns on one side. What does not fit is hashed. */
-#define MOST_COLUMNS ((size_t)512)
+#define MOST_SCHEMA_COLUMNS ((size_t)512)
 
 /* A discount by e to minus this leaves nothing, and is far from underflow. */
 static const double OLDEST_AGE = 30;
 
-typedef struct lesson {
+typedef struct teaching {
     const cbi_shape *shape;
     const cbi_schema *schema;
     cbi_inner *inner;
     cbi_array *row;
     double time; /* the queue's, as far as the inner learner has aged */
-} lesson;
+} teaching;
 
-static cb_status teach(const lesson *self, const cbi_feedback *outer) {
+static cb_status teach(const teaching *self, const cbi_feedback *outer) {
     cbi_learner *learner = &self->inner->learner;
     CBI_TRY(cbi_array_reserve(self->row, cbi_round_length(&learner->predictor.space->shape)));
     cbi_round round;
@@ -29,7 +29,7 @@ static cb_status teach(const lesson *self, const cbi_feedback *outer) {
     return cbi_learner_learn(learner, &feedback);
 }
 
-static cb_status catch_up(lesson *self, double time) {
+static cb_status catch_up(teaching *self, double time) {
     cbi_learner *learner = &self->inner->learner;
     double age = fmin(time - self->time, OLDEST_AGE);
     self->time = time;
@@ -43,7 +43,7 @@ static cb_status teach_again(void *self, const cbi_feedback *kept, double time) 
     return teach(self, kept);
 }
 
-static cb_status rebuild(const cbi_learner *outer, lesson *self) {
+static cb_status rebuild(const cbi_learner *outer, teaching *self) {
     const cbi_round_queue *queue = &((const cbi_encoded_trainer *)outer->trainer)->queue;
     CBI_TRY(cbi_inner_create(&outer->predictor, cbi_layout_for(&outer->predictor, self->schema),
                              &self->inner));
@@ -72,14 +72,14 @@ static cb_status follow_retirements(const cb_space *outer, cb_space *inner) {
 }
 
 static cb_status learn_round(cbi_learner *learner, cbi_feedback feedback, const cbi_source *sides,
-                             cbi_schema_draft *draft, lesson *self) {
+                             cbi_schema_draft *draft, teaching *self) {
     cbi_round_queue *queue = &((cbi_encoded_trainer *)learner->trainer)->queue;
     const cbi_layout *layout = &self->inner->layout;
     bool may_rebuild = queue->count == learner->predictor.rounds;
     size_t most[2];
     for (size_t side = 0; side < 2; side++) {
         most[side] = may_rebuild && layout->widths[side] > 0
-                         ? MOST_COLUMNS
+                         ? MOST_SCHEMA_COLUMNS
                          : layout->widths[side] - layout->hashed[side];
     }
     CBI_TRY(follow_retirements(learner->predictor.space, self->inner->learner.predictor.space));
@@ -103,7 +103,7 @@ cb_status cbi_encoded_learn(cbi_learner *learner, const cbi_feedback *feedback) 
     const cbi_source sides[] = {cbi_context_source(shape, feedback->round, feedback->context),
                                 cbi_action_source(shape, feedback->round, feedback->context)};
     cbi_schema_draft draft = {0};
-    lesson self = {shape, &model->schema, model->inner, &trainer->row, 0};
+    teaching self = {shape, &model->schema, model->inner, &trainer->row, 0};
     cb_status status = learn_round(learner, *feedback, sides, &draft, &self);
     if (self.inner != model->inner) {
         cbi_inner_destroy(status == CB_OK ? model->inner : self.inner);

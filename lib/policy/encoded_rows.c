@@ -14,7 +14,7 @@
 /* The block for a side's ids and words. A round may cost the square of the columns. */
 #define HASHED_COLUMNS ((size_t)256)
 
-/* Adapting, linucb crosses two records' columns, so its round costs their fourth power. */
+/* The block where two records' columns are crossed, so that a round costs their fourth power. */
 #define CROSSED_HASHED_COLUMNS ((size_t)16)
 
 /* Each id or word goes to so many of them, so that two which share one still differ. Saved models
@@ -38,7 +38,7 @@ bool cbi_needs_hashing(const cbi_schema *schema, bool of_candidates) {
 cbi_layout cbi_layout_for(const cbi_predictor *outer, const cbi_schema *schema) {
     const cbi_shape *shape = &outer->space->shape;
     bool crosses = shape->record_context && shape->record_action &&
-                   strcmp(outer->algorithm->name, "linucb") == 0 &&
+                   outer->algorithm->crosses_sides &&
                    cbi_option_integer(outer->options, CBI_OPT_ADAPT) == CBI_ON;
     size_t block = crosses ? CROSSED_HASHED_COLUMNS : HASHED_COLUMNS;
     cbi_layout layout = {0};

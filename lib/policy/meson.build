@@ -1,6 +1,7 @@
 library_sources += files(
   'choose.c',
   'encoded.c',
+  'encoded_inner.c',
   'encoded_learn.c',
   'encoded_rows.c',
   'floor.c',

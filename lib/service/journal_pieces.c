@@ -25,7 +25,7 @@ enum { LEAST_CANDIDATE_WORDS = 4 };
 enum { BY_REFERENCE = 16 };
 
 /* An offer begins with its kind, its count and its size. */
-enum { HEAD_WORDS = 3 };
+enum { PIECE_HEAD_WORDS = 3 };
 
 struct cbi_known_piece {
     cbi_digest digest;
@@ -124,14 +124,14 @@ static cb_status store_offer(cbi_journal *journal, cbi_snapshot *offer, size_t a
     if (offer->size < LEAST_CANDIDATE_WORDS * offer->count) {
         return store(journal, transfer_offer, &(whole_offer){offer, action_dim}, made);
     }
-    words list = {cbi_allocate(HEAD_WORDS + offer->count, sizeof(uint64_t)),
-                  HEAD_WORDS + offer->count};
+    words list = {cbi_allocate(PIECE_HEAD_WORDS + offer->count, sizeof(uint64_t)),
+                  PIECE_HEAD_WORDS + offer->count};
     if (!list.data) {
         return CB_ERROR_MEMORY;
     }
     memcpy(list.data, (uint64_t[]){offer->kind + BY_REFERENCE, offer->count, offer->size},
-           HEAD_WORDS * sizeof(uint64_t));
-    cb_status status = store_candidates(journal, offer, reach, list.data + HEAD_WORDS);
+           PIECE_HEAD_WORDS * sizeof(uint64_t));
+    cb_status status = store_candidates(journal, offer, reach, list.data + PIECE_HEAD_WORDS);
     status = status == CB_OK ? store(journal, transfer_words, &list, made) : status;
     free(list.data);
     return status;
@@ -196,15 +196,16 @@ static cb_status read_offer(cbi_journal *journal, uint64_t number, size_t action
                             cbi_snapshot **offer) {
     cbi_archive archive;
     CBI_TRY(open_piece(journal, number, &archive));
-    uint64_t head[HEAD_WORDS];
-    transfer_words(&archive, &(words){head, HEAD_WORDS});
+    uint64_t head[PIECE_HEAD_WORDS];
+    transfer_words(&archive, &(words){head, PIECE_HEAD_WORDS});
     uint64_t kind = head[0] - BY_REFERENCE, count = head[1], size = head[2];
     if (kind != CBI_OFFER_ACTIONS && kind != CBI_OFFER_RECORDS) {
         archive.position = 0;
         cbi_snapshot_transfer(&archive, offer, action_dim);
         return archive.status;
     }
-    if (count == 0 || count + HEAD_WORDS != archive.end / sizeof *head || size > CB_MAX_VALUES ||
+    if (count == 0 || count + PIECE_HEAD_WORDS != archive.end / sizeof *head ||
+        size > CB_MAX_VALUES ||
         (kind == CBI_OFFER_ACTIONS ? size != count * action_dim : size <= count)) {
         return CBI_FAIL(CB_ERROR_FORMAT, "its offer is damaged");
     }

@@ -1,4 +1,5 @@
 journal_sources = [
+  'database.c',
   'journal.c',
   'journal_blobs.c',
   'journal_files.c',
@@ -20,11 +21,11 @@ library_sources += files(
   'ledger.c',
   'mix.c',
   'named_outcomes.c',
-  'outcomes.c',
   'packing.c',
   'publish.c',
   'read_log.c',
   'recover.c',
+  'rewards.c',
   'rounds.c',
   'saved.c',
   'serve.c',

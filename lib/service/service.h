@@ -161,7 +161,7 @@ bool cbi_takes_floor(const cb_policy *policy);
 /* Of uniform play at the decision's round: its chance, or its density; 0 in a box and for knobs. */
 double cbi_uniform_chance(const cb_decision *decision, const cb_space *space);
 
-/* ---- outcomes.c, under `serving` ---- */
+/* ---- rewards.c, under `serving` ---- */
 
 void cbi_service_tell_time(cb_service *service, double now, bool is_step);
 
@@ -189,13 +189,14 @@ void cbi_service_release(cb_service *service);
 cb_status cbi_service_fetch(cb_service *service, uint64_t number, const cbi_straggler *straggler,
                             size_t *size);
 
+/* Under `learning`: gives the service's decision, which holds this round, the outcomes that the
+ * host has named. */
+cb_status cbi_service_recall_outcomes(cb_service *service, uint64_t number);
+
 /* ---- learn.c, under `learning` ---- */
 
 /* Learns the stragglers that have ended, and up to `most` other rounds. */
 cb_status cbi_service_learn(cb_service *service, size_t most);
-
-/* Gives the service's decision, which holds this round, the outcomes that the host has named. */
-cb_status cbi_service_recall_outcomes(cb_service *service, uint64_t number);
 
 /* Makes a straggler of a round, with this slot or else with the ledger's. */
 cb_status cbi_service_set_aside(cb_service *service, uint64_t number, const cbi_slot *slot);

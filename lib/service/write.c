@@ -214,3 +214,20 @@ cb_status cbi_service_fetch(cb_service *service, uint64_t number, const cbi_stra
     pthread_mutex_unlock(&service->writing);
     return status;
 }
+
+cb_status cbi_service_recall_outcomes(cb_service *service, uint64_t number) {
+    const cbi_named_outcomes *all = &service->outcomes;
+    if (all->name_count == 0) {
+        return CB_OK;
+    }
+    cbi_round_outcomes round;
+    pthread_mutex_lock(&service->serving);
+    bool has_any = cbi_named_outcomes_get(all, number, &round);
+    pthread_mutex_unlock(&service->serving);
+    for (size_t i = 0; has_any && i < all->name_count; i++) {
+        if (!isnan(round.values[i])) {
+            CBI_TRY(cb_decision_set_outcome(service->decision, all->names[i], round.values[i]));
+        }
+    }
+    return CB_OK;
+}

@@ -11,6 +11,7 @@ const cbi_algorithm cbi_linucb = {
     .variant = &(const cbi_recipe){.ops = &cbi_linear_model},
     .choose = cbi_ucb_choose,
     .weighs_rounds = true,
+    .crosses_sides = true,
     .age = cbi_ucb_age,
     CBI_UCB_OPERATIONS,
 };
