@@ -92,6 +92,15 @@ cb_space *make_unit_grid(size_t context_dim, size_t action_count) {
     return space;
 }
 
+cb_record *make_category_record(const char *field, size_t value) {
+    char text[24];
+    (void)snprintf(text, sizeof text, "v%zu", value);
+    cb_record *record = NULL;
+    assert_ok(cb_record_create(&record));
+    assert_ok(cb_record_add_category(record, field, text));
+    return record;
+}
+
 cb_decision *make_decision(const cb_policy *policy) {
     cb_decision *decision = NULL;
     assert_ok(cb_decision_create(cb_policy_space(policy), &decision));

@@ -63,6 +63,9 @@ cb_space *make_arms(size_t context_dim, size_t arm_count);
 cb_space *make_unit_grid(size_t context_dim, size_t action_count); /* centres in [0, 1] */
 cb_decision *make_decision(const cb_policy *policy);
 
+/* With one category, spelled "v" and the number, as in the saved models of the tests. */
+cb_record *make_category_record(const char *field, size_t value);
+
 /* Destroys the space, which the policy has copied. The options are a printf format. */
 cb_policy *make_policy(const char *algorithm, cb_space *space, const char *options, ...)
     __attribute__((format(printf, 3, 4)));

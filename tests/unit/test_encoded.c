@@ -1,5 +1,4 @@
 /* Records as input for the algorithms that read only doubles. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,15 +15,6 @@ typedef struct shop {
     size_t visitors, visitor;
 } shop;
 
-static cb_record *make_record(const char *field, size_t value) {
-    char text[24];
-    (void)snprintf(text, sizeof text, "v%zu", value);
-    cb_record *record = NULL;
-    assert_ok(cb_record_create(&record));
-    assert_ok(cb_record_add_category(record, field, text));
-    return record;
-}
-
 static shop open_shop(cb_policy *policy, size_t visitors) {
     shop self = {{policy, make_decision(policy), make_random(1), .context_dim = CB_RECORD},
                  "who",
@@ -32,7 +22,7 @@ static shop open_shop(cb_policy *policy, size_t visitors) {
     if (cb_space_action_dim(cb_policy_space(policy)) == CB_RECORD) {
         cb_record *items[ITEMS];
         for (size_t i = 0; i < ITEMS; i++) {
-            items[i] = make_record("item", i);
+            items[i] = make_category_record("item", i);
         }
         assert_ok(
             cb_decision_offer_records(self.host.decision, (const cb_record *const *)items, ITEMS));
@@ -60,7 +50,7 @@ static bool next_encoded(subject *each) {
 
 static void meet(shop *self) {
     self->visitor = cbi_random_below(&self->host.random, self->visitors);
-    cb_record *record = make_record(self->field, self->visitor);
+    cb_record *record = make_category_record(self->field, self->visitor);
     assert_ok(cb_decision_offer_context(self->host.decision, record));
     cb_record_destroy(record);
 }

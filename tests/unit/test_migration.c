@@ -72,21 +72,12 @@ static cb_space *space_of(const job *self) {
     return space;
 }
 
-static cb_record *make_record(const char *field, size_t value) {
-    char text[24];
-    (void)snprintf(text, sizeof text, "v%zu", value);
-    cb_record *record = NULL;
-    assert_ok(cb_record_create(&record));
-    assert_ok(cb_record_add_category(record, field, text));
-    return record;
-}
-
 static player start(const job *self, cb_policy *policy, uint64_t seed) {
     player host = {policy, make_decision(policy), make_random(seed),
                    .context_dim = cb_space_context_dim(cb_policy_space(policy))};
     cb_record *items[TICKS];
     for (size_t i = 0; i < TICKS; i++) {
-        items[i] = make_record("item", i);
+        items[i] = make_category_record("item", i);
     }
     if (self->action == ITEMS) {
         assert_ok(cb_decision_offer_records(host.decision, (const cb_record *const *)items, TICKS));
@@ -104,7 +95,7 @@ static const double *meet(const job *self, player *host, size_t user) {
     if (self->context == COLUMNS) {
         return host->context;
     }
-    cb_record *record = make_record("who", self->context == IDS ? user : user % SEGMENTS);
+    cb_record *record = make_category_record("who", self->context == IDS ? user : user % SEGMENTS);
     assert_ok(cb_record_set_number(record, "noise", host->context[1]));
     assert_ok(cb_decision_offer_context(host->decision, record));
     cb_record_destroy(record);
