@@ -5,6 +5,12 @@
 enum { DENSE_NOTE = 1, RECORDS_NOTE = 2 };
 static const char *const note_key = "cbandit_tool";
 
+/* The Python package keeps its labels' types and its options there, which training leaves true. */
+static void keep_python_member(cJSON *note, const cb_policy *policy) {
+    g_autoptr(cJSON) old = cJSON_Parse(cb_policy_note(policy));
+    cJSON_AddItemToObject(note, "python", cJSON_DetachItemFromObjectCaseSensitive(old, "python"));
+}
+
 void model_save(cb_policy *policy, const encoding *columns, const action_set *actions,
                 const model_origin *origin, const char *path) {
     cJSON *note = cJSON_CreateObject();
@@ -62,6 +68,7 @@ void model_save(cb_policy *policy, const encoding *columns, const action_set *ac
             cJSON_AddStringToObject(note, "fingerprint", origin->fingerprint);
         }
     }
+    keep_python_member(note, policy);
     char *text = json_text(note, false);
     must(cb_policy_set_note(policy, text));
     must(cb_policy_save_file(policy, path));

@@ -74,6 +74,17 @@ def test_the_tool_goes_on_training_pythons_model(trained, visits, tmp_path):
     assert np.allclose(more.scores(visits).mean, trained.partial_fit(visits).scores(visits).mean)
 
 
+def test_pythons_labels_and_options_outlive_training_by_the_tool(tmp_path):
+    log = pd.DataFrame({"age": [20, 60] * 30, "action": [7, 8, 9] * 20, "reward": [1, 0] * 30})
+    early = log[log.action < 9]
+    cbandit.Policy([7, 8], "linucb").fit(early).save(tmp_path / "model")
+    log.to_csv(tmp_path / "log.csv", index=False)
+    tool("train", tmp_path / "log.csv", "--from", tmp_path / "model", "--save", tmp_path / "more")
+    more = cbandit.Policy.load(tmp_path / "more")
+    assert more.labels == [7, 8, 9]
+    assert more.fit(log).algorithm == "linucb"
+
+
 @pytest.mark.parametrize(
     "space", [cbandit.Arms([7, 8]), cbandit.Box(0, 1), cbandit.Price(1, 2), cbandit.Candidates()]
 )
