@@ -111,6 +111,8 @@ cbandit_tool = executable(
   include_directories: public_includes,
   dependencies: readers_dep,
   link_with: cbandit_libraries.get_static_lib(),
+  # Loading all of it for one function would take a tenth of the tool's start.
+  link_args: meson.get_compiler('cpp').get_supported_link_arguments('-static-libstdc++'),
   install: true,
 )
 subdir('continuous')

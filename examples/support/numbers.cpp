@@ -7,6 +7,10 @@
 #include <fast_float/fast_float.h>
 
 double plain_number(const char *text, size_t length) {
+    // Zeros and flags fill many tables, and fast_float takes several times as long over them.
+    if (length == 1 && *text >= '0' && *text <= '9') {
+        return *text - '0';
+    }
     double value = NAN;
     const char *end = fast_float::from_chars(text, text + length, value).ptr;
     return end == text + length && std::isfinite(value) ? value : NAN;

@@ -194,8 +194,36 @@ static void single_spaces_keep_an_empty_cell_and_phrases_stay_whole(void **state
     table_destroy(source);
 }
 
+/* A line with no quote may be cut without libcsv, and one with quotes never is. */
+static void a_row_has_the_same_cells_with_and_without_quotes(void **state) {
+    (void)state;
+    static const char *const cells[] = {"", "7", "a b", " a", "a\t", "'=1", "'a", "é"};
+    const size_t count = G_N_ELEMENTS(cells);
+    g_autoptr(GString) bare = g_string_new("x,y,z\n");
+    g_autoptr(GString) quoted = g_string_new("x,y,z\n");
+    for (size_t i = 0; i < count * count * count; i++) {
+        const char *x = cells[i % count], *y = cells[i / count % count],
+                   *z = cells[i / count / count];
+        g_string_append_printf(bare, "%s,%s,%s\n", x, y, z);
+        g_string_append_printf(quoted, "\"%s\",\"%s\",\"%s\"\n", x, y, z);
+    }
+    const table_rules rules = {.header_line = 1};
+    table *cut = parse(bare->str, &rules), *parsed = parse(quoted->str, &rules);
+    assert_int_equal(cut->row_count, count * count * count - 1); /* the first is blank */
+    assert_int_equal(parsed->row_count, cut->row_count);
+    for (size_t row = 0; row < cut->row_count; row++) {
+        assert_int_equal(table_line(cut, row), table_line(parsed, row));
+        for (size_t column = 0; column < 3; column++) {
+            assert_string_equal(table_cell(cut, row, column), table_cell(parsed, row, column));
+        }
+    }
+    table_destroy(cut);
+    table_destroy(parsed);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_row_has_the_same_cells_with_and_without_quotes),
         cmocka_unit_test(every_way_of_saving_a_table_gives_the_same_cells),
         cmocka_unit_test(a_quoted_cell_keeps_its_separators_quotes_and_lines),
         cmocka_unit_test(a_broken_file_is_refused_with_its_line_and_column),

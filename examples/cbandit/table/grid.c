@@ -19,8 +19,8 @@ typedef struct splitter {
 
 cell_grid grid_create(void) {
     cell_grid self = {g_array_new(FALSE, FALSE, sizeof(grid_row)),
-                      g_array_new(FALSE, TRUE, sizeof(unsigned)), g_string_new(NULL)};
-    g_array_set_size(self.starts, 1);
+                      g_array_new(FALSE, FALSE, sizeof(unsigned)), g_string_new(NULL)};
+    g_array_append_vals(self.starts, &(unsigned){0}, 1);
     return self;
 }
 
@@ -45,6 +45,11 @@ void grid_copy_row(cell_grid *self, const cell_grid *from, const grid_row *row) 
         add_cell(self, grid_cell(from, row, i), grid_cell_length(from, row, i));
     }
     g_array_append_val(self->rows, copy);
+}
+
+/* Whether ASCII text has no space around it, and no apostrophe that may guard a formula. */
+static bool is_tidy(const char *text, size_t length) {
+    return length == 0 || (*text > ' ' && *text != '\'' && text[length - 1] > ' ');
 }
 
 /* Returns the length that is left. */
@@ -85,8 +90,7 @@ static void take_cell(void *bytes, size_t length, void *user) {
     } else if (length > MAX_CELL_BYTES) {
         stop_at_limit(self, "bytes in one cell", MAX_CELL_BYTES);
     } else {
-        if (length == 0 ||
-            (self->ascii && *text > ' ' && *text != '\'' && text[length - 1] > ' ')) {
+        if (length == 0 || (self->ascii && is_tidy(text, length))) {
             add_cell(self->out, text, length);
         } else {
             length = add_tidied_cell(self->out, text, length);
@@ -126,12 +130,51 @@ static bool names_separator(const char *text) {
     return g_str_has_prefix(text, "sep=") && strcspn(text, "\r\n") == 5;
 }
 
+/* Most lines have no quote and no cell to tidy. Such a line is copied whole and cut in place, in a
+ * fraction of libcsv's time. Any other is left to libcsv, as is any near a limit. */
+static bool take_plain_line(splitter *self, char separator, const char *line, size_t length) {
+    cell_grid *out = self->out;
+    unsigned first = self->row.first;
+    if (!self->ascii || separator == ' ' || length > MAX_CELL_BYTES ||
+        first + length >= MAX_CELLS || memchr(line, '"', length)) {
+        return false;
+    }
+    char *text =
+        g_string_append_c(g_string_append_len(out->text, line, (gssize)length), separator)->str;
+    unsigned *starts = &g_array_index(g_array_set_size(out->starts, first + (unsigned)length + 2),
+                                      unsigned, first);
+    unsigned count = 0;
+    /* With no branch, since the lengths of cells are hard to foresee. */
+    for (unsigned at = starts[0], end = (unsigned)out->text->len; at < end; at++) {
+        starts[count + 1] = at + 1;
+        count += text[at] == separator;
+    }
+    bool plain = count <= MAX_COLUMNS;
+    unsigned filled = 0;
+    for (unsigned i = 0; plain && i < count; i++) {
+        size_t size = starts[i + 1] - starts[i] - 1;
+        plain = is_tidy(text + starts[i], size);
+        text[starts[i] + size] = '\0';
+        filled += size > 0;
+    }
+    keep_first_cells(out, plain ? first + count : first);
+    if (plain) {
+        self->row.count = count;
+        self->row.filled = filled;
+        take_row('\n', self);
+    }
+    return plain;
+}
+
 /* libcsv is fed a line at a time, so that each row knows where it starts. */
 static void take_line(splitter *self, struct csv_parser *parser, const char *text, size_t length) {
     if (self->between_rows) {
         self->row = (grid_row){.line = self->lines->line, .first = cell_count(self->out)};
         self->between_rows = false;
-        self->ascii = true;
+        self->ascii = self->lines->ascii;
+        if (take_plain_line(self, (char)csv_get_delim(parser), text, length)) {
+            return;
+        }
     }
     self->ascii = self->ascii && self->lines->ascii;
     /* In pieces, so that an endless cell is stopped at the limit. */

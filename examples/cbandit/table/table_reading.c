@@ -162,8 +162,8 @@ static bool take_rules(table *self, const table_rules *rules, failure *why) {
     }
     word = rules->separator;
     g_autofree char *head = input_head(self->lines);
-    if (!rules->header_line &&
-        g_regex_match_simple("^(\\s|%.*+)*+@relation\\s", head, G_REGEX_CASELESS, 0)) {
+    if (!rules->header_line && g_regex_match_simple("^(\\s|%.*+)*+@relation\\s", head,
+                                                    G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
         return failed(why,
                       "%s is ARFF; save it as CSV, with the attributes' names on its first line",
                       self->name);

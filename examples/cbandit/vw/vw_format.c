@@ -22,6 +22,9 @@ static bool is_json(const char *head) {
 }
 
 bool vw_starts_file(const char *head) {
+    if (!strchr(head, '|') && !strchr(head, '{')) {
+        return false; /* as for most tables, which are spared the patterns */
+    }
     head += strspn(head, " \t\r\n");
     if (is_json(head) || matches("^shared( +'\\S*)? +\\|(\\S|.*\\R *(\\||\\d+:))", head, 0) ||
         matches("^(" CONTINUOUS_LABEL BEFORE_BAR "\\||" SLOT_LABEL ")", head, G_REGEX_MULTILINE)) {
