@@ -227,12 +227,37 @@ static void a_damaged_journal_is_refused_and_its_sound_rounds_can_be_exported(vo
     assert_int_equal(file_table("worn.csv")->row_count, ROUNDS - 1);
 }
 
+static void an_export_that_was_edited_badly_is_refused_with_the_cause(void **state) {
+    (void)state;
+    if (!HAVE_JOURNAL) {
+        skip();
+    }
+    static const struct {
+        const char *from, *to, *cause;
+    } edits[] = {
+        {"{\"id\"", "// May\n{\"id\"", "edited.json:1: the line is not a whole JSON object"},
+        {"{\"id\"", "[{\"id\"", "no array around them"},
+        {"\"arms\":", "\"arms\":\"3\",\"old\":", "its \"arms\" is not a count"},
+        {"\"note\":", "\"remark\":", "its \"note\" is not text"},
+        {"\"probability\":", "\"chance\":", "\"probability\" is missing"},
+    };
+    serve(DENSE_ARMS, "edited");
+    const char *sound = tool_output("export edited --json");
+    for (size_t i = 0; i < G_N_ELEMENTS(edits); i++) {
+        g_autoptr(GString) text = g_string_new(sound);
+        g_string_replace(text, edits[i].from, edits[i].to, 0);
+        write_file("edited.json", text->str);
+        assert_tool_refuses("train edited.json --save x.cb", edits[i].cause);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(in_every_space_an_export_teaches_and_judges_as_its_journal_does),
         cmocka_unit_test(an_export_is_closed_to_others_and_can_be_read_by_people),
         cmocka_unit_test(the_later_rows_of_an_export_are_judged_by_a_model),
         cmocka_unit_test(a_damaged_journal_is_refused_and_its_sound_rounds_can_be_exported),
+        cmocka_unit_test(an_export_that_was_edited_badly_is_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

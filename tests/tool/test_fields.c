@@ -136,6 +136,15 @@ static void a_vector_of_another_length_is_refused(void **state) {
     assert_tool_refuses("play emb.csv --vector vec", "nor \"vec_0\"");
 }
 
+static void further_training_points_out_a_category_that_looks_like_an_old_one(void **state) {
+    (void)state;
+    write_file("first.csv", "town,action,reward\nNew York,a,1\nRome,b,0\nRome,a,0\n");
+    write_file("next.csv", "town,action,reward\nNew\u00a0York,a,1\nRome,b,0\nRome,a,0\n");
+    tool_output("train first.csv --save towns.cb");
+    assert_holds(run_tool("train next.csv --from towns.cb --save towns.cb").err,
+                 "both \"New York\" and \"New\u00a0York\"");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_one_of_two_thousand_ids_is_learned),
@@ -143,6 +152,7 @@ int main(void) {
         cmocka_unit_test(a_category_is_new_until_a_model_has_learned_from_it),
         cmocka_unit_test(numbered_columns_and_lists_are_the_vector_that_a_host_passes),
         cmocka_unit_test(a_vector_of_another_length_is_refused),
+        cmocka_unit_test(further_training_points_out_a_category_that_looks_like_an_old_one),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -239,6 +239,14 @@ static void a_doubly_robust_interval_is_as_narrow_with_records_as_without(void *
                  0.05 * of_columns);
 }
 
+static void a_baseline_that_is_no_arm_is_pointed_out(void **state) {
+    (void)state;
+    write_file("rule.csv", "x,action,reward,baseline_action\n1,a,1,a\n2,b,0,a.\n3,a,1,\n");
+    assert_holds(text_at(tool_json("train rule.csv --save rule.cb"), "notes.0"),
+                 "the baseline \"a.\" on line 3 is none of the arms");
+    assert_tool_refuses("evaluate rule.cb rule.csv", "rule.csv:3: column 4");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_estimates_for_uniform_play_equal_those_worked_by_hand),
@@ -256,6 +264,7 @@ int main(void) {
         cmocka_unit_test(training_can_update_a_model_in_place),
         cmocka_unit_test(a_log_with_its_clicks_first_trains_as_well_as_a_shuffled_one),
         cmocka_unit_test(a_doubly_robust_interval_is_as_narrow_with_records_as_without),
+        cmocka_unit_test(a_baseline_that_is_no_arm_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, train_on_shapes, leave_scratch);
 }

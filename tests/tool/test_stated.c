@@ -138,12 +138,21 @@ static void an_export_trains_the_same_model_as_its_journal(void **state) {
     }
 }
 
+static void a_knob_with_lookalike_values_or_with_none_is_pointed_out(void **state) {
+    (void)state;
+    write_file("slips.csv", "size,codec,level,reward\n1,zip,,0\n2,Zip,,1\n3,lz,,1\n");
+    assert_holds(run_tool("train slips.csv --knob codec --save x.cb").err,
+                 "both \"zip\" and \"Zip\"");
+    assert_tool_refuses("train slips.csv --knob level --save x.cb", "\"level\" has no values");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_become_knobs_with_their_conditions),
         cmocka_unit_test(a_column_with_a_limit_is_an_outcome_and_no_context),
         cmocka_unit_test(known_columns_count_at_once),
         cmocka_unit_test(an_export_trains_the_same_model_as_its_journal),
+        cmocka_unit_test(a_knob_with_lookalike_values_or_with_none_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -20,7 +20,7 @@ static const char *category_of(const encoding *self, const field *item, const ch
     return listed == SIZE_MAX ? text : vocabulary_word(item->values, listed);
 }
 
-void encoding_meet_values(encoding *self, const table *source) {
+void encoding_meet_values(encoding *self, table *source) {
     for (size_t i = 0; i < encoding_size(self); i++) {
         field *item = encoding_field(self, i);
         size_t column = table_find(source, item->name);
@@ -33,6 +33,9 @@ void encoding_meet_values(encoding *self, const table *source) {
             if (source->sampled || vocabulary_size(item->values) > MAX_LISTED_VALUES) {
                 vocabulary_destroy(g_steal_pointer(&item->values));
             }
+        }
+        if (item->values && column != SIZE_MAX) {
+            column_note_lookalikes(source, column, item->values);
         }
     }
 }

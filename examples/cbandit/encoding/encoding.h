@@ -71,7 +71,7 @@ bool encoding_fit(encoding *self, coded_rows *rows, table *source, const table_r
 bool encoding_apply(const encoding *self, coded_rows *rows, table *source, failure *why);
 
 /* Before a model learns from another table: adds its categories to the fields' lists of values. */
-void encoding_meet_values(encoding *self, const table *source);
+void encoding_meet_values(encoding *self, table *source);
 
 /* Codes one column of a dense context. */
 bool code_dense(const field *item, table *source, size_t column, double *values, failure *why);

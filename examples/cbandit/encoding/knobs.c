@@ -30,7 +30,7 @@ static int by_value(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static bool fit_choice(const table *source, size_t column, cb_space *space, failure *why) {
+static bool fit_choice(table *source, size_t column, cb_space *space, failure *why) {
     vocabulary *met = vocabulary_create();
     for (size_t row = 0; row < source->row_count; row++) {
         char spelling[SPELLING_BYTES];
@@ -38,6 +38,7 @@ static bool fit_choice(const table *source, size_t column, cb_space *space, fail
             vocabulary_add(met, cell_spelling(table_cell(source, row, column), spelling));
         }
     }
+    column_note_lookalikes(source, column, met);
     size_t count = vocabulary_size(met);
     g_autofree const char **words = scratch_array(const char *, count + 1);
     for (size_t i = 0; i < count; i++) {
@@ -58,6 +59,10 @@ static bool fit_numbers(table *source, size_t column, cb_space *space, failure *
     for (size_t row = 0; row < source->row_count; row++) {
         values[given] = values[row];
         given += isnan(values[row]) ? 0 : 1;
+    }
+    if (given == 0) {
+        return failed(why, "%s: column \"%.60s\" has no values", source->name,
+                      table_column_name(source, column));
     }
     qsort(values, given, sizeof *values, by_value);
     size_t count = 0;

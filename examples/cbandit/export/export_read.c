@@ -68,7 +68,9 @@ static void read_json_lines(importer *self, text_input *lines) {
         }
         g_autoptr(cJSON) row = cJSON_ParseWithOpts(text, NULL, true);
         if (!cJSON_IsObject(row)) {
-            die("%s:%zu: the line is not a whole JSON object", self->name, lines->line);
+            die("%s:%zu: the line is not a whole JSON object; an export has one on each line, with "
+                "no array around them and nothing between",
+                self->name, lines->line);
         }
         if (!self->decision) {
             start(self, json_member(row, "space"), lines->line);
@@ -154,7 +156,8 @@ journal export_read(text_input *lines, const table_rules *rules, const cb_policy
     g_autofree char *name = g_strdup(lines->name);
     g_autofree char *head = input_head(lines);
     importer self = {.name = name, .stand_in = stand_in};
-    if (g_regex_match_simple("^\\s*(\\[\\s*)?\\{", head, 0, 0)) {
+    /* In CSV a quote within a cell is doubled, so only JSON has this member. */
+    if (g_regex_match_simple("^\\s*(\\[\\s*)?\\{|[{,]\\s*\"probability_kind\"\\s*:", head, 0, 0)) {
         read_json_lines(&self, lines);
     } else {
         read_csv(&self, lines, rules);

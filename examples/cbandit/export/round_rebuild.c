@@ -145,7 +145,10 @@ static bool details_from_json(const cJSON *json, cb_decision *decision, failure 
            read_number(json, "holdout_share", 0, &share, why) &&
            read_number(json, "held_out", 0, &held_out, why) &&
            (kind == CB_PROBABILITY_NONE ||
-            succeeded(cb_decision_set_probability(decision, probability, kind), why)) &&
+            (isnan(probability)
+                 ? failed(why,
+                          "\"probability\" is missing; give it, or make \"probability_kind\" none")
+                 : succeeded(cb_decision_set_probability(decision, probability, kind), why))) &&
            succeeded(cb_decision_set_position(decision, position >= 0 && position < CB_MAX_ARMS
                                                             ? (size_t)position
                                                             : CB_MAX_ARMS),

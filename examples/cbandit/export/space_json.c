@@ -87,13 +87,15 @@ cJSON *space_to_json(const cb_policy *policy) {
     return json;
 }
 
-/* Past any limit if it is no count, so that the library refuses it. */
+/* Past any limit, so that the library refuses it. */
+enum { NO_COUNT = CB_MAX_ARMS + 1 };
+
 static size_t count_of(const cJSON *item) {
     if (g_strcmp0(cJSON_GetStringValue(item), "record") == 0) {
         return CB_RECORD;
     }
     double count = cJSON_GetNumberValue(item);
-    return count >= 0 && count <= CB_MAX_ARMS ? (size_t)count : CB_MAX_ARMS + 1;
+    return count >= 0 && count <= CB_MAX_ARMS ? (size_t)count : NO_COUNT;
 }
 
 /* NULL, which the library refuses, unless it has so many. */
@@ -157,7 +159,22 @@ static cb_status create_space(const cJSON *json, cb_space **out) {
                              dim, out);
 }
 
+/* The library would refuse these too, but in the words of its own arguments. */
+static bool check_members(const cJSON *json, failure *why) {
+    static const char *const counts[] = {"context_dim", "action_dim", "arms"};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        if (count_of(json_member(json, counts[i])) == NO_COUNT) {
+            return failed(why, "\"space\" is damaged: its \"%s\" is not a count", counts[i]);
+        }
+    }
+    return cJSON_IsString(json_member(json, "note")) ||
+           failed(why, "\"space\" is damaged: its \"note\" is not text");
+}
+
 bool space_from_json(const cJSON *json, cb_policy **out, failure *why) {
+    if (!check_members(json, why)) {
+        return false;
+    }
     cb_space *space = NULL;
     cb_status status = create_space(json, &space);
     status = status == CB_OK ? cb_policy_create("auto", space, NULL, out) : status;

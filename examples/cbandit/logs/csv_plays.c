@@ -147,16 +147,27 @@ static bool code_baselines(csv_log *self, failure *why) {
         return csv_numbers_or_truths(source, column, "; among candidates, 1 marks the baseline",
                                      values, why);
     }
-    bool fine = actions_code(actions, source, column, values, why);
-    for (size_t row = 0; fine && self->log->rules->purpose == TO_JUDGE && row < source->row_count;
-         row++) {
-        fine = !isnan(values[row]) || cell_is_missing_number(table_cell(source, row, column)) ||
-               table_reject(source, row, column,
+    if (!actions_code(actions, source, column, values, why)) {
+        return false;
+    }
+    size_t row = 0;
+    while (row < source->row_count &&
+           (!isnan(values[row]) || cell_is_missing_number(table_cell(source, row, column)))) {
+        row++;
+    }
+    if (row < source->row_count && self->log->rules->purpose == TO_JUDGE) {
+        return table_reject(source, row, column,
                             "is a baseline that no round played, so the log cannot judge it; "
                             "--ignore the column",
                             why);
     }
-    return fine;
+    if (row < source->row_count) {
+        table_note(source,
+                   "the baseline \"%.60s\" on line %zu is none of the arms, so rounds like that "
+                   "one have no baseline",
+                   table_cell(source, row, column), table_line(source, row));
+    }
+    return true;
 }
 
 bool csv_code_plays(csv_log *self, failure *why) {
