@@ -25,7 +25,7 @@ static size_t *find_slot(const cbi_labels *labels, const char *label) {
 }
 
 size_t cbi_labels_find(const cbi_labels *labels, const char *label) {
-    return labels->label_count > 0 ? *find_slot(labels, label) - 1 : SIZE_MAX;
+    return labels->texts ? *find_slot(labels, label) - 1 : SIZE_MAX;
 }
 
 /* Keeps the table at most half full. */
