@@ -46,19 +46,10 @@ static void assert_narrow_and_true(cb_space *space, play_round *play, double tru
     assert_between(robust_length, 0, share * plain_length);
 }
 
-static cb_record *make_category(const char *field, size_t number) {
-    char name[24];
-    (void)snprintf(name, sizeof name, "n%zu", number);
-    cb_record *record = NULL;
-    assert_ok(cb_record_create(&record));
-    assert_ok(cb_record_add_category(record, field, name));
-    return record;
-}
-
 /* Offers a visitor, and returns the one item that earns 1 in their city. */
 static size_t offer_visitor(logbook *past, cbi_random *random) {
     size_t city = cbi_random_below(random, CITIES);
-    cb_record *visitor = make_category("city", city);
+    cb_record *visitor = make_category_record("city", city);
     assert_ok(cb_decision_offer_context(past->decision, visitor));
     cb_record_destroy(visitor);
     return city % ITEMS;
@@ -90,7 +81,7 @@ static void it_reads_records_in_any_unit_of_reward(void **state) {
 
 /* Each visitor comes about ten times, and nothing tells who will click. */
 static void play_for_rare_clicks(logbook *past, cbi_random *random) {
-    cb_record *visitor = make_category("visitor", cbi_random_below(random, ROUNDS / 10));
+    cb_record *visitor = make_category_record("visitor", cbi_random_below(random, ROUNDS / 10));
     size_t arm = cbi_random_uniform(random) < 0.8 ? 0 : cbi_random_below(random, ITEMS);
     assert_ok(cb_decision_offer_context(past->decision, visitor));
     assert_ok(cb_decision_set_arm(past->decision, NULL, CB_RECORD, arm));
@@ -111,7 +102,7 @@ static void play_candidate(logbook *past, cbi_random *random) {
     size_t arm = cbi_random_below(random, ITEMS);
     cb_record *items[ITEMS];
     for (size_t i = 0; i < ITEMS; i++) {
-        items[i] = make_category("item", (first + i) % ITEMS);
+        items[i] = make_category_record("item", (first + i) % ITEMS);
     }
     assert_ok(cb_decision_offer_records(past->decision, (const cb_record *const *)items, ITEMS));
     assert_ok(cb_decision_set_arm(past->decision, NULL, CB_RECORD, arm));
