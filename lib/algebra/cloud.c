@@ -62,6 +62,23 @@ void cbi_cloud_get(const cbi_cloud *cloud, size_t index, double *point) {
     }
 }
 
+void cbi_cloud_combine(const cbi_cloud *cloud, const double *weights, double *sum) {
+    for (size_t j = 0; j < cloud->dim; j++) {
+        double totals[CBI_GROUP] = {0};
+        for (size_t i = 0; i < cloud->count; i += CBI_GROUP) {
+            const double *values = cloud->coordinates.data + cbi_cloud_index(i, j, cloud->dim);
+#pragma GCC unroll 8
+            for (size_t k = 0; k < CBI_GROUP; k++) {
+                totals[k] += weights[i + k] * values[k];
+            }
+        }
+        sum[j] = 0;
+        for (size_t k = 0; k < CBI_GROUP; k++) {
+            sum[j] += totals[k];
+        }
+    }
+}
+
 bool cbi_cloud_holds_at(const cbi_cloud *cloud, size_t index, const double *point) {
     for (size_t j = 0; j < cloud->dim; j++) {
         if (point[j] != *coordinate(cloud, index, j)) {

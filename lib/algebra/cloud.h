@@ -25,6 +25,9 @@ void cbi_cloud_append(cbi_cloud *cloud, const double *point);
 void cbi_cloud_get(const cbi_cloud *cloud, size_t index, double *point);
 bool cbi_cloud_holds_at(const cbi_cloud *cloud, size_t index, const double *point);
 
+/* The sum of the points, each times its weight. The weights are padded with zeros. */
+void cbi_cloud_combine(const cbi_cloud *cloud, const double *weights, double *sum);
+
 /* Keeps the points at these places, which ascend. */
 void cbi_cloud_keep(cbi_cloud *cloud, const size_t *places, size_t count);
 

@@ -112,13 +112,6 @@ void cbi_dense_lower_invert(cbi_matrix lower) {
     }
 }
 
-void cbi_dense_cholesky_invert(cbi_matrix lower) {
-    if (!is_empty(lower)) {
-        (void)LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', count(lower.rows), lower.values,
-                                  stride(lower));
-    }
-}
-
 bool cbi_dense_eigen(cbi_matrix a, double *eigenvalues, cbi_arena arena) {
     /* dsyev reports success on NaN. */
     for (size_t i = 0; i < a.rows; i++) {

@@ -41,9 +41,8 @@ void cbi_dense_lower_solve(cbi_matrix b, cbi_side side, cbi_matrix lower, cbi_fo
 /* a becomes L, with L L' = a. False if a is not positive definite, or not finite. */
 bool cbi_dense_cholesky(cbi_matrix a);
 
-/* L becomes its inverse; or the lower half of (L L')^-1. The diagonal must be positive. */
+/* L becomes its inverse. The diagonal must be positive. */
 void cbi_dense_lower_invert(cbi_matrix lower);
-void cbi_dense_cholesky_invert(cbi_matrix lower);
 
 /* The rows of a symmetric matrix become its eigenvectors, by rising eigenvalue. It takes
  * 64 values a row. False if the matrix is not finite, or the iteration fails. */

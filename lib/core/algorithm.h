@@ -11,6 +11,7 @@
 #include "core/request.h"
 
 typedef struct cbi_algorithm cbi_algorithm;
+struct cbi_limits;
 struct cbi_round_queue;
 struct cbi_window;
 
@@ -20,6 +21,7 @@ typedef struct cbi_predictor {
     const cb_options *options; /* borrowed, as the user gave them; their seed drives learning */
     uint64_t rounds;           /* learned */
     void *state;
+    bool is_inner; /* of a learner that keeps the rounds for merges itself */
 } cbi_predictor;
 
 typedef struct cbi_learner {
@@ -119,10 +121,9 @@ struct cbi_algorithm {
      * algorithm that plays arms has it. */
     cb_status (*add_arm)(cbi_learner *learner, const double *action);
 
-    /* Adds a limit or moves its bound; and reads one, with false past the end. */
+    /* Adds a limit or moves its bound; and gives them all. */
     cb_status (*set_limit)(cbi_learner *learner, const char *outcome, double most);
-    bool (*limit)(const cbi_predictor *predictor, size_t index, const char **outcome, double *most,
-                  double *mean);
+    const struct cbi_limits *(*limits)(const cbi_predictor *predictor);
 
     /* Replaces *value, the user's or the table's, where another is in use. */
     void (*option_in_use)(const cbi_learner *learner, cbi_option option, cbi_option_value *value);

@@ -4,14 +4,19 @@
 
 enum { CACHE_LINE = 64 };
 
+static size_t count_lines(size_t bytes) {
+    return cbi_max((bytes + CACHE_LINE - 1) / CACHE_LINE, 1);
+}
+
 void *cbi_allocate(size_t count, size_t item_size) {
+    void *block = cbi_allocate_unset(count, item_size);
+    return block ? memset(block, 0, count_lines(count * item_size) * CACHE_LINE) : NULL;
+}
+
+void *cbi_allocate_unset(size_t count, size_t item_size) {
     void *block = NULL;
     if (item_size == 0 || count <= (SIZE_MAX / 2) / item_size) {
-        size_t lines = cbi_max((count * item_size + CACHE_LINE - 1) / CACHE_LINE, 1);
-        block = aligned_alloc(CACHE_LINE, lines * CACHE_LINE);
-        if (block) {
-            memset(block, 0, lines * CACHE_LINE);
-        }
+        block = aligned_alloc(CACHE_LINE, count_lines(count * item_size) * CACHE_LINE);
     }
     if (!block) {
         cbi_set_error("out of memory for %zu items of %zu bytes", count, item_size);

@@ -57,6 +57,9 @@ static inline void cbi_zero(double *values, size_t count) {
  * CB_ERROR_MEMORY and returns NULL. */
 void *cbi_allocate(size_t count, size_t item_size);
 
+/* The same, not zeroed: a large block then costs nothing until it is written. */
+void *cbi_allocate_unset(size_t count, size_t item_size);
+
 /* Returns a block of at least `needed` items that starts with the old ones and goes on with zeros,
  * and updates *capacity. On failure it returns NULL and leaves the old block alone. */
 void *cbi_grow(void *items, size_t *capacity, size_t needed, size_t item_size);

@@ -9,8 +9,9 @@
 
 /* The kernels' lengths, in typical norms of a point. A Matern kernel's variance sets its smoothing,
  * so no length is learned. The shared term is the larger, and a long length fits its smooth part
- * with fewer atoms. */
-static const double SHARED_LENGTH = 1.7, EFFECT_LENGTH = 1, ACTION_LENGTH = 1.1;
+ * with fewer atoms. A long one makes the effects of knobs nearly add up. */
+static const double SHARED_LENGTH = 1.7, EFFECT_LENGTH = 1.25, ACTION_LENGTH = 1.1,
+                    KNOBS_LENGTH = 2;
 
 /* Before it has used any freedom, the effect's kernel has so many atoms, as has the shared one and
  * that of the action alone. */
@@ -27,12 +28,29 @@ static const double ATOMS_PER_FREEDOM = 2.5, ATOMS_PER_ROOT_ROUND = 5;
 /* And this many for each column that has no slope of its own. */
 static const double ATOMS_PER_COLUMN = 0.3;
 
+/* They also double while this share of noise is found to hide a pattern, and the kernel is then so
+ * many times as short. */
+static const double SUSPECT_NOISE = 0.6, CLOSER = 4;
+
+/* Its atoms grow by at most this factor a fit. */
+static const double MOST_GROWTH = 1.5;
+
+/* The shared term has all its room where the share of noise, or its root, is 1 over the first
+ * number. It always has the second share. */
+static const double SHARED_NOISE = 1.5, LEAST_SHARED_ROOM = 0.1;
+
 /* All arms' factors hold about so many values at most. */
 static const double MOST_FACTOR_VALUES = 4e6;
 
 /* Columns that have a slope; and products of a column and an input of the action. */
 #define MOST_SLOPES ((size_t)64)
 #define MOST_CROSSES ((size_t)208)
+
+/* A search among knobs scores dozens of settings a round. More atoms than this gain little. */
+static const double MOST_KNOB_ATOMS = 96;
+
+/* Knobs are multiplied in pairs, where they have at most so many inputs. */
+enum { MOST_PAIRED = 12 };
 
 /* Drawing atoms: the share of draws that ignore the errors; the draws for each atom wanted; and the
  * share of the usual squared distance to the nearest atom below which a draw adds little. */
@@ -41,9 +59,6 @@ enum { DRAWS_PER_ATOM = 4 };
 
 /* In a joint kernel one atom of so many takes an action from all over the space. */
 enum { ATOMS_PER_FAR_ACTION = 4 };
-
-/* Samples that rank the columns, where they are too many. */
-#define SCREENING_SAMPLES ((size_t)4096)
 
 static size_t find_share(const double *totals, size_t count, double share) {
     size_t low = 0, high = count - 1;
@@ -123,16 +138,59 @@ static size_t affordable(const cbi_fit *fit, size_t term) {
     return (size_t)sqrt(MOST_FACTOR_VALUES / (double)cbi_max(factors, 1));
 }
 
+/* Where the context decides which action succeeds, a term that all share has little to explain. */
+static double share_of_room(const cbi_fit *fit, size_t term) {
+    bool is_labelled = fit->last && fit->plan.is_binary && fit->model->tilt == 0;
+    return term == CBI_SHARED && is_labelled
+               ? fmin(LEAST_SHARED_ROOM + SHARED_NOISE * fit->last->noise_share, 1)
+               : 1;
+}
+
+/* The atoms that the choices can use. The shared term changes them only through the noise. */
+static double useful_atoms(const cbi_fit *fit, size_t term) {
+    const cbi_kernel_model *last = fit->last;
+    double of_effect = (double)last->bases[CBI_EFFECT].kernels[0].atoms.count;
+    if (term == CBI_SHARED) {
+        return fmin(fmax(of_effect, SHARED_NOISE * MOST_SHARED_ATOMS * sqrt(last->noise_share)),
+                    MOST_SHARED_ATOMS);
+    }
+    if (fit->plan.has_knobs) {
+        return MOST_KNOB_ATOMS;
+    }
+    return last->spare_share > 0 ? (1 - last->spare_share) * of_effect
+                                 : MOST_GROWTH * fmax(of_effect, FEWEST_ATOMS);
+}
+
 static size_t count_atoms(const cbi_fit *fit, size_t term, size_t kernel) {
     double freedom = fit->last ? fit->last->bases[term].freedom[kernel] : 0;
     double beyond = fmax((double)fit->model->inputs[CBI_CONTEXT].dim - (double)MOST_SLOPES, 0);
-    double earned = kernel > 0           ? FEWEST_ACTION_ATOMS
-                    : term == CBI_SHARED ? FEWEST_SHARED_ATOMS
+    double fewest = kernel > 0           ? FEWEST_ACTION_ATOMS
+                    : term == CBI_SHARED ? FEWEST_SHARED_ATOMS * sqrt(share_of_room(fit, term))
                                          : FEWEST_ATOMS + ATOMS_PER_COLUMN * beyond;
-    double supported = fmin(ATOMS_PER_ROOT_ROUND * sqrt(fit->rounds), (double)fit->samples.count);
-    earned = fmin(earned + ATOMS_PER_FREEDOM * freedom, kernel > 0 ? INFINITY : supported);
-    earned = term == CBI_SHARED ? fmin(earned, MOST_SHARED_ATOMS) : earned;
+    double earned = fewest + ATOMS_PER_FREEDOM * freedom;
+    if (kernel == 0) {
+        earned = fit->last ? fmin(earned, fmax(useful_atoms(fit, term), fewest)) : earned;
+        earned = fmin(earned,
+                      fmin(ATOMS_PER_ROOT_ROUND * sqrt(fit->rounds), (double)fit->samples.count));
+    }
     return cbi_min(cbi_min((size_t)earned, affordable(fit, term)), fit->plan.most_atoms);
+}
+
+/* Where most of the rewards pass for noise and are not, the effect looks closer. */
+static cb_status look_closer(const cbi_fit *fit, cbi_atom_kernel *kernel, size_t *wanted) {
+    const cbi_kernel_model *last = fit->last;
+    bool has_missed = false;
+    CBI_TRY(last && last->noise_share > SUSPECT_NOISE && kernel->atoms.dim <= MOST_SLOPES
+                ? cbi_misfit(fit, kernel, &has_missed)
+                : CB_OK);
+    if (has_missed) {
+        size_t more = cbi_max(2 * last->bases[CBI_EFFECT].kernels[0].atoms.count, *wanted);
+        *wanted = cbi_min(cbi_min(more, affordable(fit, CBI_EFFECT)), fit->plan.most_atoms);
+        cbi_matrix projection = cbi_atom_kernel_projection(kernel);
+        cbi_vector()->scale(projection.values, CLOSER, projection.values,
+                            projection.rows * projection.stride);
+    }
+    return CB_OK;
 }
 
 static cb_status design_kernel(const cbi_fit *fit, size_t term, cbi_scratch *scratch) {
@@ -140,14 +198,15 @@ static cb_status design_kernel(const cbi_fit *fit, size_t term, cbi_scratch *scr
     cbi_atom_kernel *kernel = &model->bases[term].kernels[0];
     size_t context = model->inputs[CBI_CONTEXT].dim, wanted = count_atoms(fit, term, 0);
     size_t dim = term == CBI_SHARED ? context : cbi_input_count(model);
-    size_t origins = model->bases[CBI_SHARED].kernels[0].atoms.count + wanted;
-    CBI_TRY(cbi_array_reserve(&model->origins, origins * cbi_origin_width(model)));
     if ((context == 0 && dim <= CBI_MOST_SIDES) || wanted == 0) {
         return CB_OK;
     }
     cbi_arena arena;
     CBI_TRY(
         cbi_metric(fit, term, 0, dim, term == CBI_SHARED ? SHARED_LENGTH : EFFECT_LENGTH, kernel));
+    CBI_TRY(term == CBI_EFFECT ? look_closer(fit, kernel, &wanted) : CB_OK);
+    size_t origins = model->bases[CBI_SHARED].kernels[0].atoms.count + wanted;
+    CBI_TRY(cbi_array_reserve(&model->origins, origins * cbi_origin_width(model)));
     CBI_TRY(cbi_cloud_reserve(&kernel->atoms, wanted));
     CBI_TRY(cbi_arena_open(
         scratch, cbi_padded(fit->samples.count) + cbi_padded(wanted) + 2 * fit->inputs.stride,
@@ -166,7 +225,8 @@ static cb_status design_action_kernel(const cbi_fit *fit, cbi_scratch *scratch) 
         return CB_OK;
     }
     cbi_arena arena;
-    CBI_TRY(cbi_metric(fit, CBI_EFFECT, first, dim, ACTION_LENGTH, kernel));
+    CBI_TRY(cbi_metric(fit, CBI_EFFECT, first, dim,
+                       fit->plan.has_knobs ? KNOBS_LENGTH : ACTION_LENGTH, kernel));
     CBI_TRY(cbi_cloud_reserve(&kernel->atoms, wanted));
     CBI_TRY(cbi_arena_open(scratch, 2 * fit->inputs.stride, &arena));
     double *inputs = cbi_matrix_take_zeros(&arena, 1, fit->inputs.columns).values;
@@ -179,53 +239,14 @@ static cb_status design_action_kernel(const cbi_fit *fit, cbi_scratch *scratch) 
     return CB_OK;
 }
 
-/* For each input of the context, how far from chance its products with some other inputs follow the
- * working response of the samples from `first` to `end`: a chi-squared, less its degrees. */
-static void add_screening(const cbi_fit *fit, size_t first, size_t end, size_t partner,
-                          double *statistics, cbi_arena arena) {
-    size_t dim = fit->model->inputs[CBI_CONTEXT].dim;
-    size_t step = 1 + fit->samples.count / SCREENING_SAMPLES;
-    double *sums = cbi_matrix_take_zeros(&arena, 1, dim).values;
-    double *squares = cbi_matrix_take_zeros(&arena, 1, dim).values, mean = 0, mass = 1e-100;
-    for (size_t pass = 0; pass < 2; pass++) {
-        for (size_t i = first; i < end; i += step) {
-            const cbi_sample *sample = &fit->samples.items[i];
-            const double *row = cbi_matrix_row(fit->inputs, i);
-            if (pass == 0) {
-                mean += (sample->target - mean) * (sample->weight / (mass += sample->weight));
-                continue;
-            }
-            double response = sample->weight * (sample->target - mean) * row[partner];
-            for (size_t j = 0; j < dim; j++) {
-                sums[j] += response * row[j];
-                squares[j] += response * row[j] * response * row[j];
-            }
-        }
+/* The least of the highest `room` values. */
+static double find_bar(const double *values, size_t count, size_t room, cbi_arena arena) {
+    if (room >= count || room == 0) {
+        return -INFINITY;
     }
-    for (size_t j = 0; j < dim; j++) {
-        statistics[j] += squares[j] > 0 ? sums[j] * sums[j] / squares[j] - 1 : 0;
-    }
-}
-
-/* Leaves a statistic for each input of the context, and returns the least of the highest `room`. */
-static double screen(const cbi_fit *fit, size_t term, size_t room, double *statistics,
-                     cbi_arena arena) {
-    const cbi_kernel_model *model = fit->model;
-    size_t dim = model->inputs[CBI_CONTEXT].dim, one = cbi_input_count(model);
-    bool is_crossed = term == CBI_EFFECT && model->is_joint;
-    cbi_zero(statistics, dim);
-    if (room >= dim || room == 0) {
-        return room == 0 ? INFINITY : 0;
-    }
-    for (size_t first = 0, end = 0; first < fit->samples.count; first = end) {
-        end = term == CBI_SHARED ? fit->samples.count : cbi_samples_arm_end(fit->samples, first);
-        for (size_t partner = is_crossed ? dim : one; partner < one + !is_crossed; partner++) {
-            add_screening(fit, first, end, partner, statistics, arena);
-        }
-    }
-    double *sorted = cbi_arena_take(&arena, dim);
-    cbi_copy(sorted, statistics, dim);
-    return cbi_value_of_rank(sorted, dim, dim - room);
+    double *sorted = cbi_arena_take(&arena, count);
+    cbi_copy(sorted, values, count);
+    return cbi_value_of_rank(sorted, count, count - room);
 }
 
 static void add_product(cbi_basis *basis, size_t first, size_t second, size_t prior) {
@@ -241,26 +262,30 @@ static cb_status design_products(const cbi_fit *fit, size_t term, cbi_scratch *s
     size_t room = !is_crossed    ? cbi_min(MOST_SLOPES, affordable(fit, term))
                   : actions == 0 ? 0
                                  : cbi_min(MOST_CROSSES / actions, MOST_SLOPES);
+    room = cbi_min(room, (size_t)ceil(share_of_room(fit, term) * (double)MOST_SLOPES));
     room = cbi_min(room, context->dim);
+    bool has_pairs = fit->plan.has_knobs && actions <= MOST_PAIRED;
     cbi_arena arena;
-    CBI_TRY(cbi_basis_reserve(basis, (room + 1) * (actions + 1),
+    CBI_TRY(cbi_basis_reserve(basis, (room + 1 + (has_pairs ? actions : 0)) * (actions + 1),
                               CBI_PRIOR_COLUMNS + context->scaler.dim));
-    CBI_TRY(cbi_arena_open(scratch, cbi_matrix_workspace(3, context->dim), &arena));
-    double *statistics = cbi_arena_take(&arena, context->dim);
-    double least = screen(fit, term, room, statistics, arena);
+    CBI_TRY(cbi_arena_open(scratch, context->dim, &arena));
+    const double *evidence = cbi_matrix_row(fit->evidence, term);
+    double least = find_bar(evidence, context->dim, room, arena);
     for (size_t j = 0; j < context->dim && room > 0; j++) {
         size_t prior =
             CBI_PRIOR_COLUMNS + (cbi_input_is_projected(context) || !fit->plan.learns_columns
                                      ? 0
                                      : context->columns[j]);
         for (size_t partner = is_crossed ? context->dim : one;
-             statistics[j] >= least && partner < one + !is_crossed; partner++) {
+             evidence[j] >= least && partner < one + !is_crossed; partner++) {
             add_product(basis, j, partner, prior);
         }
-        room -= statistics[j] >= least;
+        room -= evidence[j] >= least;
     }
     for (size_t j = context->dim; is_crossed && j < one; j++) {
-        add_product(basis, j, one, CBI_PRIOR_ACTION);
+        for (size_t partner = has_pairs ? j : one; partner <= one; partner++) {
+            add_product(basis, j, partner, CBI_PRIOR_ACTION);
+        }
     }
     if (!is_crossed || actions == 0) {
         add_product(basis, one, one, CBI_PRIOR_CONSTANT);

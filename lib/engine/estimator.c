@@ -1,7 +1,5 @@
 #include "engine/estimator.h"
 
-#include "engine/refit.h"
-
 /* An axis is logarithmic over at most these ratios of its bounds: in a box; for a price; and for a
  * price that starts at 0. */
 static const double BOX_RATIO = 20, PRICE_RATIO = 1e4, RATIO_FROM_ZERO = 100;
@@ -36,11 +34,30 @@ cb_status cbi_check_payoff(const cbi_estimator *estimator, cbi_payoff payoff) {
     return CB_OK;
 }
 
-cb_status cbi_fitted_init(cbi_fitted *fitted, const cbi_predictor *predictor) {
-    const cb_space *space = predictor->space;
+cb_status cbi_fitted_init(cbi_fitted *fitted, const cbi_estimator *estimator, size_t arm_count) {
     return cbi_kernel_model_init(&fitted->model,
-                                 space->shape.kind == CB_SPACE_ARMS ? space->arm_count : 0,
-                                 cbi_axes_of(predictor->state, fitted));
+                                 estimator->shape.kind == CB_SPACE_ARMS ? arm_count : 0,
+                                 cbi_axes_of(estimator, fitted));
+}
+
+void cbi_fitted_transfer(cbi_archive *archive, cbi_fitted *fitted, const cbi_estimator *estimator,
+                         size_t arm_count, const size_t *widths) {
+    const cbi_shape *shape = &estimator->shape;
+    if (shape->kind == CB_SPACE_BOX && shape->action_dim == 1) {
+        cbi_payoff_transfer(archive, &fitted->payoff, widths[CBI_CONTEXT]);
+    }
+    if (archive->status != CB_OK ||
+        (archive->reading &&
+         !cbi_archive_try(archive, cbi_fitted_init(fitted, estimator, arm_count)))) {
+        return;
+    }
+    cbi_kernel_model_transfer(archive, &fitted->model, widths);
+    cbi_archive_check(archive,
+                      !cbi_is_continuous(shape) ||
+                          fitted->model.inputs[CBI_ACTION].dim == shape->action_dim,
+                      "count of inputs");
+    cbi_tails_transfer(archive, &fitted->tails);
+    cbi_archive_flag(archive, &fitted->is_binary);
 }
 
 void cbi_fitted_release(cbi_fitted *fitted) {
@@ -51,7 +68,6 @@ void cbi_fitted_release(cbi_fitted *fitted) {
 /* All but the sparse term, which comes first. */
 static void transfer(cbi_archive *archive, const cbi_predictor *predictor) {
     cbi_estimator *self = predictor->state;
-    cbi_fitted *fitted = &self->fitted;
     if (cbi_has_records(&self->shape)) {
         cbi_schema_transfer(archive, &self->schema);
         cbi_archive_check(archive, self->shape.record_action || self->schema.column_counts[1] == 0,
@@ -59,20 +75,7 @@ static void transfer(cbi_archive *archive, const cbi_predictor *predictor) {
     }
     const size_t widths[] = {cbi_encoded_width(&self->schema, &self->shape, false),
                              cbi_encoded_width(&self->schema, &self->shape, true)};
-    if (self->shape.kind == CB_SPACE_BOX && self->shape.action_dim == 1) {
-        cbi_payoff_transfer(archive, &fitted->payoff, widths[CBI_CONTEXT]);
-    }
-    if (archive->status != CB_OK ||
-        (archive->reading && !cbi_archive_try(archive, cbi_fitted_init(fitted, predictor)))) {
-        return;
-    }
-    cbi_kernel_model_transfer(archive, &fitted->model, widths);
-    cbi_archive_check(archive,
-                      !cbi_is_continuous(&self->shape) ||
-                          fitted->model.inputs[CBI_ACTION].dim == self->shape.action_dim,
-                      "count of inputs");
-    cbi_tails_transfer(archive, &fitted->tails);
-    cbi_archive_flag(archive, &fitted->is_binary);
+    cbi_fitted_transfer(archive, &self->fitted, self, predictor->space->arm_count, widths);
     cbi_archive_real(archive, &self->standing, 0, 1e30, "count of rounds");
     cbi_archive_real(archive, &self->review_share, 0, 0.5, "the share of a review");
     cbi_archive_flag(archive, &self->has_suspect);
@@ -96,7 +99,7 @@ cb_status cbi_estimator_init(cbi_learner *learner, cbi_archive *saved) {
                             cbi_share_of_memory(predictor->options, CBI_WEIGHTS_DIVISOR), saved));
     }
     if (!saved) {
-        return cbi_fit_prior(predictor, &self->fitted);
+        return CB_OK;
     }
     transfer(saved, predictor);
     return saved->status;

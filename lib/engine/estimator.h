@@ -39,7 +39,7 @@ typedef struct cbi_estimator {
 } cbi_estimator;
 
 /* Of a learner whose state is a zeroed estimator, but for `has_knobs`. It reads from `saved` unless
- * that is NULL. Release it even after a failure. */
+ * that is NULL, and then still lacks its fit. Release it even after a failure. */
 cb_status cbi_estimator_init(cbi_learner *learner, cbi_archive *saved);
 void cbi_estimator_save(const cbi_learner *learner, cbi_archive *archive);
 void cbi_estimator_release(cbi_estimator *self);
@@ -57,8 +57,11 @@ static inline const cbi_axis *cbi_axes_of(const cbi_estimator *estimator,
                                                  : estimator->axes;
 }
 
-/* Of a zeroed one that has its payoff. Release it even after a failure. */
-cb_status cbi_fitted_init(cbi_fitted *fitted, const cbi_predictor *predictor);
+/* Of a zeroed one that has its payoff, for a space with so many arms. Release it even after a
+ * failure. */
+cb_status cbi_fitted_init(cbi_fitted *fitted, const cbi_estimator *estimator, size_t arm_count);
+void cbi_fitted_transfer(cbi_archive *archive, cbi_fitted *fitted, const cbi_estimator *estimator,
+                         size_t arm_count, const size_t *widths);
 void cbi_fitted_release(cbi_fitted *fitted);
 
 /* The slope of the score along a side that sells, before any round, where the payoff has this one.

@@ -78,7 +78,7 @@ size_t cbi_input_apply(const cbi_input *input, const double *row, double *inputs
     double *scaled = cbi_arena_take(&arena, input->scaler.dim + CBI_GROUP);
     double *gathered = is_projected ? scaled : inputs;
     size_t unusual = cbi_scaler_apply(&input->scaler, row, scaled);
-    for (size_t j = 0; j < input->varying; j++) {
+    for (size_t j = 0; input->varying < input->scaler.dim && j < input->varying; j++) {
         gathered[j] = scaled[input->columns[j]];
     }
     if (is_projected) {

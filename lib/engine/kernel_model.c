@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/pieces.h"
+
 cb_status cbi_kernel_model_reserve_arms(cbi_kernel_model *model, size_t arm_count) {
     cbi_arm_weights *arms =
         cbi_grow(model->arms, &model->arm_capacity, cbi_max(arm_count, 1), sizeof *arms);
@@ -92,6 +94,7 @@ void cbi_kernel_model_transfer(cbi_archive *archive, cbi_kernel_model *model,
     cbi_archive_real(archive, &model->inflation, 1, 1e12, "the discount since the last fit");
     cbi_archive_real(archive, &model->noise_share, 0, 1, "the share of noise");
     cbi_archive_real(archive, &model->freedom, 0, 1e18, "the degrees of freedom");
+    cbi_archive_real(archive, &model->spare_share, 0, 1, "the share of spare atoms");
     cbi_archive_real(archive, &model->usual_variance, 0, 1e100, "the variance of rewards");
     cbi_ridge_transfer(archive, &model->common, cbi_common_size(model));
     if (!model->is_joint) {
@@ -109,6 +112,12 @@ size_t cbi_kernel_model_workspace(const cbi_kernel_model *model) {
         room += cbi_input_workspace(&model->inputs[i]) + cbi_basis_workspace(&model->bases[i]);
     }
     return room;
+}
+
+double cbi_view_work(const cbi_kernel_model *model) {
+    double inputs = (double)cbi_input_count(model), columns = (double)cbi_origin_width(model);
+    return 4 * CBI_EXP_WORK + 4 * columns * (inputs + CBI_STREAM_WORK) +
+           4 * (double)cbi_feature_room(model) * (inputs + CBI_STREAM_WORK);
 }
 
 cbi_view cbi_view_take(const cbi_kernel_model *model, cbi_arena *arena) {

@@ -21,6 +21,9 @@
 
 enum { CBI_SHARED, CBI_EFFECT, CBI_TERMS };
 
+/* The variance of the level once it has jumped. */
+#define CBI_JUMP_VARIANCE 1.0
+
 /* All zero has learned nothing, and stands for the prior. */
 typedef struct cbi_arm_weights {
     cbi_ridge posterior; /* given the common weights */
@@ -39,10 +42,14 @@ typedef struct cbi_kernel_model {
     cbi_arm_weights *arms;
     size_t arm_count, arm_capacity;
 
-    double
-        least_step; /* in a fit, the factor by which one revision may lower a variance; not saved */
-    double winners; /* in a fit, how many actions succeed at a usual context; not saved */
-    double tilt;    /* a slope along the action's first input that is expected before any round */
+    /* Only in a fit, and not saved. */
+    double least_step; /* the factor by which one revision may lower a variance */
+    double rounds;     /* that its samples stand for */
+    double winners;    /* how many actions succeed at a usual context */
+    bool has_fields;   /* its actions do, whose many faint crosses need all their variance */
+    bool is_vast;      /* few of the actions will ever be played, so those say little of the rest */
+
+    double tilt; /* a slope along the action's first input that is expected before any round */
     double level, level_variance; /* both 0 unless it has jumped since the fit */
     double inflation; /* of every variance, by forgetting since the fit; new rounds weigh as much */
 
@@ -50,6 +57,7 @@ typedef struct cbi_kernel_model {
     double noise_share;    /* the noise's variance, over that plus the best action's squared lead */
     cbi_array importance;  /* of each column: the context's, and then the action's */
     double freedom;        /* degrees that it used */
+    double spare_share;    /* of the effect's atoms; above 0 where more would change few choices */
     double usual_variance; /* of a target, over the dispersion */
 } cbi_kernel_model;
 
@@ -110,6 +118,9 @@ static inline const double *cbi_effect_weights(const cbi_kernel_model *model, si
 
 /* Enough for a view, and then for any one call on it. */
 size_t cbi_kernel_model_workspace(const cbi_kernel_model *model);
+
+/* Of a view, in the unit of pieces.h. */
+double cbi_view_work(const cbi_kernel_model *model);
 
 /* Takes room for a view; gives it a context; and in a joint model, then an action. */
 cbi_view cbi_view_take(const cbi_kernel_model *model, cbi_arena *arena);

@@ -5,10 +5,11 @@
  * The work is done on whitened kernel features, R^-1 k where R R' is the kernel between the atoms,
  * whose weights are independent under the prior. Each earlier epoch has one more common weight, for
  * its level. */
+#include <stdlib.h>
+
 #include "algebra/small.h"
 #include "engine/fit.h"
 #include "engine/newton.h"
-#include "engine/noise.h"
 
 /* Added to the diagonal of the atoms' kernel, far above rounding. */
 static const double KERNEL_JITTER = 1e-6;
@@ -22,12 +23,33 @@ enum { MOST_STEPS = 8, MOST_REVISIONS = 4 };
 /* The shortest share of a step that the line search tries. */
 static const double LEAST_STEP_SHARE = 0.01;
 
-typedef struct posterior {
+/* A step goes from summing to advancing, and a revision follows some. */
+enum {
+    FEATURING,
+    STARTING,
+    SUMMING,
+    SOLVING,
+    SCORING,
+    ADVANCING,
+    SPREADING,
+    REVISING,
+    CONDITIONING,
+    INSTALLING,
+    SOLVED
+};
+
+typedef struct cbi_posterior {
     cbi_fit *fit;
     cbi_newton newton;
     cbi_matrix whiteners[CBI_TERMS][CBI_KERNELS]; /* R^-1 */
-    cbi_matrix weights[CBI_BLOCKS], next[CBI_BLOCKS];
-    double *next_scores;
+    cbi_matrix weights[CBI_BLOCKS], next[CBI_BLOCKS], variances[CBI_BLOCKS];
+    double *offsets, *next_scores;
+
+    cbi_progress progress;
+    size_t steps, revisions;
+    bool has_failed, has_converged; /* the last step */
+    cbi_scratch scratch;
+    cbi_arena arena; /* what is left of it */
 } posterior;
 
 static size_t block_of(const posterior *self, size_t term) {
@@ -79,13 +101,15 @@ static cbi_matrix find_whitener(const cbi_atom_kernel *kernel, cbi_arena *arena)
     return inverse;
 }
 
-static void find_features(posterior *self, double *offsets, cbi_arena arena) {
+static void find_features(posterior *self, cbi_piece piece, cbi_arena arena) {
     const cbi_fit *fit = self->fit;
     const cbi_kernel_model *model = fit->model;
+    cbi_matrix all = self->newton.features;
     double *features = cbi_arena_take(&arena, cbi_feature_room(model));
-    for (size_t i = 0; i < fit->samples.count; i++) {
+    for (size_t i = piece.first; i < piece.end; i++) {
         const cbi_sample *sample = &fit->samples.items[i];
         const double *inputs = cbi_matrix_row(fit->inputs, i);
+        cbi_zero(cbi_matrix_row(all, i), all.stride);
         for (size_t term = 0; term < CBI_TERMS; term++) {
             cbi_matrix part = part_of(self, term, features_of(self, block_of(self, term)));
             cbi_basis_features(&model->bases[term], inputs, features, arena);
@@ -95,10 +119,13 @@ static void find_features(posterior *self, double *offsets, cbi_arena arena) {
             cbi_matrix_row(features_of(self, CBI_COMMON),
                            i)[cbi_common_size(model) + sample->epoch - 1] = 1;
         }
-        offsets[i] = sample->offset + model->tilt * inputs[model->inputs[CBI_CONTEXT].dim];
+        self->offsets[i] = sample->offset + model->tilt * inputs[model->inputs[CBI_CONTEXT].dim];
     }
     for (size_t block = 0; block < CBI_BLOCKS; block++) {
-        whiten(self, block, features_of(self, block), CBI_TRANSPOSED);
+        cbi_matrix rows = features_of(self, block);
+        whiten(self, block,
+               cbi_matrix_block(rows, piece.first, 0, piece.end - piece.first, rows.columns),
+               CBI_TRANSPOSED);
     }
 }
 
@@ -118,19 +145,23 @@ static void set_priors(const posterior *self) {
     }
 }
 
-static void find_next_scores(const posterior *self, cbi_arena arena) {
+static void find_next_scores(const posterior *self, cbi_piece piece, cbi_arena arena) {
     const cbi_newton *newton = &self->newton;
     cbi_matrix features = newton->features;
     double *both = cbi_matrix_take_zeros(&arena, 1, features.columns).values;
     size_t column = cbi_padded(newton->sizes[CBI_OWN]);
     cbi_copy(both + column, self->next[CBI_COMMON].values, newton->sizes[CBI_COMMON]);
-    for (size_t first = 0, end = 0, place = 0; first < features.rows; first = end, place++) {
-        end = cbi_samples_arm_end(newton->samples, first);
-        cbi_copy(both, cbi_matrix_row(self->next[CBI_OWN], place), column);
-        cbi_vector()->row_dots(self->next_scores + first, cbi_matrix_row(features, first),
-                               end - first, features.stride, both, features.columns);
+    for (size_t first = piece.first, place = 0; first < piece.end; place++) {
+        size_t end =
+            newton->arm_count > 0 ? cbi_min(newton->starts[place + 1], piece.end) : piece.end;
+        if (end > first) {
+            cbi_copy(both, cbi_matrix_row(self->next[CBI_OWN], place), column);
+            cbi_vector()->row_dots(self->next_scores + first, cbi_matrix_row(features, first),
+                                   end - first, features.stride, both, features.columns);
+            first = end;
+        }
     }
-    for (size_t i = 0; i < features.rows; i++) {
+    for (size_t i = piece.first; i < piece.end; i++) {
         self->next_scores[i] += newton->offsets[i];
     }
 }
@@ -194,16 +225,14 @@ static double advance(const posterior *self, double share) {
 /* Gives the model its weights, on the features as they are. */
 static void install_weights(const posterior *self) {
     cbi_kernel_model *model = self->fit->model;
-    cbi_samples samples = self->newton.samples;
     for (size_t block = 0; block < CBI_BLOCKS; block++) {
         cbi_matrix rows = self->next[block];
         cbi_copy(rows.values, self->weights[block].values, rows.rows * rows.stride);
         whiten(self, block, rows, CBI_PLAIN);
     }
     cbi_copy(model->common.weights.data, self->next[CBI_COMMON].values, cbi_common_size(model));
-    for (size_t first = 0, place = 0; place < self->newton.arm_count;
-         first = cbi_samples_arm_end(samples, first), place++) {
-        cbi_copy(model->arms[samples.items[first].arm].posterior.weights.data,
+    for (size_t place = 0; place < self->newton.arm_count; place++) {
+        cbi_copy(cbi_newton_arm(&self->newton, place)->weights.data,
                  cbi_matrix_row(self->next[CBI_OWN], place), self->newton.sizes[CBI_OWN]);
     }
 }
@@ -211,52 +240,40 @@ static void install_weights(const posterior *self) {
 /* Returns about how many nats the new variances and noise gain. */
 static double revise(const posterior *self, cbi_arena arena) {
     cbi_fit *fit = self->fit;
-    cbi_matrix variances[CBI_BLOCKS];
-    for (size_t block = 0; block < CBI_BLOCKS; block++) {
-        variances[block] =
-            cbi_matrix_take(&arena, self->weights[block].rows, self->weights[block].columns);
-    }
-    cbi_newton_variances(&self->newton, variances, arena);
+    install_weights(self);
+    cbi_newton_common_variances(&self->newton, self->variances[CBI_COMMON].values);
     double gain = 0;
     fit->model->freedom = 0;
+    fit->model->rounds = fit->rounds;
     cbi_noise_find_share(fit, arena);
     for (size_t term = 0; term < CBI_TERMS; term++) {
         size_t block = block_of(self, term);
         cbi_marginals marginals = {part_of(self, term, self->weights[block]),
-                                   part_of(self, term, variances[block])};
+                                   part_of(self, term, self->variances[block])};
         gain += cbi_variances_revise(fit->model, term, marginals, fit->plan.has_variety, arena);
     }
     return gain + cbi_noise_revise(fit);
 }
 
-static bool solve(posterior *self, cbi_arena arena) {
+/* Returns whether a revision is to follow. */
+static bool take_step(posterior *self) {
     const cbi_newton *newton = &self->newton;
-    cbi_kernel_model *model = self->fit->model;
-    size_t weights = newton->couplings.rows + newton->sizes[CBI_COMMON], revisions = 0;
-    for (size_t step = 0;; step++) {
-        set_priors(self);
-        if (!cbi_newton_step(newton, self->next, arena)) {
-            return false;
-        }
-        find_next_scores(self, arena);
-        /* The first step starts from scores that no weights here have. */
-        double share = step > 0 && model->likelihood.kind != CBI_GAUSSIAN ? search(self) : 1;
-        bool has_converged = advance(self, share) <= STEP_TOLERANCE * (double)weights && share == 1;
-        bool is_last = step + 1 >= MOST_STEPS;
-        if (has_converged || is_last || step % 3 == 2) {
-            install_weights(self);
-            double gain = revise(self, arena);
-            if (is_last || ++revisions >= MOST_REVISIONS ||
-                (has_converged &&
-                 gain < SETTLED_GAIN + SETTLED_GAIN_PER_FREEDOM * model->freedom)) {
-                return true;
-            }
-        }
-    }
+    size_t weights = newton->couplings.rows + newton->sizes[CBI_COMMON];
+    /* The first step starts from scores that no weights here have. */
+    double share =
+        self->steps++ > 0 && newton->model->likelihood.kind != CBI_GAUSSIAN ? search(self) : 1;
+    self->has_converged = advance(self, share) <= STEP_TOLERANCE * (double)weights && share == 1;
+    return self->has_converged || self->steps >= MOST_STEPS || self->steps % 3 == 0;
+}
+
+static bool is_settled(posterior *self, double gain) {
+    return self->steps >= MOST_STEPS || ++self->revisions >= MOST_REVISIONS ||
+           (self->has_converged &&
+            gain < SETTLED_GAIN + SETTLED_GAIN_PER_FREEDOM * self->fit->model->freedom);
 }
 
 /* The leading square of the common factor is that of the covariance given the earlier levels. */
-static void install_factors(const posterior *self, cbi_arena arena) {
+static void install_common(const posterior *self, cbi_arena arena) {
     const cbi_newton *newton = &self->newton;
     cbi_kernel_model *model = newton->model;
     size_t size = cbi_common_size(model), own = newton->sizes[CBI_OWN];
@@ -264,30 +281,103 @@ static void install_factors(const posterior *self, cbi_arena arena) {
     cbi_matrix common = cbi_matrix_block(newton->factor, 0, 0, size, size);
     whiten(self, CBI_COMMON, common, CBI_PLAIN);
     cbi_triangle_pack(&model->common.factor, common);
-    cbi_matrix factor = cbi_matrix_take_zeros(&arena, own, own);
+    cbi_matrix prior = cbi_matrix_take_zeros(&arena, own, own);
     for (size_t i = 0; i < own; i++) {
-        cbi_matrix_row(factor, i)[i] = sqrt(newton->priors[CBI_OWN][i]);
+        cbi_matrix_row(prior, i)[i] = sqrt(newton->priors[CBI_OWN][i]);
     }
-    for (size_t arm = 0; arm <= model->arm_count && own > 0; arm++) {
-        cbi_triangle *target =
-            arm == 0 ? &model->arm_prior : &model->arms[arm - 1].posterior.factor;
-        if (arm > 0 && target->size > 0) {
-            cbi_triangle_unpack(target, factor);
-        }
-        if (arm == 0 || target->size > 0) {
-            whiten(self, CBI_OWN, factor, CBI_PLAIN);
-            cbi_triangle_pack(target, factor);
-        }
+    if (own > 0) {
+        whiten(self, CBI_OWN, prior, CBI_PLAIN);
+        cbi_triangle_pack(&model->arm_prior, prior);
     }
+}
+
+static void install_arms(const posterior *self, cbi_piece places, cbi_arena arena) {
+    size_t own = self->newton.sizes[CBI_OWN];
+    cbi_matrix factor = cbi_matrix_take_zeros(&arena, own, own);
+    for (size_t place = places.first; place < places.end; place++) {
+        cbi_triangle *target = &cbi_newton_arm(&self->newton, place)->factor;
+        cbi_triangle_unpack(target, factor);
+        whiten(self, CBI_OWN, factor, CBI_PLAIN);
+        cbi_triangle_pack(target, factor);
+    }
+}
+
+/* The items of a stage, and the work of each. */
+static cbi_piece take_piece(posterior *self) {
+    const cbi_newton *newton = &self->newton;
+    double own = (double)newton->sizes[CBI_OWN], common = (double)newton->sizes[CBI_COMMON];
+    double size = own + common, rows = (double)newton->samples.count;
+    double arms = (double)newton->arm_count, of_arm = own * size * size / 2;
+    const double work[] = {
+        [FEATURING] = cbi_view_work(newton->model) + size * size / 2,
+        [SUMMING] = size * (size / 2 + CBI_STREAM_WORK) + of_arm * arms / (rows + 1),
+        [SOLVING] = common * common * common / 2 + CBI_STREAM_WORK * arms * own * size,
+        [SCORING] = CBI_STREAM_WORK * size,
+        [ADVANCING] = 4 * CBI_EXP_WORK * rows,
+        [SPREADING] = of_arm,
+        [REVISING] = CBI_PIECE_WORK + CBI_EXP_WORK * (arms * own + common),
+        [CONDITIONING] = common * common * common + own * own * own,
+        [INSTALLING] = own * own * (own + CBI_STREAM_WORK)};
+    size_t stage = self->progress.stage;
+    size_t items = stage == FEATURING || stage == SUMMING || stage == SCORING
+                       ? newton->samples.count
+                   : stage == SPREADING || stage == INSTALLING ? newton->arm_count
+                                                               : 1;
+    return cbi_take_piece(&self->progress, items, work[stage], &self->fit->work);
+}
+
+static cb_status do_piece(posterior *self) {
+    cbi_newton *newton = &self->newton;
+    cbi_arena arena = self->arena;
+    size_t stage = self->progress.stage;
+    cbi_piece piece = take_piece(self);
+    switch (stage) {
+    case FEATURING:
+        find_features(self, piece, arena);
+        break;
+    case STARTING:
+        set_priors(self);
+        return cbi_newton_start(newton, self->has_failed)
+                   ? CB_OK
+                   : CBI_FAIL(CB_ERROR_NUMERIC, "the kept rounds allow no fit");
+    case SUMMING:
+    case SOLVING:
+        self->has_failed = !(stage == SUMMING ? cbi_newton_add(newton, piece, arena)
+                                              : cbi_newton_solve(newton, self->next, arena));
+        self->progress = self->has_failed ? (cbi_progress){STARTING, 0} : self->progress;
+        break;
+    case SCORING:
+        find_next_scores(self, piece, arena);
+        break;
+    case ADVANCING:
+        self->progress.stage = take_step(self) ? SPREADING : STARTING;
+        break;
+    case SPREADING:
+        for (size_t place = piece.first; place < piece.end; place++) {
+            cbi_newton_own_variances(newton, place, cbi_matrix_row(self->variances[CBI_OWN], place),
+                                     arena);
+        }
+        break;
+    case REVISING:
+        self->progress.stage = is_settled(self, revise(self, arena)) ? CONDITIONING : STARTING;
+        break;
+    case CONDITIONING:
+        install_common(self, arena);
+        break;
+    default:
+        install_arms(self, piece, arena);
+    }
+    return CB_OK;
 }
 
 static size_t count_workspace(const cbi_newton *newton) {
     const cbi_kernel_model *model = newton->model;
     size_t own = newton->sizes[CBI_OWN], common = newton->sizes[CBI_COMMON];
     size_t most = cbi_max(own, common), count = newton->samples.count;
-    size_t room = cbi_matrix_workspace(count + 1, cbi_padded(own) + common + 1) +
-                  cbi_matrix_workspace(newton->arm_count * own + 2 * common + 4, common + 1) +
+    size_t room = cbi_matrix_workspace(own + 1, cbi_padded(own) + common + 1) +
+                  cbi_matrix_workspace(3 * common + 4, common + 1) +
                   cbi_matrix_workspace(3 * newton->arm_count + 1, own) + 2 * cbi_padded(count) +
+                  cbi_values_for(newton->arm_count + 1, sizeof(size_t)) +
                   cbi_max(cbi_newton_workspace(newton->sizes), cbi_matrix_workspace(most, most)) +
                   cbi_kernel_model_workspace(model) + cbi_noise_workspace(model);
     for (const cbi_basis *basis = model->bases; basis < model->bases + CBI_TERMS; basis++) {
@@ -300,19 +390,35 @@ static size_t count_workspace(const cbi_newton *newton) {
     return room;
 }
 
+/* The two largest matrices are written before they are read. */
+static cb_status allocate_rows(cbi_newton *newton) {
+    size_t own = newton->sizes[CBI_OWN], common = newton->sizes[CBI_COMMON];
+    size_t rows = newton->samples.count, columns = cbi_padded(own) + common + 1;
+    size_t first = cbi_matrix_workspace(rows, columns);
+    double *values = cbi_allocate_unset(
+        first + cbi_matrix_workspace(newton->arm_count * own, common + 1), sizeof *values);
+    if (!values) {
+        return CB_ERROR_MEMORY;
+    }
+    newton->features = (cbi_matrix){values, rows, columns, cbi_padded(columns)};
+    newton->couplings =
+        (cbi_matrix){values + first, newton->arm_count * own, common + 1, cbi_padded(common + 1)};
+    return CB_OK;
+}
+
 static void lay_out(posterior *self, cbi_arena *arena) {
     cbi_newton *newton = &self->newton;
     size_t own = newton->sizes[CBI_OWN], common = newton->sizes[CBI_COMMON];
-    newton->features =
-        cbi_matrix_take_zeros(arena, newton->samples.count, cbi_padded(own) + common + 1);
+    newton->equations = cbi_matrix_take(arena, own, newton->features.columns);
     newton->direct = cbi_matrix_take(arena, common, common + 1);
+    newton->taken = cbi_matrix_take(arena, common, common + 1);
     newton->factor = cbi_matrix_take(arena, common, common);
-    newton->couplings = cbi_matrix_take(arena, newton->arm_count * own, common + 1);
     for (size_t block = 0; block < CBI_BLOCKS; block++) {
         size_t rows = block == CBI_OWN ? newton->arm_count : 1, size = newton->sizes[block];
         newton->priors[block] = cbi_arena_take(arena, size);
         self->weights[block] = cbi_matrix_take_zeros(arena, rows, size);
         self->next[block] = cbi_matrix_take_zeros(arena, rows, size);
+        self->variances[block] = cbi_matrix_take_zeros(arena, rows, size);
     }
     for (size_t term = 0; term < CBI_TERMS; term++) {
         for (size_t k = 0; k < CBI_KERNELS; k++) {
@@ -320,32 +426,59 @@ static void lay_out(posterior *self, cbi_arena *arena) {
         }
     }
     self->next_scores = cbi_arena_take(arena, newton->samples.count);
-    double *offsets = cbi_arena_take(arena, newton->samples.count);
-    newton->offsets = offsets;
-    find_features(self, offsets, *arena);
+    newton->offsets = self->offsets = cbi_arena_take(arena, newton->samples.count);
+    newton->starts = cbi_arena_take_items(arena, newton->arm_count + 1, sizeof *newton->starts);
+    newton->starts[0] = 0;
+    for (size_t place = 0; place < newton->arm_count; place++) {
+        newton->starts[place + 1] = cbi_samples_arm_end(newton->samples, newton->starts[place]);
+    }
 }
 
-cb_status cbi_laplace(cbi_fit *fit) {
+static cb_status open_posterior(cbi_fit *fit) {
     cbi_kernel_model *model = fit->model;
     cbi_samples samples = fit->samples;
     size_t own = model->is_joint ? 0 : cbi_basis_size(&model->bases[CBI_EFFECT]);
     size_t common = cbi_common_size(model) + cbi_samples_epochs(samples) - 1;
-    posterior self = {fit, .newton = {model, samples, .sizes = {common, own}}};
+    posterior *self = fit->posterior = cbi_allocate(1, sizeof *self);
+    if (!self) {
+        return CB_ERROR_MEMORY;
+    }
+    *self = (posterior){fit, .newton = {model, samples, .sizes = {common, own}}};
     for (size_t first = 0; own > 0 && first < samples.count;
          first = cbi_samples_arm_end(samples, first)) {
         CBI_TRY(cbi_kernel_model_reserve(model, samples.items[first].arm));
-        self.newton.arm_count++;
+        self->newton.arm_count++;
     }
     CBI_TRY(cbi_ridge_reserve(&model->common, cbi_common_size(model)));
     CBI_TRY(cbi_triangle_reserve(&model->arm_prior, own));
-    cbi_scratch scratch = {0};
-    cbi_arena arena;
-    CBI_TRY(cbi_arena_open(&scratch, count_workspace(&self.newton), &arena));
-    lay_out(&self, &arena);
-    bool is_solved = solve(&self, arena);
-    if (is_solved) {
-        install_factors(&self, arena);
+    CBI_TRY(allocate_rows(&self->newton));
+    CBI_TRY(cbi_arena_open(&self->scratch, count_workspace(&self->newton), &self->arena));
+    lay_out(self, &self->arena);
+    fit->work += CBI_PIECE_WORK;
+    return CB_OK;
+}
+
+cb_status cbi_laplace(cbi_fit *fit, bool *is_solved) {
+    CBI_TRY(fit->posterior ? do_piece(fit->posterior) : open_posterior(fit));
+    *is_solved = fit->posterior->progress.stage == SOLVED;
+    return CB_OK;
+}
+
+void cbi_laplace_release(cbi_fit *fit) {
+    if (fit->posterior) {
+        free(fit->posterior->newton.features.values);
+        cbi_scratch_release(&fit->posterior->scratch);
+        free(fit->posterior);
+        fit->posterior = NULL;
     }
-    cbi_scratch_release(&scratch);
-    return is_solved ? CB_OK : CBI_FAIL(CB_ERROR_NUMERIC, "the kept rounds allow no fit");
+}
+
+size_t cbi_laplace_memory(const cbi_fit *fit) {
+    const posterior *self = fit->posterior;
+    if (!self) {
+        return 0;
+    }
+    cbi_matrix features = self->newton.features, couplings = self->newton.couplings;
+    return cbi_scratch_memory(&self->scratch) +
+           (features.rows * features.stride + couplings.rows * couplings.stride) * sizeof(double);
 }

@@ -22,9 +22,13 @@ static const double DEVIATION_PER_SPREAD = 1.25;
 /* The kind in use needs only this share of those. */
 static const double STAYING_SHARE = 0.6;
 
+/* The first few rewards of any kind take two values. So many settle it for a filter. */
+static const double SETTLED_ROUNDS = 64;
+
 double cbi_likelihood_score(const cbi_likelihood *likelihood, double target) {
     if (likelihood->kind == CBI_BERNOULLI) {
-        double chance = cbi_clamp(target, 1e-9, 1 - 1e-9);
+        double room = likelihood->unreached > 0 ? 0.02 : 1e-9;
+        double chance = cbi_clamp(target / (1 - likelihood->unreached), 1e-9, 1 - room);
         return log(chance / (1 - chance));
     }
     return likelihood->kind == CBI_GAUSSIAN
@@ -40,6 +44,9 @@ double cbi_likelihood_loss(const cbi_likelihood *likelihood, double target, doub
         break;
     case CBI_BERNOULLI:
         loss = fmax(score, 0) + log1p(exp(-fabs(score))) - target * score;
+        loss -= likelihood->unreached > 0
+                    ? (1 - target) * log1p(likelihood->unreached * exp(fmin(score, 200)))
+                    : 0;
         break;
     case CBI_POISSON:
         loss = exp(fmin(logarithm, 200)) - target * logarithm;
@@ -64,12 +71,11 @@ double cbi_likelihood_tame(const cbi_likelihood *likelihood, double target, doub
     return target;
 }
 
-/* By matching the posterior's moments, with the chance of a success taken as the logistic of
- * score / sqrt(1 + pi variance / 8) (MacKay, 1992). Where the variance is large the mode would
- * learn nothing from a failure, and too little from a success. */
+/* By matching the posterior's moments. Where the variance is large the mode would learn nothing
+ * from a failure, and too little from a success. */
 cbi_likelihood_step cbi_likelihood_filter(const cbi_likelihood *likelihood, double target,
                                           double weight, double score, double variance) {
-    double shrink = 1 / sqrt(1 + 0.39269908169872414 * variance);
+    double shrink = cbi_logit_shrink(variance);
     double chance = cbi_bernoulli_chance(cbi_clamp(shrink * score, -35, 35));
     double bend = shrink * shrink * chance * (1 - chance),
            precision = weight / likelihood->dispersion;
@@ -115,23 +121,24 @@ static double margin_of(const cbi_likelihood *last, cbi_likelihood_kind kind) {
 static cbi_likelihood from_origin(cbi_likelihood_kind kind, double origin, double sign,
                                   const cbi_reward_range *range) {
     double least = fmax(1e-7 * (range->highest - range->lowest), 1 / CB_MAX_MAGNITUDE);
-    return (cbi_likelihood){kind, origin, sign * fmax(fabs(range->mean - origin), least), 1};
+    return (cbi_likelihood){kind, origin, sign * fmax(fabs(range->mean - origin), least),
+                            .dispersion = 1};
 }
 
 cbi_likelihood cbi_likelihood_for(const cbi_reward_range *range, const cbi_likelihood *last,
                                   bool has_filter) {
     if (range->unit == 0) {
         return (cbi_likelihood){CBI_GAUSSIAN, range->mass > 0 ? range->median : last->offset,
-                                fabs(last->unit), 1};
+                                fabs(last->unit), .dispersion = 1};
     }
     double commoner = fmax(range->at_lowest, range->at_highest);
     double rarer = fmin(range->at_lowest, range->at_highest);
     double above = range->highest - range->median, below = range->median - range->lowest;
     double margin = margin_of(last, CBI_BERNOULLI);
-    double least_at_ends =
-        has_filter && last->kind != CBI_BERNOULLI ? 1 - 1e-12 : margin * ENDS_SHARE;
+    bool is_settled = last->kind == CBI_BERNOULLI && range->mass >= SETTLED_ROUNDS;
+    double least_at_ends = has_filter && !is_settled ? 1 - 1e-12 : margin * ENDS_SHARE;
     if (commoner + rarer >= least_at_ends && rarer >= margin * OTHER_END_SHARE * (1 - commoner)) {
-        return (cbi_likelihood){CBI_BERNOULLI, range->lowest, above + below, 1};
+        return (cbi_likelihood){CBI_BERNOULLI, range->lowest, above + below, .dispersion = 1};
     }
     if (range->highest < 0 &&
         range->logarithm_gain > (last->kind == CBI_GAMMA ? 0 : LOGARITHM_GAIN)) {
@@ -149,7 +156,7 @@ cbi_likelihood cbi_likelihood_for(const cbi_reward_range *range, const cbi_likel
         CBI_GAUSSIAN, range->mean,
         fmax(range->spread > 0 ? DEVIATION_PER_SPREAD * range->spread : range->unit,
              1 / CB_MAX_MAGNITUDE),
-        1};
+        .dispersion = 1};
 }
 
 void cbi_likelihood_transfer(cbi_archive *archive, cbi_likelihood *likelihood) {
@@ -163,5 +170,6 @@ void cbi_likelihood_transfer(cbi_archive *archive, cbi_likelihood *likelihood) {
     cbi_archive_real(archive, &likelihood->unit, kind < CBI_POISSON ? 0 : -most, most,
                      "the unit of reward");
     cbi_archive_check(archive, fabs(likelihood->unit) >= 1 / most, "the unit of reward");
+    cbi_archive_real(archive, &likelihood->unreached, 0, 1 - 1e-9, "the ceiling of sales");
     cbi_archive_real(archive, &likelihood->dispersion, 1e-20, 1e20, "the noise of rewards");
 }

@@ -20,6 +20,12 @@ static inline double cbi_bernoulli_chance(double logit) {
     return (logit >= 0 ? 1 : odds) / (1 + odds);
 }
 
+/* The mean chance at a logit with this variance is about that at so many times the logit (MacKay,
+ * 1992). */
+static inline double cbi_logit_shrink(double variance) {
+    return 1 / sqrt(1 + 0.39269908169872414 * variance);
+}
+
 /* Saved: add values, and never renumber them. */
 typedef enum cbi_likelihood_kind {
     CBI_GAUSSIAN,
@@ -32,6 +38,7 @@ typedef struct cbi_likelihood {
     cbi_likelihood_kind kind;
     double offset, unit; /* reward = offset + unit * target */
     double dispersion;
+    double unreached; /* the share that buys at no price; a Bernoulli mean is so much lower */
 } cbi_likelihood;
 
 /* A target's mean at a score, its derivative there, and its variance over the dispersion. */
@@ -45,7 +52,8 @@ static inline cbi_response cbi_response_at(const cbi_likelihood *likelihood, dou
     }
     if (likelihood->kind == CBI_BERNOULLI) {
         double chance = cbi_bernoulli_chance(cbi_clamp(score, -35, 35));
-        return (cbi_response){chance, chance * (1 - chance), chance * (1 - chance)};
+        double mean = (1 - likelihood->unreached) * chance;
+        return (cbi_response){mean, mean * (1 - chance), mean * (1 - mean)};
     }
     double sign = likelihood->unit > 0 ? 1 : -1, mean = exp(cbi_clamp(sign * score, -70, 70));
     return (cbi_response){mean, sign * mean, likelihood->kind == CBI_GAMMA ? mean * mean : mean};

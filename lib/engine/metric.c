@@ -19,6 +19,9 @@ static const double ROUNDS_PER_COLUMN = 6;
  * trust, which halves once it uses the second count of degrees of freedom. */
 static const double IDLE_DISTRUST = 0.5, BUSY_FREEDOM = 4;
 
+/* A shared kernel that used less freedom than this is not worth the gradients. */
+static const double IDLE_FREEDOM = 1;
+
 /* Its terms between columns are many. They need this much trust, and at most so many columns. */
 static const double LEAST_ROTATED_TRUST = 0.6;
 #define MOST_ROTATED ((size_t)128)
@@ -26,8 +29,12 @@ static const double LEAST_ROTATED_TRUST = 0.6;
 /* The share of the shared term's mean slope that is left out: it needs no atoms. */
 static const double SLOPE_DISCOUNT = 0.9;
 
+/* So many inputs are expected to matter, each taken alone; and one that does not seem to still has
+ * this share of that chance, since it may matter with another. */
+static const double USUAL_MATTERING = 1.5, UNSEEN_SHARE = 0.5;
+
 /* Samples whose gradients are summed, and whose spread sets the length. */
-#define GRADIENT_SAMPLES ((size_t)256)
+#define GRADIENT_SAMPLES ((size_t)160)
 #define SPREAD_SAMPLES ((size_t)64)
 
 /* The sums that G is made from. */
@@ -158,14 +165,25 @@ static bool temper(double *values, size_t count) {
     return total > 0 && isfinite(total);
 }
 
-/* An input's share of the metric before anything is learned, where the sides' shares sum to 1. */
-static double even_share(const cbi_fit *fit, const cbi_atom_kernel *kernel, size_t index) {
-    size_t context = fit->model->inputs[CBI_CONTEXT].dim, dim = kernel->atoms.dim;
-    bool has_both = kernel->first < context && kernel->first + dim > context;
-    return has_both ? 0.5 / (double)(index < context ? context : dim - context) : 1 / (double)dim;
+/* Each input's share of the metric, but for the gradients. The sides' shares are equal, and the
+ * context's follow the chance that each input matters. */
+static void find_first_shares(const cbi_fit *fit, size_t term, const cbi_atom_kernel *kernel,
+                              double *shares) {
+    size_t dim = kernel->atoms.dim;
+    size_t context = kernel->first == 0 ? fit->model->inputs[CBI_CONTEXT].dim : 0;
+    double of_context = context == 0 ? 0 : context < dim ? 0.5 : 1, total = 1e-100;
+    double odds = fmin(USUAL_MATTERING / (double)cbi_max(context, 1), 0.5);
+    for (size_t j = 0; j < context; j++) {
+        double evidence = fit->plan.learns_columns ? cbi_matrix_row(fit->evidence, term)[j] : 0;
+        total += shares[j] = cbi_bernoulli_chance(evidence + log(odds)) + UNSEEN_SHARE * odds;
+    }
+    for (size_t j = 0; j < dim; j++) {
+        shares[j] = j < context ? of_context * shares[j] / total
+                                : (1 - of_context) / (double)cbi_max(dim - context, 1);
+    }
 }
 
-static void set_diagonal(const cbi_fit *fit, cbi_atom_kernel *kernel, double *squares,
+static void set_diagonal(const double *firsts, cbi_atom_kernel *kernel, double *squares,
                          double trust) {
     size_t dim = kernel->atoms.dim;
     for (size_t j = 0; j < dim; j++) {
@@ -173,14 +191,13 @@ static void set_diagonal(const cbi_fit *fit, cbi_atom_kernel *kernel, double *sq
     }
     trust = temper(squares, dim) ? trust : 0;
     for (size_t j = 0; j < dim; j++) {
-        kernel->projection.data[j] =
-            sqrt(trust * squares[j] + (1 - trust) * even_share(fit, kernel, j));
+        kernel->projection.data[j] = sqrt(trust * squares[j] + (1 - trust) * firsts[j]);
     }
 }
 
 /* The projection is the transposed Cholesky factor of the metric. */
-static void set_square(const cbi_fit *fit, cbi_atom_kernel *kernel, cbi_matrix outer, double trust,
-                       cbi_arena arena) {
+static void set_square(const double *firsts, cbi_atom_kernel *kernel, cbi_matrix outer,
+                       double trust, cbi_arena arena) {
     size_t dim = kernel->atoms.dim;
     double *factors = cbi_arena_take(&arena, dim), caution = sqrt(trust);
     cbi_matrix metric = cbi_matrix_take_zeros(&arena, dim, dim);
@@ -196,7 +213,7 @@ static void set_square(const cbi_fit *fit, cbi_atom_kernel *kernel, cbi_matrix o
         if (trust > 0) {
             add_square(metric, trust * factors[i], cbi_matrix_row(outer, i));
         }
-        cbi_matrix_row(metric, i)[i] += (1 - trust + 1e-9) * even_share(fit, kernel, i);
+        cbi_matrix_row(metric, i)[i] += (1 - trust + 1e-9) * firsts[i];
     }
     if (!cbi_dense_cholesky(metric)) {
         cbi_dense_set_identity(metric, 1);
@@ -238,6 +255,7 @@ static double trust_of(const cbi_fit *fit, size_t term, size_t dim) {
     double rounds =
         !applies ? 0 : fit->plan.fresh_rounds * (term == CBI_SHARED ? 1 : 1 - last->noise_share);
     double seen = applies ? last->bases[term].freedom[0] : 0;
+    rounds *= term == CBI_EFFECT || seen >= IDLE_FREEDOM;
     return (1 - IDLE_DISTRUST / (1 + seen / BUSY_FREEDOM)) * rounds /
            (rounds + ROUNDS_PER_COLUMN * (double)dim);
 }
@@ -253,15 +271,17 @@ cb_status cbi_metric(const cbi_fit *fit, size_t term, size_t first, size_t dim, 
                                : 0;
     cbi_scratch scratch = {0};
     cbi_arena arena;
-    CBI_TRY(cbi_arena_open(&scratch, cbi_matrix_workspace(2 * rows + 68, dim) + of_last, &arena));
+    CBI_TRY(cbi_arena_open(&scratch, cbi_matrix_workspace(2 * rows + 69, dim) + of_last, &arena));
     gradient_sums sums = {fit, term, .outer = cbi_matrix_take_zeros(&arena, rows, dim)};
+    double *firsts = cbi_arena_take(&arena, dim);
+    find_first_shares(fit, term, kernel, firsts);
     if (trust > 0) {
         sum_gradients(&sums, first, arena);
     }
     if (kernel->diagonal) {
-        set_diagonal(fit, kernel, sums.outer.values, trust);
+        set_diagonal(firsts, kernel, sums.outer.values, trust);
     } else {
-        set_square(fit, kernel, sums.outer, trust, arena);
+        set_square(firsts, kernel, sums.outer, trust, arena);
     }
     normalise(fit, kernel, length, arena);
     cbi_scratch_release(&scratch);

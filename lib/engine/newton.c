@@ -19,7 +19,7 @@ static const double LONGEST_LOGIT_STEP = 5, LONGEST_LOG_STEP = 2;
 
 size_t cbi_newton_workspace(const size_t *sizes) {
     size_t own = sizes[CBI_OWN], common = sizes[CBI_COMMON], most = cbi_max(own, common);
-    size_t stepping = cbi_matrix_workspace(own + BLOCK_ROWS, cbi_padded(own) + common + 1) +
+    size_t stepping = cbi_matrix_workspace(BLOCK_ROWS, cbi_padded(own) + common + 1) +
                       cbi_matrix_workspace(own, own);
     return cbi_max(stepping, cbi_matrix_workspace(own + 2 * common + 2, most + 1));
 }
@@ -27,10 +27,6 @@ size_t cbi_newton_workspace(const size_t *sizes) {
 static cbi_matrix coupling_of(const cbi_newton *self, size_t place) {
     size_t own = self->sizes[CBI_OWN];
     return cbi_matrix_block(self->couplings, place * own, 0, own, self->couplings.columns);
-}
-
-static cbi_triangle *factor_of(const cbi_newton *self, size_t first) {
-    return &self->model->arms[self->samples.items[first].arm].posterior.factor;
 }
 
 /* The features and then the working response, times the root of the curvature. */
@@ -55,11 +51,17 @@ static void add_prior(cbi_matrix equations, double jitter, const double *varianc
     }
 }
 
-/* Of the samples from `first` to `end`, which are one arm's. */
-static bool eliminate_arm(const cbi_newton *self, size_t first, size_t end, size_t place,
-                          double jitter, cbi_arena arena) {
-    size_t own = self->sizes[CBI_OWN], column = cbi_padded(own);
-    cbi_matrix equations = cbi_matrix_take_zeros(&arena, own, self->features.columns);
+bool cbi_newton_start(cbi_newton *self, bool again) {
+    self->jitter = again ? JITTER_GROWTH * self->jitter : JITTER;
+    self->place = 0;
+    cbi_dense_set_identity(self->equations, 0);
+    cbi_dense_set_identity(self->direct, 0);
+    cbi_dense_set_identity(self->taken, 0);
+    return self->jitter < 1;
+}
+
+static void add_samples(const cbi_newton *self, size_t first, size_t end, cbi_arena arena) {
+    size_t column = cbi_padded(self->sizes[CBI_OWN]);
     cbi_matrix block = cbi_matrix_take(&arena, BLOCK_ROWS, self->features.columns);
     for (size_t i = first; i < end; i += block.rows) {
         block.rows = cbi_min(BLOCK_ROWS, end - i);
@@ -67,22 +69,41 @@ static bool eliminate_arm(const cbi_newton *self, size_t first, size_t end, size
             weigh(self, i + k, cbi_matrix_row(block, k));
         }
         cbi_matrix common = cbi_matrix_block(block, 0, column, block.rows, self->direct.columns);
-        cbi_small_add_product(equations, 1, block, CBI_TRANSPOSED, block, CBI_C_UPPER);
+        cbi_small_add_product(self->equations, 1, block, CBI_TRANSPOSED, block, CBI_C_UPPER);
         cbi_small_add_product(self->direct, 1, common, CBI_TRANSPOSED, common, CBI_C_UPPER);
     }
-    if (own == 0) {
-        return true;
-    }
-    cbi_matrix inverse = cbi_matrix_take(&arena, own, own), coupling = coupling_of(self, place);
-    add_prior(equations, jitter, self->priors[CBI_OWN]);
-    if (!cbi_small_eliminate(equations, inverse)) {
+}
+
+static bool eliminate_arm(const cbi_newton *self, cbi_arena arena) {
+    size_t own = self->sizes[CBI_OWN];
+    cbi_matrix inverse = cbi_matrix_take(&arena, own, own);
+    cbi_matrix coupling = coupling_of(self, self->place);
+    add_prior(self->equations, self->jitter, self->priors[CBI_OWN]);
+    if (!cbi_small_eliminate(self->equations, inverse)) {
         return false;
     }
     for (size_t i = 0; i < own; i++) {
-        cbi_vector()->scale(cbi_matrix_row(coupling, i), 1, cbi_matrix_row(equations, i) + column,
-                            coupling.columns);
+        cbi_copy(cbi_matrix_row(coupling, i), cbi_matrix_row(self->equations, i) + cbi_padded(own),
+                 coupling.stride);
     }
-    cbi_triangle_pack(factor_of(self, first), inverse);
+    cbi_triangle_pack(&cbi_newton_arm(self, self->place)->factor, inverse);
+    cbi_small_add_product(self->taken, 1, coupling, CBI_TRANSPOSED, coupling, CBI_C_UPPER);
+    cbi_dense_set_identity(self->equations, 0);
+    return true;
+}
+
+bool cbi_newton_add(cbi_newton *self, cbi_piece samples, cbi_arena arena) {
+    while (samples.first < samples.end) {
+        size_t last = self->arm_count > 0 ? self->starts[self->place + 1] : SIZE_MAX;
+        add_samples(self, samples.first, cbi_min(last, samples.end), arena);
+        samples.first = last;
+        if (last <= samples.end) {
+            if (!eliminate_arm(self, arena)) {
+                return false;
+            }
+            self->place++;
+        }
+    }
     return true;
 }
 
@@ -95,10 +116,7 @@ static cbi_matrix copy_direct(const cbi_newton *self, cbi_arena *arena) {
 static bool solve_common(const cbi_newton *self, double *weights, cbi_arena arena) {
     size_t size = self->sizes[CBI_COMMON];
     cbi_matrix reduced = copy_direct(self, &arena);
-    for (size_t place = 0; place < self->arm_count; place++) {
-        cbi_matrix coupling = coupling_of(self, place);
-        cbi_small_add_product(reduced, -1, coupling, CBI_TRANSPOSED, coupling, CBI_C_UPPER);
-    }
+    cbi_vector()->add_scaled(reduced.values, -1, self->taken.values, size * reduced.stride);
     add_prior(reduced, 0, self->priors[CBI_COMMON]);
     if (!cbi_small_eliminate(reduced, self->factor)) {
         return false;
@@ -117,39 +135,22 @@ static void solve_arms(const cbi_newton *self, const cbi_matrix *weights, cbi_ar
     double *right = cbi_matrix_take_zeros(&arena, 1, own).values;
     cbi_vector()->scale(mix, -1, weights[CBI_COMMON].values, common);
     mix[common] = 1;
-    for (size_t first = 0, place = 0; place < self->arm_count;
-         first = cbi_samples_arm_end(self->samples, first), place++) {
+    for (size_t place = 0; place < self->arm_count; place++) {
         cbi_matrix coupling = coupling_of(self, place);
         cbi_vector()->row_dots(right, coupling.values, own, coupling.stride, mix, common + 1);
-        cbi_triangle_apply_transposed(factor_of(self, first), right,
+        cbi_triangle_apply_transposed(&cbi_newton_arm(self, place)->factor, right,
                                       cbi_matrix_row(weights[CBI_OWN], place));
     }
 }
 
-static bool try_step(const cbi_newton *self, const cbi_matrix *weights, double jitter,
-                     cbi_arena arena) {
-    cbi_dense_set_identity(self->direct, 0);
-    for (size_t first = 0, end = 0, place = 0; first < self->samples.count; first = end, place++) {
-        end = cbi_samples_arm_end(self->samples, first);
-        if (!eliminate_arm(self, first, end, place, jitter, arena)) {
-            return false;
-        }
-    }
+bool cbi_newton_solve(const cbi_newton *self, const cbi_matrix *weights, cbi_arena arena) {
     /* Before X'X is taken from it, since the rounding of that difference is in proportion to D. */
-    add_prior(self->direct, jitter, NULL);
+    add_prior(self->direct, self->jitter, NULL);
     if (!solve_common(self, weights[CBI_COMMON].values, arena)) {
         return false;
     }
     solve_arms(self, weights, arena);
     return true;
-}
-
-bool cbi_newton_step(const cbi_newton *self, const cbi_matrix *weights, cbi_arena arena) {
-    double jitter = JITTER;
-    while (jitter < 1 && !try_step(self, weights, jitter, arena)) {
-        jitter *= JITTER_GROWTH;
-    }
-    return jitter < 1;
 }
 
 static void add_column_squares(cbi_matrix rows, double *sums) {
@@ -161,25 +162,25 @@ static void add_column_squares(cbi_matrix rows, double *sums) {
     }
 }
 
+void cbi_newton_common_variances(const cbi_newton *self, double *variances) {
+    cbi_zero(variances, self->sizes[CBI_COMMON]);
+    add_column_squares(self->factor, variances);
+}
+
 /* With T and S the factors of an arm and of the common weights, the arm's own covariance is
  * T'T + Z'Z, where Z = S X'T. */
-void cbi_newton_variances(const cbi_newton *self, const cbi_matrix *variances, cbi_arena arena) {
+void cbi_newton_own_variances(const cbi_newton *self, size_t place, double *variances,
+                              cbi_arena arena) {
     size_t own = self->sizes[CBI_OWN], common = self->sizes[CBI_COMMON];
     cbi_matrix factor = cbi_matrix_take(&arena, own, own);
     cbi_matrix moved = cbi_matrix_take(&arena, common, own);
     cbi_matrix through = cbi_matrix_take(&arena, common, own);
-    for (size_t block = 0; block < CBI_BLOCKS; block++) {
-        cbi_zero(variances[block].values, variances[block].rows * variances[block].stride);
-    }
-    add_column_squares(self->factor, variances[CBI_COMMON].values);
-    for (size_t first = 0, place = 0; place < self->arm_count;
-         first = cbi_samples_arm_end(self->samples, first), place++) {
-        cbi_triangle_unpack(factor_of(self, first), factor);
-        cbi_small_multiply(moved, coupling_of(self, place), CBI_TRANSPOSED, factor, CBI_B_LOWER);
-        cbi_small_multiply(through, self->factor, CBI_PLAIN, moved, CBI_A_LOWER);
-        add_column_squares(factor, cbi_matrix_row(variances[CBI_OWN], place));
-        add_column_squares(through, cbi_matrix_row(variances[CBI_OWN], place));
-    }
+    cbi_triangle_unpack(&cbi_newton_arm(self, place)->factor, factor);
+    cbi_small_multiply(moved, coupling_of(self, place), CBI_TRANSPOSED, factor, CBI_B_LOWER);
+    cbi_small_multiply(through, self->factor, CBI_PLAIN, moved, CBI_A_LOWER);
+    cbi_zero(variances, own);
+    add_column_squares(factor, variances);
+    add_column_squares(through, variances);
 }
 
 /* These equations are surer than those that the step solved, so they fail only by rounding, and the

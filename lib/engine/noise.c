@@ -1,12 +1,15 @@
-#include "engine/noise.h"
+/* The noise of rewards, from the errors of a fit. */
+#include "engine/contest.h"
 
-/* Contexts at which the best action's lead is measured, and actions of a joint model that it is. */
+/* Contexts at which the best action's lead is measured. */
 #define LEAD_SAMPLES ((size_t)48)
-#define LEAD_ACTIONS ((size_t)10)
 
 /* The dispersion so far counts as so many rounds, since a fit that leaves few degrees of freedom
  * says little of the noise. */
 static const double NOISE_DAMPING = 4;
+
+/* An era whose noise is up to so many times the latest one's counts in full. */
+static const double ERA_TOLERANCE = 1.3;
 
 /* Leverages are weighed, in so many steps, up to so many samples for each degree of freedom. */
 enum { LEVERAGE_STEPS = 6, LEVERAGED_SAMPLES = 50 };
@@ -16,7 +19,7 @@ enum { LEVERAGE_STEPS = 6, LEVERAGED_SAMPLES = 50 };
 static const double LEAST_DISPERSIONS[] = {
     [CBI_GAUSSIAN] = 1e-5, [CBI_BERNOULLI] = 0.05, [CBI_POISSON] = 1e-3, [CBI_GAMMA] = 1e-3};
 
-/* Over the samples that are not pooled. Costs count relative to their means. */
+/* Over the samples of one era that are not pooled. Costs count relative to their means. */
 typedef struct error_sums {
     double mass, raw, count; /* the weight of all samples, of those, and their count */
     double errors, variances;
@@ -26,15 +29,15 @@ static double scale_of(const cbi_fit *fit, const cbi_sample *sample) {
     return fit->model->likelihood.kind == CBI_GAMMA ? 1 / sample->at.variance : 1;
 }
 
-static error_sums sum_errors(const cbi_fit *fit) {
+static error_sums sum_errors(const cbi_fit *fit, size_t era) {
     error_sums sums = {0};
     for (const cbi_sample *sample = fit->samples.items;
          sample < fit->samples.items + fit->samples.count; sample++) {
-        double weight = sample->pooled ? 0 : sample->weight,
-               error = sample->tamed - sample->at.mean;
+        bool counts = !sample->pooled && sample->era == era;
+        double weight = counts ? sample->weight : 0, error = sample->tamed - sample->at.mean;
         sums.mass += sample->weight;
         sums.raw += weight;
-        sums.count += !sample->pooled;
+        sums.count += counts;
         sums.errors += weight * error * error * scale_of(fit, sample);
         sums.variances += weight * sample->at.variance * scale_of(fit, sample);
     }
@@ -56,7 +59,9 @@ static double share_left(const cbi_fit *fit, error_sums sums, double freedom) {
         for (const cbi_sample *sample = fit->samples.items; sample < end; sample++) {
             double leverage = sample->at.variance / (sample->at.variance + scale);
             leverages += sample->weight * leverage;
-            left += sample->pooled ? 0 : sample->weight * sample->at.variance * (1 - leverage);
+            left += sample->pooled || sample->era > 0
+                        ? 0
+                        : sample->weight * sample->at.variance * (1 - leverage);
         }
         scale *= leverages / freedom;
     }
@@ -71,67 +76,43 @@ static double find_noise(const cbi_fit *fit, error_sums sums, double freedom) {
            (share_left(fit, sums, freedom) * sums.raw + damping);
 }
 
+void cbi_noise_weigh_eras(const cbi_fit *fit) {
+    cbi_sample *end = fit->samples.items + fit->samples.count;
+    size_t eras = 1;
+    for (const cbi_sample *sample = fit->samples.items; sample < end; sample++) {
+        eras = cbi_max(eras, sample->era + 1);
+    }
+    double noises[CBI_MOST_ERAS] = {1};
+    for (size_t era = 0; eras > 1 && era < eras; era++) {
+        error_sums sums = sum_errors(fit, era);
+        noises[era] = sums.variances > 0 ? sums.errors / sums.variances + 1e-100 : 0;
+    }
+    for (cbi_sample *sample = fit->samples.items; noises[0] > 0 && sample < end; sample++) {
+        sample->weight *=
+            cbi_clamp(ERA_TOLERANCE * noises[0] / (noises[sample->era] + 1e-100), 1e-3, 1);
+    }
+}
+
 size_t cbi_noise_workspace(const cbi_kernel_model *model) {
     return cbi_kernel_model_workspace(model);
 }
 
-typedef struct contest {
-    double lead;  /* of the best action over the average one */
-    double total; /* of all the actions' means */
-} contest;
-
-static contest find_contest(const cbi_fit *fit, size_t index, cbi_view view, cbi_arena arena) {
-    const cbi_kernel_model *model = fit->model;
-    const cbi_basis *basis = &model->bases[CBI_EFFECT];
-    const cbi_sample *sample = &fit->samples.items[index];
-    size_t count = model->is_joint ? cbi_min(fit->actions.rows, LEAD_ACTIONS) : model->arm_count;
-    cbi_copy(view.inputs, cbi_matrix_row(fit->inputs, index), cbi_input_count(model));
-    cbi_basis_features(basis, view.inputs, view.effect, arena);
-    double rest = sample->score - cbi_view_effect(model, &view, sample->arm);
-    double best = -INFINITY, average = 0, sign = copysign(1, model->likelihood.unit);
-    for (size_t i = 0; i < count; i++) {
-        if (model->is_joint) {
-            cbi_copy(view.inputs + model->inputs[CBI_CONTEXT].dim, cbi_matrix_row(fit->actions, i),
-                     fit->actions.columns);
-            cbi_basis_features(basis, view.inputs, view.effect, arena);
-        }
-        double score = rest + cbi_view_effect(model, &view, i);
-        double mean = sign * cbi_response_at(&model->likelihood, score).mean;
-        best = fmax(best, mean);
-        average += mean / (double)count;
-    }
-    /* Many arms with few rounds each can fit any clicks. Only the rounds to come show that up. */
-    best *= model->likelihood.kind == CBI_BERNOULLI ? fit->plan.delivery : 1;
-    return (contest){count > 0 ? fmax(best - average, 0) : 0, average * (double)count};
-}
-
 void cbi_noise_find_share(cbi_fit *fit, cbi_arena arena) {
     cbi_kernel_model *model = fit->model;
-    error_sums sums = sum_errors(fit);
+    error_sums sums = sum_errors(fit, 0);
     if (!(sums.variances > 0) || !fit->plan.has_variety) {
         return;
     }
-    cbi_view view = cbi_view_take(model, &arena);
-    size_t count = cbi_min(fit->samples.count, LEAD_SAMPLES);
-    double leads = 0, mass = 0, total = 0;
-    for (size_t k = 0; k < count; k++) {
-        size_t i = k * fit->samples.count / count;
-        const cbi_sample *sample = &fit->samples.items[i];
-        contest here = find_contest(fit, i, view, arena);
-        double weight = sample->pooled ? 1 : sample->weight;
-        total += weight * here.total;
-        leads += weight * here.lead * here.lead * scale_of(fit, sample);
-        mass += weight;
-    }
+    cbi_contest contest = cbi_contest_of(fit, LEAD_SAMPLES, (cbi_matrix){0}, arena);
     double noise = find_noise(fit, sums, fit->last ? fit->last->freedom : 1);
-    model->noise_share = cbi_clamp(noise / (noise + leads / mass), 0, 1);
-    model->winners = total / mass;
+    model->noise_share = cbi_clamp(noise / (noise + contest.squared_lead), 0, 1);
+    model->winners = contest.total;
     model->usual_variance = sums.variances / sums.raw;
 }
 
 double cbi_noise_revise(cbi_fit *fit) {
     cbi_likelihood *likelihood = &fit->model->likelihood;
-    error_sums sums = sum_errors(fit);
+    error_sums sums = sum_errors(fit, 0);
     if (!(sums.variances > 0) || !fit->plan.has_variety || fit->plan.is_binary) {
         return 0;
     }

@@ -32,8 +32,9 @@ cb_status cbi_samples_score(cbi_samples samples, const cbi_kernel_model *model,
         if (model->is_joint) {
             cbi_view_action(model, &view, sample->sides[CBI_ACTION], arena);
         }
-        sample->score = view.shared + cbi_view_effect(model, &view, sample->arm) +
-                        offset_factor * sample->offset;
+        sample->parts[CBI_EFFECT] = cbi_view_effect(model, &view, sample->arm);
+        sample->parts[CBI_SHARED] = view.shared + sample->parts[CBI_EFFECT];
+        sample->score = sample->parts[CBI_SHARED] + offset_factor * sample->offset;
         if (places.rows > 0 && places.columns > 0) {
             cbi_atom_kernel_project(kernel, view.inputs, cbi_matrix_row(places, i));
         }

@@ -7,6 +7,10 @@
 /* Levels that a fit tells apart. Older epochs share the last. */
 enum { CBI_MOST_EPOCHS = 32 };
 
+/* A sample's offset is what the weights of ids knew when it came, so older ones are noisier. The
+ * later half of the kept rounds is one era, the quarter before it the next, and so on. */
+enum { CBI_MOST_ERAS = 8 };
+
 typedef struct cbi_sample {
     const double *sides[CBI_ROUND_SIDES]; /* the columns, in the host's units */
     size_t arm;
@@ -15,10 +19,12 @@ typedef struct cbi_sample {
     double reward, weight;
     double offset; /* of its score */
     bool pooled;   /* it stands for several rounds, so its error says little of the noise */
+    size_t era;    /* 0 unless there are offsets */
 
     /* The fit's own. */
     double target, tamed, score;
-    cbi_response at; /* that score */
+    cbi_response at;         /* that score */
+    double parts[CBI_TERMS]; /* of the last model's: with the shared term, and without */
 } cbi_sample;
 
 typedef struct cbi_samples {

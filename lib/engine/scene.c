@@ -2,6 +2,9 @@
 
 #include "core/learner.h"
 
+/* Rounds that add the usual variance of a score to the doubt about a stranger. */
+static const double STRANGER_ROUNDS = 32;
+
 static size_t list_bound(size_t candidate_bound) {
     return cbi_max(candidate_bound, 1 + CBI_MOST_SIDES);
 }
@@ -64,6 +67,8 @@ void cbi_scene_open(cbi_scene *scene, const cbi_estimator *estimator, const cbi_
     }
     if (scene->context.has_sparse) {
         weigh_context(scene);
+        scene->is_anchored =
+            shape->kind == CB_SPACE_PRICE && scene->model->likelihood.kind == CBI_POISSON;
     }
     scene->view = cbi_view_take(scene->model, &arena);
     cbi_view_context(scene->model, &scene->view, scene->columns, arena);
@@ -123,9 +128,15 @@ static cb_status weigh_candidate(cbi_scene *scene, const cbi_source *source, cbi
     return CB_OK;
 }
 
+/* A value that has no column yet has no weight to doubt. It gets this doubt, which grows until it
+ * is played. */
+static double stranger_variance(const cbi_estimator *estimator) {
+    return estimator->sparse.usual * fmin(estimator->standing / STRANGER_ROUNDS, 1e4);
+}
+
 void cbi_scene_turn(cbi_scene *scene, const cbi_source *source) {
     if (source->record) {
-        cbi_encode(&scene->estimator->schema, source, 0, scene->action_columns);
+        scene->strangers = cbi_encode(&scene->estimator->schema, source, 0, scene->action_columns);
     }
     scene->unusual_action =
         cbi_view_action(scene->model, &scene->view,
@@ -153,6 +164,7 @@ cb_status cbi_scene_candidate(cbi_scene *scene, size_t arm, const cbi_source *so
                                                    : CB_OK);
         cbi_scene_turn(scene, source);
     }
+    sparse.variance += (float)((double)scene->strangers * stranger_variance(estimator));
     *estimate = add_up(scene, arm, sparse);
     estimate->score +=
         tails->count > 0 ? cbi_tails_shift(tails, cbi_candidate_key(&estimator->shape, arm, source))
@@ -167,7 +179,7 @@ cbi_estimate cbi_scene_positions(cbi_scene *scene, const double *positions) {
     double *inputs = scene->view.inputs + model->inputs[CBI_CONTEXT].dim;
     cbi_moments sparse = {0};
     for (size_t j = 0; j < sides; j++) {
-        inputs[j] = cbi_input_of_position(positions[j]);
+        inputs[j] = cbi_input_of_position(positions[j]) - scene->anchor.input;
         float step = (float)cbi_scene_sparse_input(scene, j);
         sparse.mean += step * scene->slopes[j].mean;
         sparse.variance += step * step * scene->slopes[j].variance;
@@ -179,6 +191,19 @@ cbi_estimate cbi_scene_positions(cbi_scene *scene, const double *positions) {
     estimate.score +=
         tails->count > 0 ? cbi_tails_shift(tails, cbi_positions_key(sides, positions)) : 0;
     return estimate;
+}
+
+double cbi_scene_variance_between(cbi_scene *scene, const double *from, const double *to) {
+    size_t size = cbi_common_size(scene->model);
+    cbi_arena whole = scene->arena;
+    cbi_view change = {.features = cbi_arena_take(&scene->arena, cbi_feature_room(scene->model))};
+    cbi_scene_positions(scene, from);
+    cbi_vector()->scale(change.features, -1, scene->view.features, size);
+    cbi_scene_positions(scene, to);
+    cbi_vector()->add_scaled(change.features, 1, scene->view.features, size);
+    double variance = cbi_view_variance(scene->model, &change, 0, scene->arena);
+    scene->arena = whole;
+    return fmax(variance - scene->model->level_variance, 0);
 }
 
 cb_status cbi_scene_round(cbi_scene *scene, const cbi_round *round, const double *values,
@@ -200,12 +225,17 @@ void cbi_scene_meet_offer(cbi_scene *scene, const double *action, const double *
         scene->tilt =
             cbi_tilt_for(estimator, &scene->model->likelihood, cbi_payoff_after(action).slope);
     }
-    scene->middle = 0;
+    double middle = 0;
     for (size_t i = 0; ladder && i < count; i++) {
-        scene->middle +=
-            cbi_input_of_position(cbi_axis_position(&estimator->price_axis, ladder[i])) /
-            (double)count;
+        middle += cbi_input_of_position(cbi_axis_position(&estimator->price_axis, ladder[i])) /
+                  (double)count;
     }
+    scene->has_ladder = ladder != NULL;
+    scene->anchor =
+        scene->is_anchored ? cbi_anchor_of(&estimator->sparse, &scene->context) : (cbi_anchor){0};
+    scene->anchor.input +=
+        scene->is_anchored || estimator->standing == 0 ? (1 - scene->anchor.share) * middle : 0;
+    scene->middle = scene->is_anchored ? scene->anchor.input : middle;
 }
 
 cbi_payoff cbi_scene_payoff(const cbi_scene *scene, const double *action) {

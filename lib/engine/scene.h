@@ -2,6 +2,7 @@
 #ifndef CBI_ENGINE_SCENE_H
 #define CBI_ENGINE_SCENE_H
 
+#include "engine/anchor.h"
 #include "engine/estimator.h"
 
 typedef struct cbi_scene {
@@ -10,17 +11,22 @@ typedef struct cbi_scene {
     const double *columns; /* of the context */
     cbi_view view;
     size_t unusual_action; /* values of the last, as for the context's in the view */
-    double middle;         /* the mean input of a ladder's rungs, or 0 */
-    double tilt;           /* that a model which has seen no payoff lacks */
-    cbi_arena arena;       /* what is left of the scratch */
+    bool has_ladder;
+    double
+        middle;  /* the input from which the slopes of ids count: the anchor, or a ladder's mean */
+    double tilt; /* that a model which has seen no payoff lacks */
+    cbi_arena arena; /* what is left of the scratch */
 
     /* Only with records. */
     double *action_columns;
+    size_t strangers; /* values of the last candidate that have no column yet */
     cbi_feature_list context, candidate;
     cbi_sparse_scan scan;
     size_t pairs;                       /* of features, over all candidates so far */
     cbi_moments of_context;             /* its own sparse weights */
     cbi_moments slopes[CBI_MOST_SIDES]; /* theirs along the inputs of a continuous action */
+    bool is_anchored;                   /* its ids have a price that sells quantities */
+    cbi_anchor anchor;                  /* from which the view's input then counts */
     size_t first_lane;                  /* the arm of the first of these, plus 1; or SIZE_MAX */
     float lane_means[CBI_MOST_LANES], lane_variances[CBI_MOST_LANES];
 } cbi_scene;
@@ -43,11 +49,11 @@ void cbi_scene_open(cbi_scene *scene, const cbi_estimator *estimator, const cbi_
 void cbi_scene_meet_offer(cbi_scene *scene, const double *action, const double *ladder,
                           size_t count);
 
-/* What the sparse slopes multiply along a side, at the last action. On a ladder it counts from the
- * middle, so that an id's slope is learned apart from its level. */
+/* What the sparse slopes multiply along a side, at the last action. */
 static inline double cbi_scene_sparse_input(const cbi_scene *scene, size_t side) {
     double input = scene->view.inputs[scene->model->inputs[CBI_CONTEXT].dim + side];
-    return scene->middle != 0 ? (input - scene->middle) * scene->estimator->price_axis.span : input;
+    input += scene->anchor.input - scene->middle;
+    return scene->has_ladder ? input * scene->estimator->price_axis.span : input;
 }
 
 /* Each turns the view to an action: an arm or a candidate, which fails if its features are too
@@ -65,6 +71,10 @@ void cbi_scene_turn(cbi_scene *scene, const cbi_source *source);
 static inline double cbi_scene_variance(const cbi_scene *scene, size_t arm) {
     return cbi_view_variance(scene->model, &scene->view, arm, scene->arena);
 }
+
+/* Of the change in a joint model's score between two places along the axes. The view is left at
+ * none. */
+double cbi_scene_variance_between(cbi_scene *scene, const double *from, const double *to);
 
 /* A draw of the error of a joint model's weights, for the view's features to multiply. A scene has
  * room for one. */

@@ -3,12 +3,16 @@
 #include <math.h>
 
 /* Where priors start, as shares of the usual variance: of a field with an arm; of a candidate's
- * field alone; and of one with a field of the context. The first and the last are shared among the
- * context's fields. Most crosses mean nothing, so they start low. */
-static const double ARM_PRIOR = 0.5, CANDIDATE_PRIOR = 0.06, CROSS_PRIOR = 0.04;
+ * field alone; of a context's id alone; and of the two together. The first and the last are shared
+ * among the context's fields. Most crosses mean nothing, so they start low. */
+static const double ARM_PRIOR = 0.5, CANDIDATE_PRIOR = 0.06, CONTEXT_PRIOR = 0.1,
+                    CROSS_PRIOR = 0.04;
 
 /* The shares between which priors stay. */
 static const double LEAST_PRIOR = 1e-5, MOST_PRIOR = 100;
+
+/* A candidate's own stays above this, or many that are alike would hide the one that is not. */
+static const double LEAST_CANDIDATE_PRIOR = 0.007;
 
 /* The usual variance of a score, by likelihood. */
 static const double USUAL_VARIANCES[] = {
@@ -60,15 +64,38 @@ void cbi_sparse_rescale(cbi_sparse *model, const cbi_likelihood *likelihood, dou
 }
 
 float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, const cbi_feature_list *context,
-                       const cbi_group *of_context) {
+                       const cbi_group *of_context, const cbi_group *of_candidate) {
     const float *values = cbi_weights_find(&model->priors, key);
     double groups = (double)context->group_count;
     double first = model->weights.lanes > 1        ? groups / ARM_PRIOR
                    : of_context == context->groups ? 1 / CANDIDATE_PRIOR
-                                                   : groups / CROSS_PRIOR;
-    return (float)(cbi_clamp(values ? values[0] * model->usual : first, 1 / MOST_PRIOR,
-                             1 / LEAST_PRIOR) /
+                   : of_candidate->kind == CBI_GROUP_CONSTANT && !of_context->is_text
+                       ? 1 / CONTEXT_PRIOR
+                       : groups / CROSS_PRIOR;
+    double least = model->weights.lanes == 1 && of_context == context->groups
+                       ? LEAST_CANDIDATE_PRIOR
+                       : LEAST_PRIOR;
+    return (float)(cbi_clamp(values ? values[0] * model->usual : first, 1 / MOST_PRIOR, 1 / least) /
                    model->usual);
+}
+
+cb_status cbi_sparse_count_pairs(const cbi_feature_list *context, const cbi_feature_list *candidate,
+                                 size_t *count) {
+    uint64_t pairs = 0;
+    for (size_t a = 0; a < candidate->group_count; a++) {
+        const cbi_group *own = &candidate->groups[a];
+        for (size_t c = 0; c < context->group_count; c++) {
+            const cbi_group *other = &context->groups[c];
+            pairs += cbi_groups_cross(other, own) ? (uint64_t)other->count * own->count : 0;
+        }
+    }
+    *count = (size_t)pairs;
+    return pairs <= CB_MAX_PAIRS
+               ? CB_OK
+               : CBI_FAIL(
+                     CB_ERROR_LIMIT,
+                     "the context's %zu features and a candidate's %zu make more than %d pairs",
+                     context->count, candidate->count, CB_MAX_PAIRS);
 }
 
 static cb_status own_pairs(cbi_sparse *model, const cbi_sparse_round *round,
@@ -93,7 +120,7 @@ cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round, d
     size_t pairs = 0,
            groups = round ? round->context->group_count * round->candidate->group_count : 0;
     CBI_TRY(round ? cbi_sparse_count_pairs(round->context, round->candidate, &pairs) : CB_OK);
-    CBI_TRY(cbi_weights_reserve(&model->weights, pairs + groups));
+    CBI_TRY(cbi_weights_reserve(&model->weights, pairs + 2 * groups));
     CBI_TRY(cbi_weights_reserve(&model->priors, 2 * groups));
     if (model->inflation * exp(age) > FLOAT_HEADROOM) {
         CBI_TRY(cbi_weights_own_all(&model->weights));

@@ -49,6 +49,10 @@ void cbi_sparse_save(const cbi_sparse *model, cbi_archive *archive);
 void cbi_sparse_release(cbi_sparse *model);
 size_t cbi_sparse_memory(const cbi_sparse *model);
 
+/* Counts the pairs of features that have weights, and refuses more than CB_MAX_PAIRS. */
+cb_status cbi_sparse_count_pairs(const cbi_feature_list *context, const cbi_feature_list *candidate,
+                                 size_t *count);
+
 /* Learning this round, which may be NULL, and ageing by so much cannot fail once this has
  * succeeded. It changes no estimate. */
 cb_status cbi_sparse_reserve(cbi_sparse *model, const cbi_sparse_round *round, double age);
@@ -69,10 +73,6 @@ void cbi_sparse_learn(cbi_sparse *model, const cbi_sparse_round *round, cbi_like
                       double variance, double kept);
 
 /* ---- sparse_scan.c: many candidates at one context ---- */
-
-/* Counts the pairs of features that have weights, and refuses more than CB_MAX_PAIRS. */
-cb_status cbi_sparse_count_pairs(const cbi_feature_list *context, const cbi_feature_list *candidate,
-                                 size_t *count);
 
 /* A candidate's feature is crossed with the context once, however many candidates have it. The
  * context's own weights add the same to every candidate, and are left out. Its variances are those
@@ -99,9 +99,9 @@ void cbi_sparse_scan_lanes(cbi_sparse_scan *scan, const cbi_feature_list *arm, f
 
 /* ---- What all three need ---- */
 
-/* One over the prior under this key, which is that of a pair with this group of the context. */
+/* One over the prior under this key, which is that of a pair of groups or of their agreement. */
 float cbi_sparse_prior(const cbi_sparse *model, uint64_t key, const cbi_feature_list *context,
-                       const cbi_group *of_context);
+                       const cbi_group *of_context, const cbi_group *of_candidate);
 
 /* Two vectors are crossed in full only up to this many pairs. Saved weights follow it. */
 enum { CBI_MOST_VECTOR_PAIRS = 1024 };

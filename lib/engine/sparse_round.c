@@ -63,7 +63,7 @@ static sums visit_groups(const cbi_sparse *model, const cbi_sparse_round *round,
     uint64_t key = cbi_pair_key(of_context, of_candidate);
     sums crossed = {0}, agreed = {0};
     if (cbi_groups_cross(of_context, of_candidate)) {
-        float prior = cbi_sparse_prior(model, key, round->context, of_context);
+        float prior = cbi_sparse_prior(model, key, round->context, of_context, of_candidate);
         for (size_t a = 0; a < of_candidate->count; a++) {
             for (size_t c = 0; c < of_context->count; c++) {
                 visit_weight(model, cbi_value_key(context[c].key, candidate[a].key),
@@ -77,7 +77,7 @@ static sums visit_groups(const cbi_sparse *model, const cbi_sparse_round *round,
     }
     float agreement = cbi_agreement(round->context, of_context, round->candidate, of_candidate);
     if (agreement != 0) {
-        float prior = cbi_sparse_prior(model, ~key, round->context, of_context);
+        float prior = cbi_sparse_prior(model, ~key, round->context, of_context, of_candidate);
         visit_weight(model, ~key, 0, prior * (float)model->inflation, agreement, taught, &agreed);
         if (taught) {
             adapt_prior(taught, ~key, prior, agreed.slope);

@@ -21,25 +21,6 @@ typedef struct cbi_prior_pair {
     cbi_moments agreement;
 } prior_pair;
 
-cb_status cbi_sparse_count_pairs(const cbi_feature_list *context, const cbi_feature_list *candidate,
-                                 size_t *count) {
-    uint64_t pairs = 0;
-    for (size_t a = 0; a < candidate->group_count; a++) {
-        const cbi_group *own = &candidate->groups[a];
-        for (size_t c = 0; c < context->group_count; c++) {
-            const cbi_group *other = &context->groups[c];
-            pairs += cbi_groups_cross(other, own) ? (uint64_t)other->count * own->count : 0;
-        }
-    }
-    *count = (size_t)pairs;
-    return pairs <= CB_MAX_PAIRS
-               ? CB_OK
-               : CBI_FAIL(
-                     CB_ERROR_LIMIT,
-                     "the context's %zu features and a candidate's %zu make more than %d pairs",
-                     context->count, candidate->count, CB_MAX_PAIRS);
-}
-
 float cbi_agreement(const cbi_feature_list *context, const cbi_group *of_context,
                     const cbi_feature_list *candidate, const cbi_group *of_candidate) {
     const cbi_feature *left = context->features + of_context->first;
@@ -98,7 +79,7 @@ static prior_pair *row_for(cbi_sparse_scan *scan, const cbi_group *group) {
     scan->row_keys[place] = group->key;
     for (size_t c = 0; c < context->group_count; c++) {
         float prior = cbi_sparse_prior(scan->model, cbi_pair_key(&context->groups[c], group),
-                                       context, &context->groups[c]);
+                                       context, &context->groups[c], group);
         row[c] = (prior_pair){.prior = prior * (float)scan->model->inflation};
     }
     return row;
@@ -139,7 +120,7 @@ static void add_agreements(const cbi_sparse_scan *scan, const cbi_feature_list *
         }
         if (!row[c].knows_agreement) {
             uint64_t key = ~cbi_pair_key(own, group);
-            float prior = cbi_sparse_prior(model, key, scan->context, own);
+            float prior = cbi_sparse_prior(model, key, scan->context, own, group);
             row[c].agreement = cbi_weight_posterior(model, cbi_weights_find(&model->weights, key),
                                                     0, prior * (float)model->inflation);
             row[c].knows_agreement = true;

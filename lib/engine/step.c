@@ -1,4 +1,5 @@
 #include "engine/step.h"
+#include <stdlib.h>
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -16,12 +17,13 @@ enum { YOUNG_ROUNDS = 4096 };
 /* A quantity this near to a whole number is one: the host may have rounded its reward. */
 static const double QUANTITY_ROUNDING = 1e-4;
 
-/* The variance of the level once it has jumped. */
-static const double JUMP_VARIANCE = 1;
-
 /* A success whose error and variance together are below this is left for the next refit: most
  * rounds, where rewards are sure. */
 static const double LEAST_SURPRISE = 3e-2;
+
+/* An error of this share of the best action's lead is harmless. A model's own misfit can be
+ * foretold as well as a drift can, and would otherwise pass for one. */
+static const double HARMLESS_SHARE = 0.02;
 
 /* Running means of a field's part in the score are over so many rounds. */
 static const double PART_ROUNDS = 2000;
@@ -122,6 +124,7 @@ static void encode_round(cbi_step *self, cbi_arena *arena) {
     cbi_encode(schema, action, 0, point + context);
     cbi_copy(point + columns, action->row + action->length, cbi_trace_length(shape));
     self->round.point = point;
+    self->kept_action = point + context;
 }
 
 static void list_action(cbi_step *self) {
@@ -186,11 +189,33 @@ static void find_move(cbi_step *self, double score, double sparse_variance) {
                                  : cbi_lesson_open(model, &self->scene.view, self->round.model,
                                                    sparse_variance, &self->scene.arena);
     double variance = self->lesson.variance;
-    self->move = (is_logit && sparse_variance > 0 ? cbi_likelihood_filter : cbi_likelihood_update)(
+    bool is_filtered = is_logit && sparse_variance > 0 && likelihood->unreached == 0;
+    self->move = (is_filtered ? cbi_likelihood_filter : cbi_likelihood_update)(
         likelihood, cbi_likelihood_tame(likelihood, self->target, score, variance), weight, score,
         variance);
+    /* A refit must expect the chance that the filter did, or each would keep correcting the other.
+     */
+    if (is_filtered) {
+        self->round.offset +=
+            (cbi_logit_shrink(sparse_variance) - 1) * score / self->estimator->sparse.scale;
+    }
     self->round.share = fmax(
         1 / (1 + sparse_variance * cbi_response_information(at) / likelihood->dispersion), 1e-6);
+}
+
+/* The round is kept at its distance from the anchor. It leaves the scene at its own price. */
+static void weigh_anchor(cbi_step *self) {
+    cbi_scene *scene = &self->scene;
+    const cbi_axis *axis = &self->estimator->price_axis;
+    double position = cbi_axis_position(axis, *self->kept_action);
+    double shift = scene->anchor.input / sqrt(12);
+    double at_anchor = cbi_scene_positions(scene, (const double[]){0.5 + shift}).score;
+    double gap = cbi_input_of_position(position - shift);
+    double rise = cbi_scene_positions(scene, &position).score - at_anchor;
+    double rest = 1 - scene->anchor.share;
+    double own = cbi_anchor_of(&self->estimator->sparse, &scene->context).input;
+    self->anchor = (cbi_anchor_move){{gap + scene->anchor.input - own, rest}, .rise = rise};
+    *self->kept_action = cbi_axis_action(axis, position - shift);
 }
 
 static cb_status weigh(cbi_step *self) {
@@ -217,6 +242,9 @@ static cb_status weigh(cbi_step *self) {
         sparse = cbi_sparse_predict(&self->estimator->sparse, &self->sparse);
         self->round.offset = sparse.mean;
     }
+    if (scene->is_anchored) {
+        weigh_anchor(self);
+    }
     self->target = cbi_likelihood_target(&scene->model->likelihood,
                                          cbi_reward_clip(&tracker->range, self->round.reward));
     cbi_surprise *surprise = &self->round.surprise;
@@ -225,6 +253,7 @@ static cb_status weigh(cbi_step *self) {
     find_move(self, score, scale * scale * sparse.variance);
     surprise->error = cbi_error_of(scene->model, self->target, score, self->lesson.variance);
     surprise->lead = lead;
+    surprise->slack = HARMLESS_SHARE * sqrt(1 / fmax(scene->model->noise_share, 1e-3) - 1);
     surprise->doubt = 1 - 1 / (1 + self->lesson.variance * self->lesson.variance);
     surprise->was_explored = feedback->round->trace_kind == CBI_TRACE_ENGINE &&
                              feedback->round->trace[0] == CBI_FROM_DETOUR;
@@ -260,8 +289,14 @@ static void teach_records(cbi_step *self, double kept) {
     }
     cbi_sparse_age(&estimator->sparse, self->trainer->tracker.round_time);
     if (self->has_scale && self->round.model != SIZE_MAX) {
-        cbi_sparse_learn(&estimator->sparse, &self->sparse, self->move, self->lesson.variance,
-                         kept);
+        if (self->scene.is_anchored) {
+            self->anchor.variance = self->lesson.variance;
+            self->anchor.step = self->move;
+            cbi_anchor_learn(&estimator->sparse, &self->sparse, self->anchor, kept);
+        } else {
+            cbi_sparse_learn(&estimator->sparse, &self->sparse, self->move, self->lesson.variance,
+                             kept);
+        }
     }
     if (self->draft.is_needed) {
         cbi_schema old = estimator->schema;
@@ -308,7 +343,7 @@ static double teach_between_refits(cbi_step *self) {
         (double)tracker->repeats < (is_count ? tracker->watch.review.count : 1);
     cbi_finding finding = cbi_tracker_watch(tracker, &self->round, true);
     if (finding.verdict == CBI_LEVEL_JUMPED) {
-        model->level_variance = fmax(model->level_variance, JUMP_VARIANCE);
+        model->level_variance = fmax(model->level_variance, CBI_JUMP_VARIANCE);
     }
     return finding.verdict == CBI_ACTION_CHANGED ? finding.older_mass : 1;
 }
@@ -333,11 +368,28 @@ static cb_status look_ahead(cbi_step *self, bool refits) {
         cbi_tracker_hasten(ahead);
     }
     cbi_tracker_add(ahead, &self->round);
-    CBI_TRY(refits
-                ? cbi_refit_make(self->predictor, ahead, self->draft.places != NULL, &self->refit)
-                : CB_OK);
+    cbi_refit_source source = cbi_refit_source_of(self->predictor, ahead);
+    source.columns_moved = self->draft.places != NULL;
+    CBI_TRY(refits ? cbi_refit_make(&self->refit, self->predictor, source) : CB_OK);
     self->refits = refits;
     return CB_OK;
+}
+
+/* A refit that leaves the model of no use cannot wait. */
+static cb_status plan_refit(cbi_step *self) {
+    cbi_trainer *trainer = self->trainer;
+    cbi_tracker *tracker = &trainer->tracker;
+    bool is_due = refits_itself(self) && cbi_tracker_will_be_due(tracker, self->round.reward);
+    if (self->draft.places || (is_due && tracker->range.unit == 0) ||
+        (is_due && !trainer->slow_refit && !cbi_refit_is_long(self->predictor, tracker))) {
+        return look_ahead(self, true);
+    }
+    CBI_TRY(look_ahead(self, false));
+    return trainer->slow_refit
+               ? cbi_slow_refit_advance(trainer->slow_refit, self->predictor, tracker,
+                                        self->round.model, &self->takes_over)
+           : is_due ? cbi_slow_refit_create(self->predictor, tracker, &self->slow_refit)
+                    : CB_OK;
 }
 
 cb_status cbi_step_prepare(cbi_step *self, cbi_learner *learner, const cbi_feedback *feedback) {
@@ -357,10 +409,10 @@ cb_status cbi_step_prepare(cbi_step *self, cbi_learner *learner, const cbi_feedb
     CBI_TRY(has_records ? cbi_sparse_reserve(&estimator->sparse, &self->sparse,
                                              tracker->round_time + tracker->refuted)
                         : CB_OK);
+    CBI_TRY(self->scene.is_anchored ? cbi_anchor_reserve(&estimator->sparse, self->sparse.context)
+                                    : CB_OK);
     self->has_scale = tracker->range.unit > 0 || !refits_itself(self);
-    return look_ahead(
-        self, self->draft.places ||
-                  (refits_itself(self) && cbi_tracker_will_be_due(tracker, self->round.reward)));
+    return plan_refit(self);
 }
 
 void cbi_step_commit(cbi_step *self) {
@@ -372,14 +424,23 @@ void cbi_step_commit(cbi_step *self) {
     } else {
         cbi_tracker_add(tracker, &self->round);
     }
+    if (self->slow_refit) {
+        self->trainer->slow_refit = self->slow_refit;
+        self->slow_refit = NULL;
+        cbi_tracker_await_refit(tracker);
+    }
     double kept = self->refits ? 1 : teach_between_refits(self);
     if (cbi_has_records(&estimator->shape)) {
         teach_records(self, kept);
     }
     if (self->refits) {
         cbi_refit_install(self->predictor, tracker, &self->refit);
-        cbi_drift_clear(&self->trainer->drift);
-        self->refits = false;
+    } else if (self->takes_over) {
+        cbi_slow_refit_take_over(self->trainer->slow_refit, self->predictor, tracker);
+        cbi_inflate(&estimator->fitted.model, tracker);
+    }
+    if (self->refits || self->takes_over) {
+        cbi_trainer_end_refit(self->trainer);
     }
     estimator->review_share = cbi_watch_review_share(&tracker->watch);
     estimator->has_suspect = tracker->watch.suspect_until > tracker->rounds;
@@ -388,8 +449,9 @@ void cbi_step_commit(cbi_step *self) {
 
 void cbi_step_release(cbi_step *self) {
     if (self->refits) {
-        cbi_refit_discard(self->estimator, &self->ahead, &self->refit);
+        cbi_refit_release(&self->refit);
     }
+    cbi_slow_refit_destroy(self->slow_refit);
     if (cbi_has_records(&self->estimator->shape)) {
         cbi_schema_draft_release(&self->draft);
         cbi_history_release(&self->wider);

@@ -22,12 +22,17 @@ typedef struct cbi_step {
     cbi_scene scene;
     cbi_sparse_round sparse;
     cbi_observation round;
+    double *kept_action; /* in that round's point, where it has records */
+    cbi_anchor_move anchor;
     double expected; /* reward */
     double target;
     bool is_dull; /* the kernel model has nothing to learn from it before the next refit */
     cbi_lesson lesson;
     cbi_likelihood_step move;
     double chance; /* the mean target, as foretold */
+
+    cbi_slow_refit *slow_refit; /* that this round starts */
+    bool takes_over;            /* the trainer's is done */
 
     /* The tracker as it will be, where that is more than one more round; and any refit. */
     bool is_ahead, refits, has_scale;

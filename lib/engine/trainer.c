@@ -12,6 +12,7 @@ void cbi_trainer_save(const cbi_learner *learner, cbi_archive *archive) {
     cbi_tracker_transfer(archive, &self->tracker, cbi_model_count(learner->predictor.space));
     cbi_drift_transfer(archive, &self->drift,
                        &((cbi_estimator *)learner->predictor.state)->fitted.model);
+    cbi_slow_refit_transfer(archive, &self->slow_refit, &learner->predictor, &self->tracker);
     if (self->queue.most_rounds > 0) {
         cbi_round_queue_transfer(archive, &self->queue);
     }
@@ -45,6 +46,7 @@ cb_status cbi_trainer_init(cbi_learner *learner, cbi_archive *saved) {
 }
 
 void cbi_trainer_release(cbi_trainer *self) {
+    cbi_slow_refit_destroy(self->slow_refit);
     cbi_tracker_release(&self->tracker);
     cbi_round_queue_release(&self->queue);
     cbi_array_release(&self->drift.sums);
@@ -53,7 +55,8 @@ void cbi_trainer_release(cbi_trainer *self) {
 
 size_t cbi_trainer_memory(const cbi_trainer *self) {
     return sizeof *self + cbi_tracker_memory(&self->tracker) + self->queue.capacity +
-           cbi_array_memory(&self->drift.sums) + cbi_scratch_memory(&self->scratch);
+           cbi_array_memory(&self->drift.sums) + cbi_scratch_memory(&self->scratch) +
+           cbi_slow_refit_memory(self->slow_refit);
 }
 
 const cbi_window *cbi_trainer_window(const cbi_learner *learner) {
@@ -69,6 +72,12 @@ bool cbi_trainer_refit_due(const cbi_learner *learner) {
     return cbi_tracker_is_due(&((const cbi_trainer *)learner->trainer)->tracker);
 }
 
+void cbi_trainer_end_refit(cbi_trainer *self) {
+    cbi_slow_refit_destroy(self->slow_refit);
+    self->slow_refit = NULL;
+    cbi_drift_clear(&self->drift);
+}
+
 cb_status cbi_trainer_refit(cbi_learner *learner) {
     const cbi_predictor *predictor = &learner->predictor;
     cbi_estimator *estimator = predictor->state;
@@ -79,10 +88,10 @@ cb_status cbi_trainer_refit(cbi_learner *learner) {
                 : CB_OK);
     cbi_tracker copy = *tracker;
     cbi_refit refit;
-    CBI_TRY(cbi_refit_make(predictor, &copy, false, &refit));
+    CBI_TRY(cbi_refit_make(&refit, predictor, cbi_refit_source_of(predictor, &copy)));
     *tracker = copy;
     cbi_refit_install(predictor, tracker, &refit);
-    cbi_drift_clear(&((cbi_trainer *)learner->trainer)->drift);
+    cbi_trainer_end_refit(learner->trainer);
     return CB_OK;
 }
 

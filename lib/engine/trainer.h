@@ -4,14 +4,15 @@
 
 #include "core/learner.h"
 #include "engine/drift.h"
-#include "engine/refit.h"
+#include "engine/slow_refit.h"
 #include "stream/round_queue.h"
 
 typedef struct cbi_trainer {
     cbi_tracker tracker;
     cbi_round_queue queue; /* only where the window cannot give the rounds back */
     cbi_drift drift;
-    cbi_scratch scratch; /* for one round */
+    cbi_slow_refit *slow_refit; /* or NULL */
+    cbi_scratch scratch;        /* for one round */
 } cbi_trainer;
 
 /* Of a learner whose trainer is a zeroed one, perhaps with its queue started. It reads from `saved`
@@ -34,6 +35,9 @@ bool cbi_trainer_refit_due(const cbi_learner *learner);
 cb_status cbi_trainer_refit(cbi_learner *learner);
 const cbi_window *cbi_trainer_window(const cbi_learner *learner);
 const cbi_round_queue *cbi_trainer_queue(const cbi_learner *learner);
+
+/* Once a refit is installed. */
+void cbi_trainer_end_refit(cbi_trainer *self);
 
 /* Widens the model's variances by what has been forgotten since its fit. */
 static inline void cbi_inflate(cbi_kernel_model *model, const cbi_tracker *tracker) {

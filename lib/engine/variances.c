@@ -14,9 +14,12 @@ static const double USUAL_VARIANCES[] = {
 /* The deviations of its logarithm below and above the middle. */
 static const double SLAB_BELOW = 2.6, SLAB_ABOVE = 1.7;
 
-/* The chance that a kernel or a column matters at all; and for columns, the count of them that this
- * and the slab are worth. */
-static const double KERNEL_CHANCE = 0.22, COLUMN_CHANCE = 0.3, PRIOR_COLUMNS = 6;
+/* The chance that a kernel or a column matters at all. A context more often moves the reward than
+ * the choice. For columns, the last number is the count of them that this and the slab are worth.
+ */
+static const double KERNEL_CHANCES[] = {[CBI_SHARED] = 0.7, [CBI_EFFECT] = 0.22};
+static const double COLUMN_CHANCES[] = {[CBI_SHARED] = 0.5, [CBI_EFFECT] = 0.3};
+static const double PRIOR_COLUMNS = 6;
 enum { COLUMN_STEPS = 4 };
 
 /* The variance of the shared constant, which is all but free. */
@@ -34,8 +37,23 @@ static const double MOST_WINNERS = 2;
  * far past this to pass through them all, and be wild between. */
 static const double LARGEST_OF_COSTS = 10;
 
+/* The leaders alone cannot show that the effect is straight, so its kernel keeps the variance of
+ * its slopes. Nor can they show that their own bends are shared. Where little noise makes that
+ * cheap to find out, it also keeps this share of the shared kernel's. */
+static const double LEADER_SHARE = 0.2;
+
 /* A step is at most this power of MacKay's, with up to this much slack. */
 static const double STEP_POWER = 1.3, STEP_SLACK = 3;
+
+/* A weight's mean is shrunk by v s / (1 + v s). The mean of that over v is less than its value at
+ * the mean of v, which would fit noise; but that mean is what exploring needs. So the variance that
+ * is taken lies between: it shrinks as the posterior does at this share of s, times the share of
+ * noise.
+ */
+static const double MATCHED_SHARE = 0.7;
+
+/* That share has halved at so many rounds, since a long run has more to gain by exploring. */
+static const double MATCHED_ROUNDS = 4000;
 
 typedef struct slab {
     double chance, middle, below, above; /* the last three of the variance's logarithm */
@@ -59,7 +77,9 @@ static slab slab_of(const cbi_kernel_model *model, size_t term, size_t prior) {
     double usual =
         USUAL_VARIANCES[model->likelihood.kind] / count_inputs(&model->bases[term], prior);
     usual *= prior == CBI_PRIOR_ACTION && model->tilt != 0 ? model->tilt * model->tilt / 4 : 1;
-    double chance = prior == 0 ? KERNEL_CHANCE : prior >= CBI_PRIOR_COLUMNS ? COLUMN_CHANCE : 1;
+    double chance = prior == 0                   ? KERNEL_CHANCES[term]
+                    : prior >= CBI_PRIOR_COLUMNS ? COLUMN_CHANCES[term]
+                                                 : 1;
     return (slab){chance, log(usual), SLAB_BELOW, SLAB_ABOVE};
 }
 
@@ -90,8 +110,8 @@ size_t cbi_variances_workspace(const cbi_basis *basis) {
 }
 
 /* The weights that share a variance stand together. A row of the table has their evidence at each
- * place of the grid, and then these. */
-enum { PRIOR = GRID, FREEDOM, SQUARES, AT_PRESENT };
+ * place of the grid, and then these. PRECISIONS becomes the s that their variance is matched at. */
+enum { PRIOR = GRID, FREEDOM, SQUARES, PRECISIONS, AT_PRESENT };
 
 static void add_logarithms(double *evidence, double *products) {
     for (size_t g = 0; g < GRID; g++) {
@@ -117,6 +137,7 @@ static double weigh_run(cbi_marginals marginals, size_t first, size_t end, doubl
             double s = 1 / variance - 1 / present,
                    q = cbi_matrix_row(marginals.means, arm)[j] / variance;
             freedom += 1 - variance / present;
+            row[PRECISIONS] += s * (1 - variance / present);
             row[SQUARES] += q * variance * q * variance / present;
             for (size_t g = 0; g < GRID; g++) {
                 row[g] += q * q / 2 * grid[g] / (1 + grid[g] * s);
@@ -164,13 +185,14 @@ static void tabulate(slab prior, double *chances) {
 }
 
 /* Means over the posterior of a variance: of being in the slab, of its logarithm and that squared
- * there, and of itself. */
+ * there. And the variance to take. */
 typedef struct belief {
     double chance, logs, squared_logs, variance;
 } belief;
 
 static belief believe(const double *chances, const double *likelihood) {
     belief sums = {0};
+    double s = likelihood[PRECISIONS], shrunk = 1e-300;
     double total = 1e-300, variance = SMALLEST, logarithm = log(SMALLEST);
     for (size_t g = 0; g < GRID; g++) {
         double weight = chances[g] * likelihood[g], in_slab = g > 0 ? weight : 0;
@@ -178,12 +200,13 @@ static belief believe(const double *chances, const double *likelihood) {
         sums.chance += in_slab;
         sums.logs += in_slab * logarithm;
         sums.squared_logs += in_slab * logarithm * logarithm;
-        sums.variance += weight * variance;
+        sums.variance += weight * variance / (1 + variance * s);
+        shrunk += weight / (1 + variance * s);
         variance *= 2;
         logarithm += 0.6931471805599453;
     }
     return (belief){sums.chance / total, sums.logs / total, sums.squared_logs / total,
-                    sums.variance / total};
+                    sums.variance / shrunk};
 }
 
 /* Expectation-maximisation over the columns, with the first slab counted as a few more of them. */
@@ -213,6 +236,9 @@ static void learn_slab(slab first, cbi_matrix table, double *chances) {
 }
 
 static double least_variance(const cbi_kernel_model *model, size_t term, size_t prior) {
+    if (term == CBI_EFFECT && model->is_vast && prior < CBI_PRIOR_COLUMNS) {
+        return exp(slab_of(model, term, prior).middle) * (1 - model->noise_share);
+    }
     if (term == CBI_SHARED || model->likelihood.kind != CBI_BERNOULLI || model->tilt != 0) {
         return SMALLEST;
     }
@@ -223,6 +249,23 @@ static double least_variance(const cbi_kernel_model *model, size_t term, size_t 
     return fmax(sure * pow(1 - model->noise_share, SURE_POWER) /
                     count_inputs(&model->bases[term], prior),
                 SMALLEST);
+}
+
+static double matched_share(const cbi_kernel_model *model) {
+    return model->has_fields
+               ? 0
+               : MATCHED_SHARE * model->noise_share / (1 + model->rounds / MATCHED_ROUNDS);
+}
+
+static double least_bend(const cbi_kernel_model *model) {
+    const cbi_basis *shared = &model->bases[CBI_SHARED], *effect = &model->bases[CBI_EFFECT];
+    double of_slopes = 0, signal = 1 - model->noise_share;
+    for (size_t i = 0; i < effect->product_count; i++) {
+        size_t prior = effect->products[i].prior;
+        of_slopes += prior >= CBI_PRIOR_COLUMNS ? effect->variances.data[prior] : 0;
+    }
+    double of_shared = shared->kernels[0].atoms.count > 0 ? shared->variances.data[0] : 0;
+    return fmax(of_slopes, LEADER_SHARE * signal * signal * of_shared);
 }
 
 /* Weights that are not independent all claim the same evidence, so a long step overshoots. The step
@@ -249,6 +292,7 @@ double cbi_variances_revise(cbi_kernel_model *model, size_t term, cbi_marginals 
         }
         row[PRIOR] = (double)prior;
         double most = weigh_run(marginals, first, end, variances[prior], row);
+        row[PRECISIONS] *= matched_share(model) / (row[FREEDOM] + 1e-100);
         model->freedom += row[FREEDOM];
         if (prior < CBI_KERNELS) {
             basis->freedom[prior] = most;
@@ -274,6 +318,7 @@ double cbi_variances_revise(cbi_kernel_model *model, size_t term, cbi_marginals 
         wanted = term == CBI_EFFECT && model->likelihood.kind == CBI_GAMMA
                      ? fmin(wanted, LARGEST_OF_COSTS)
                      : wanted;
+        wanted = term == CBI_EFFECT && prior == 0 ? fmax(wanted, least_bend(model)) : wanted;
         double old = variances[prior];
         double least = is_column ? least_of_columns : least_variance(model, term, prior);
         variances[prior] = fmax(damp(wanted, old, row), fmax(least, model->least_step * old));

@@ -11,7 +11,7 @@
 
 #include "core/memory.h"
 #include "evaluate/constants.h"
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
 /* Neighbours in the order of scores that share a strength. */
 typedef struct pool {

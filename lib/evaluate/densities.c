@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "evaluate/constants.h"
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
 /* Two regions are tried: all that the actions span, and one deviation around their mean. */
 typedef enum region { SPAN, CORE } region;
@@ -25,7 +25,7 @@ static cbi_interval side_of(const cb_log *log, size_t column, region which) {
 }
 
 /* The volume that the values imply, as a share of the region's. */
-static cbi_sample implied_volume(const cb_log *log, region which, double *terms) {
+static cbi_summary implied_volume(const cb_log *log, region which, double *terms) {
     double copies = 0;
     for (size_t i = 0; i < log->size; i++) {
         const cbi_round *round = &log->entries[i].round;
@@ -46,7 +46,7 @@ static cbi_sample implied_volume(const cb_log *log, region which, double *terms)
     for (size_t i = 0; i < log->size; i++) {
         terms[i] = fmin(exp2(terms[i]) / copies, CB_MAX_MAGNITUDE);
     }
-    return cbi_sample_of(terms, log->size, (cbi_interval){0, 0});
+    return cbi_summary_of(terms, log->size, (cbi_interval){0, 0});
 }
 
 /* As the gradient methods report: one of two points a side. */
@@ -67,11 +67,11 @@ cb_status cbi_check_densities(const cb_log *log, cbi_findings *findings) {
     if (!terms) {
         return CB_ERROR_MEMORY;
     }
-    const cbi_sample volumes[] = {
+    const cbi_summary volumes[] = {
         [SPAN] = implied_volume(log, SPAN, terms), [CORE] = implied_volume(log, CORE, terms)};
     free(terms);
     for (int i = SPAN; i <= CORE; i++) {
-        if (cbi_sample_interval(&volumes[i], CBI_VOLUME_CONFIDENCE).lower > CBI_VOLUME_MARGIN) {
+        if (cbi_summary_interval(&volumes[i], CBI_VOLUME_CONFIDENCE).lower > CBI_VOLUME_MARGIN) {
             return CBI_FAIL(CB_ERROR_ARGUMENT,
                             "the log's probabilities cannot be densities: its actions lie %.3g "
                             "times closer together than they say. The chances of single actions, "

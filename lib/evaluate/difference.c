@@ -32,10 +32,10 @@ cb_status cb_evaluation_difference(const cb_evaluation *first, const cb_evaluati
     if (!terms) {
         return CB_ERROR_MEMORY;
     }
-    cbi_sample sample = cbi_evaluation_sample(first, second, (cbi_quantity)estimator, terms);
+    cbi_summary sample = cbi_evaluation_sample(first, second, (cbi_quantity)estimator, terms);
     free(terms);
 
-    cbi_interval noise = cbi_sample_interval(&sample, confidence);
+    cbi_interval noise = cbi_summary_interval(&sample, confidence);
     cbi_interval own = cbi_evaluation_allowance(first, estimator, confidence);
     cbi_interval other = cbi_evaluation_allowance(second, estimator, confidence);
     double span = first->rewards.mean.upper - first->rewards.mean.lower;

@@ -2,7 +2,7 @@
 #ifndef CBI_EVALUATE_ESTIMATES_H
 #define CBI_EVALUATE_ESTIMATES_H
 
-#include "evaluate/reward_range.h"
+#include "evaluate/reward_bounds.h"
 
 /* What is averaged. The first three are the values of cb_estimator. */
 typedef enum cbi_quantity {
@@ -16,8 +16,8 @@ typedef enum cbi_quantity {
 } cbi_quantity;
 
 struct cb_evaluation {
-    cbi_sample samples[CBI_QUANTITY_COUNT];
-    cbi_reward_range rewards;
+    cbi_summary samples[CBI_QUANTITY_COUNT];
+    cbi_reward_bounds rewards;
     double mean_weight, effective_size, snips;
     double unseen_share; /* of the target's play */
     bool misses_actions;
@@ -28,8 +28,8 @@ struct cb_evaluation {
 
 /* Of the terms of `first`, less those of `second` on the same rounds unless that is NULL. `terms`
  * is scratch, with a value for each round. */
-cbi_sample cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
-                                 cbi_quantity kind, double *terms);
+cbi_summary cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
+                                  cbi_quantity kind, double *terms);
 
 /* How far each end of a target's interval lies beyond what the noise of its terms gives: for a
  * replay's luck, and for play that the log has not seen. */

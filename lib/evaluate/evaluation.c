@@ -49,8 +49,8 @@ static double paired_term(const cb_evaluation *first, const cb_evaluation *secon
 
 /* A slate's term is the mean plus its rounds' distances from that, so that slates may differ in
  * size. The terms' reach is what any would have been, had one round brought an extreme reward. */
-cbi_sample cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
-                                 cbi_quantity kind, double *terms) {
+cbi_summary cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
+                                  cbi_quantity kind, double *terms) {
     const cbi_weighted_round *rounds = first->rounds;
     size_t count = first->count;
     double slates = 0, copies = 0, shifted_sum = 0;
@@ -60,7 +60,7 @@ cbi_sample cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation
         copies += rounds[i].copies;
         shifted_sum += rounds[i].copies * (terms[i] - terms[0]);
     }
-    const cbi_reward_range *rewards = &first->rewards;
+    const cbi_reward_bounds *rewards = &first->rewards;
     cbi_interval reach = {INFINITY, -INFINITY};
     double mean = terms[0] + shifted_sum / copies, scale = slates / copies;
     for (size_t slate = 0, i = 0; i < count; slate++) {
@@ -80,7 +80,7 @@ cbi_sample cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation
         reach.lower = fmin(reach.lower, terms[slate] + scale * fall);
         reach.upper = fmax(reach.upper, terms[slate] + scale * rise);
     }
-    return cbi_sample_of(terms, (size_t)slates, reach);
+    return cbi_summary_of(terms, (size_t)slates, reach);
 }
 
 /* In each round, the actions that were not played have a weight of (1 - target) / (1 - logger)
@@ -130,7 +130,7 @@ void cbi_warn(cbi_findings *findings, const char *format, ...) {
 
 static void find_doubts(cb_evaluation *evaluation, size_t count) {
     cbi_interval weight =
-        cbi_sample_interval(&evaluation->samples[CBI_WEIGHT], CBI_WEIGHT_CONFIDENCE);
+        cbi_summary_interval(&evaluation->samples[CBI_WEIGHT], CBI_WEIGHT_CONFIDENCE);
     evaluation->misses_actions = weight.upper < 1 - CBI_WEIGHT_ROUNDING;
 
     cbi_findings *findings = &evaluation->findings;
@@ -157,7 +157,7 @@ static void find_doubts(cb_evaluation *evaluation, size_t count) {
 
 cb_status cbi_evaluation_create(cbi_weighted_round *rounds, size_t count,
                                 const cbi_findings *findings, cb_evaluation **out) {
-    cb_evaluation made = {.rewards = cbi_reward_range_of(rounds, count),
+    cb_evaluation made = {.rewards = cbi_reward_bounds_of(rounds, count),
                           .findings = *findings,
                           .rounds = rounds,
                           .count = count};
@@ -200,8 +200,8 @@ static double clip(double value, cbi_interval range) {
 
 static cbi_interval interval_of(const cb_evaluation *evaluation, cb_estimator estimator,
                                 double confidence) {
-    const cbi_sample *samples = evaluation->samples;
-    cbi_interval interval = cbi_sample_interval(&samples[estimator], confidence);
+    const cbi_summary *samples = evaluation->samples;
+    cbi_interval interval = cbi_summary_interval(&samples[estimator], confidence);
     cbi_interval rewards = evaluation->rewards.mean;
 
     double mean = samples[estimator].mean;
@@ -214,8 +214,8 @@ static cbi_interval interval_of(const cb_evaluation *evaluation, cb_estimator es
     interval.lower += evaluation->unseen_share * fmin(rewards.lower - counted, 0);
     interval.upper += evaluation->unseen_share * fmax(rewards.upper - counted, 0);
     if (evaluation->misses_actions) {
-        cbi_interval of_floor = cbi_sample_interval(&samples[CBI_FLOOR], confidence);
-        cbi_interval of_ceiling = cbi_sample_interval(&samples[CBI_CEILING], confidence);
+        cbi_interval of_floor = cbi_summary_interval(&samples[CBI_FLOOR], confidence);
+        cbi_interval of_ceiling = cbi_summary_interval(&samples[CBI_CEILING], confidence);
         interval.lower = fmin(interval.lower, of_floor.lower);
         interval.upper = fmax(interval.upper, of_ceiling.upper);
     }
@@ -224,7 +224,7 @@ static cbi_interval interval_of(const cb_evaluation *evaluation, cb_estimator es
 
 cbi_interval cbi_evaluation_allowance(const cb_evaluation *evaluation, cb_estimator estimator,
                                       double confidence) {
-    cbi_interval noise = cbi_sample_interval(&evaluation->samples[estimator], confidence);
+    cbi_interval noise = cbi_summary_interval(&evaluation->samples[estimator], confidence);
     cbi_interval whole = interval_of(evaluation, estimator, confidence);
     return (cbi_interval){noise.lower - whole.lower, whole.upper - noise.upper};
 }

@@ -5,7 +5,7 @@
 #include <cbandit/evaluate.h>
 #include <stdbool.h>
 
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
 typedef struct cbi_weighted_round {
     double logger, target; /* the probability, or the density, that each gives the logged action */

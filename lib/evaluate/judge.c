@@ -190,7 +190,7 @@ static cb_status weigh_rounds(cbi_judge *self) {
         CBI_TRY(cbi_reward_model_fit(&self->model, log, self->rounds,
                                      can_average_actions(self) ? self->space : NULL));
     }
-    return self->consider ? cbi_judge_walk(self, 0) : cbi_replay(self);
+    return self->walk ? self->walk(self) : cbi_judge_walk(self, 0);
 }
 
 cb_status cbi_judge_run(cbi_judge *self, cb_evaluation **out) {

@@ -14,7 +14,8 @@ typedef cb_status cbi_consider(cbi_judge *self, size_t index, cbi_weighted_round
 
 struct cbi_judge {
     const cb_log *log;
-    cbi_consider *consider; /* NULL asks for a replay */
+    cbi_consider *consider;
+    cb_status (*walk)(cbi_judge *self); /* NULL, or in place of one pass over the log */
 
     /* Each kind of target uses those that it needs. */
     const cb_space *space;
@@ -50,8 +51,8 @@ cb_status cbi_mean_over_offer(cbi_judge *self, size_t index, const double *chanc
 cb_status cbi_mean_over_range(cbi_judge *self, size_t index, const double *lower,
                               const double *upper, double *action, double *mean);
 
-/* replay.c */
-cb_status cbi_replay(cbi_judge *self);
+/* rejection.c */
+cb_status cbi_judge_by_rejection(cbi_judge *self);
 
 /* discrete.c */
 cbi_consider cbi_consider_uniform_arms, cbi_consider_greedy, cbi_consider_exploring,

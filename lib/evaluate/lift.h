@@ -4,7 +4,7 @@
 #define CBI_EVALUATE_LIFT_H
 
 #include "core/round.h"
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
 /* All zero has seen nothing. */
 typedef struct cbi_lift {

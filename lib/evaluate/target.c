@@ -64,6 +64,7 @@ cb_status cb_evaluate_policy(const cb_log *log, const cb_policy *policy, cb_targ
                 "replay is unsupported for continuous actions, where no logged action "
                 "is the policy's own; train on a part of the log and judge on the rest");
         }
+        self.walk = cbi_judge_by_rejection;
         return cbi_judge_run(&self, out);
     }
     return CBI_FAIL(CB_ERROR_ARGUMENT, "target is %d; it must be greedy, exploring or learning",

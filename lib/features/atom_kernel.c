@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "algebra/small.h"
 #include "algebra/vector.h"
 
 cb_status cbi_atom_kernel_init(cbi_atom_kernel *kernel, size_t first, size_t dim, bool diagonal) {
@@ -64,35 +65,37 @@ void cbi_atom_kernel_row(const cbi_atom_kernel *kernel, const double *point, dou
 }
 
 size_t cbi_atom_kernel_gradient_workspace(const cbi_atom_kernel *kernel) {
-    return cbi_matrix_workspace(3, kernel->atoms.dim) + cbi_padded(kernel->atoms.count);
+    return cbi_matrix_workspace(2, kernel->atoms.dim) + cbi_padded(kernel->atoms.count);
 }
 
 /* The kernel's gradient at distance r from an atom c is 3 exp(-sqrt(3) r) (c - z). */
 void cbi_atom_kernel_add_gradient(const cbi_atom_kernel *kernel, const double *inputs,
                                   const double *weights, double *gradient, cbi_arena arena) {
-    size_t dim = kernel->atoms.dim;
-    if (kernel->atoms.count == 0) {
+    const cbi_vector_ops *ops = cbi_vector();
+    size_t dim = kernel->atoms.dim, count = kernel->atoms.count;
+    if (count == 0) {
         return;
     }
-    double *point = cbi_arena_take(&arena, dim), *atom = cbi_arena_take(&arena, dim);
-    double *slope = cbi_arena_take(&arena, dim),
-           *pulls = cbi_arena_take(&arena, kernel->atoms.count);
-    cbi_zero(slope, cbi_padded(dim));
-    cbi_zero(atom, cbi_padded(dim));
+    double *point = cbi_arena_take(&arena, dim), *slope = cbi_arena_take(&arena, dim);
+    double *pulls = cbi_arena_take(&arena, count), total = 0;
     cbi_atom_kernel_project(kernel, inputs, point);
     find_profile(kernel, point, CBI_KERNEL_EXPONENTIAL, 1 / sqrt(3), pulls);
-    double total = 0;
-    for (size_t i = 0; i < kernel->atoms.count; i++) {
-        cbi_cloud_get(&kernel->atoms, i, atom);
-        cbi_vector()->add_scaled(slope, 3 * pulls[i] * weights[i], atom, dim);
-        total += 3 * pulls[i] * weights[i];
+    for (size_t i = 0; i < cbi_padded(count); i++) {
+        total += pulls[i] = i < count ? 3 * pulls[i] * weights[i] : 0;
     }
+    cbi_cloud_combine(&kernel->atoms, pulls, slope);
     cbi_matrix projection = cbi_atom_kernel_projection(kernel);
     for (size_t i = 0; i < dim; i++) {
-        double along = slope[i] - total * point[i];
-        for (size_t j = kernel->diagonal ? i : 0; j < (kernel->diagonal ? i + 1 : dim); j++) {
-            gradient[kernel->first + j] +=
-                along * cbi_matrix_row(projection, kernel->diagonal ? 0 : i)[j];
-        }
+        slope[i] -= total * point[i];
+    }
+    if (!kernel->diagonal) {
+        cbi_small_multiply((cbi_matrix){point, 1, dim, cbi_padded(dim)},
+                           (cbi_matrix){slope, 1, dim, cbi_padded(dim)}, CBI_PLAIN, projection, 0);
+    } else {
+        cbi_zero(slope + dim, cbi_padded(dim) - dim);
+        ops->multiply(point, slope, projection.values, dim);
+    }
+    for (size_t j = 0; j < dim; j++) {
+        gradient[kernel->first + j] += point[j];
     }
 }

@@ -18,8 +18,9 @@ static void encode_numbers(const cbi_schema *schema, const cbi_field *field,
     }
 }
 
-void cbi_columns_encode(const cbi_schema *schema, bool of_candidates, const uint64_t *record,
-                        size_t position, double *row, size_t width) {
+size_t cbi_columns_encode(const cbi_schema *schema, bool of_candidates, const uint64_t *record,
+                          size_t position, double *row, size_t width) {
+    size_t strangers = 0;
     cbi_zero(row, width);
     for (size_t i = 0; i < schema->field_count; i++) {
         const cbi_known_field *known = &schema->fields[i];
@@ -45,8 +46,10 @@ void cbi_columns_encode(const cbi_schema *schema, bool of_candidates, const uint
             if (column != CBI_NOWHERE) {
                 row[column] = 1;
             }
+            strangers += column == CBI_NOWHERE && !known->is_many;
         }
     }
+    return strangers;
 }
 
 /* One side of a schema, and a record of that side. */

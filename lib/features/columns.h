@@ -5,9 +5,10 @@
 
 #include "features/schema.h"
 
-/* Writes `width` columns, no fewer than the schema has given that side. The record may be NULL. */
-void cbi_columns_encode(const cbi_schema *schema, bool of_candidates, const uint64_t *record,
-                        size_t position, double *row, size_t width);
+/* Writes `width` columns, no fewer than the schema has given that side. The record may be NULL.
+ * Returns the count of its values that have no column, in categories that have few. */
+size_t cbi_columns_encode(const cbi_schema *schema, bool of_candidates, const uint64_t *record,
+                          size_t position, double *row, size_t width);
 
 /* Whether cbi_columns_assign would change the schema, which knows all the record's fields. */
 bool cbi_columns_lack(const cbi_schema *schema, bool of_candidates, const uint64_t *record,

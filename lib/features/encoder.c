@@ -19,13 +19,13 @@ cbi_source cbi_offered_source(const cbi_shape *shape, const cbi_offer *offer, si
                         shape->action_dim, true};
 }
 
-void cbi_encode(const cbi_schema *schema, const cbi_source *source, size_t position, double *row) {
+size_t cbi_encode(const cbi_schema *schema, const cbi_source *source, size_t position,
+                  double *row) {
     size_t width = schema->column_counts[source->of_candidates];
     cbi_copy(row, source->row, source->length);
-    if (width > 0) {
-        cbi_columns_encode(schema, source->of_candidates, source->record, position,
-                           row + source->length, width);
-    }
+    return width > 0 ? cbi_columns_encode(schema, source->of_candidates, source->record, position,
+                                          row + source->length, width)
+                     : 0;
 }
 
 static bool is_new(const cbi_schema *schema, const cbi_source *source, const cbi_field *field) {

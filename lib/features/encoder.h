@@ -19,8 +19,8 @@ static inline size_t cbi_encoded_width(const cbi_schema *schema, const cbi_shape
            schema->column_counts[of_candidates];
 }
 
-/* Writes that many columns. */
-void cbi_encode(const cbi_schema *schema, const cbi_source *source, size_t position, double *row);
+/* Writes that many columns. Returns the count of values that will get one once they are learned. */
+size_t cbi_encode(const cbi_schema *schema, const cbi_source *source, size_t position, double *row);
 
 /* A schema that has met what is new in a round. All zero is one that was not needed. */
 typedef struct cbi_schema_draft {

@@ -62,20 +62,35 @@ static void add_number(cbi_feature_list *list, cbi_group group, size_t part, flo
     add(list, knot + 1, 0, place - (float)knot);
 }
 
+static float score_of(const cbi_field *field, const cbi_number_scale *scales, size_t index) {
+    double value = cbi_field_number(field, index);
+    return isnan(value) ? 0 : standard_score(scales ? scales + index : NULL, value);
+}
+
+static void add_long_vector(cbi_feature_list *list, cbi_group group, const cbi_field *field,
+                            const cbi_number_scale *scales) {
+    open_group(list, group, CBI_GROUP_VECTOR, 0);
+    cbi_feature *restrict features = list->features + list->count;
+    const cbi_field own = *field; /* which no store can then be feared to change */
+    uint64_t key = list->groups[list->group_count - 1].key;
+    float shrink = 1 / sqrtf((float)own.count);
+    for (size_t i = 0; i < own.count; i++) {
+        features[i] =
+            (cbi_feature){cbi_value_key(key, i), 0, shrink * score_of(&own, scales, i), 0};
+    }
+    list->groups[list->group_count - 1].count = own.count;
+    list->count += own.count;
+}
+
 static void add_numbers(cbi_feature_list *list, cbi_group group, const cbi_field *field,
                         const cbi_number_scale *scales, bool is_short) {
-    float shrink = is_short ? 1 : 1 / sqrtf((float)field->count);
-    if (!is_short) {
-        open_group(list, group, CBI_GROUP_VECTOR, 0);
-    }
-    for (size_t i = 0; i < field->count; i++) {
-        double value = cbi_field_number(field, i);
-        float score = isnan(value) ? 0 : standard_score(scales ? scales + i : NULL, value);
-        if (!is_short) {
-            add(list, i, 0, shrink * score);
-        } else if (!isnan(value)) {
-            add_number(list, group, i, score);
+    for (size_t i = 0; is_short && i < field->count; i++) {
+        if (!isnan(cbi_field_number(field, i))) {
+            add_number(list, group, i, score_of(field, scales, i));
         }
+    }
+    if (!is_short) {
+        add_long_vector(list, group, field, scales);
     }
 }
 

@@ -5,6 +5,7 @@ library_sources += files(
   'version_1.c',
   'version_2.c',
   'version_2_bytes.c',
+  'version_2_centres.c',
   'version_2_curves.c',
   'version_2_fitted.c',
   'version_2_learner.c',

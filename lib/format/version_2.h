@@ -88,17 +88,16 @@ void cbi_convert_old_row(const cbi_learner *learner, const cbi_window *old, size
 /* Fits it afresh, with such rows in front of its own. */
 cb_status cbi_refit_with_pooled(cbi_learner *learner, const cbi_history *rows);
 
-/* Predictions at and around one kept round; and the rounds whose predictions make as many rows as
- * pooling would have left. */
-enum { CBI_OLD_PREDICTIONS_A_ROUND = 4 };
-#define CBI_OLD_USUAL_PREDICTED (CBI_USUAL_ROUNDS / 2 / CBI_OLD_PREDICTIONS_A_ROUND)
+/* The last step of such a fit. It joins pooled rows that outnumber the window's spare ones, since
+ * the next pooling would take the rest of them for rounds as they came. */
+cb_status cbi_pool_old_rows(cbi_learner *learner);
 
 /* Of price or surface: puts in front of the window rows that hold the model's own predictions, at
- * at most so many kept rounds, where they share this weight, and around them. A row's key is how
+ * some kept rounds, where they share this weight, and around them. A row's key is how
  * many rounds ago that one came. Where the model was of a sale, the row's reward is the chance of
- * one. */
+ * one. With ids there are more rows, and those of a box keep only each peak. */
 cb_status cbi_old_predictions(const cb_space *space, cbi_archive *predictor, double weight,
-                              size_t most, cbi_window *window);
+                              bool has_ids, cbi_window *window);
 
 /* Any of the above, or one whose state is as it was, by the learner's algorithm. */
 cb_status cbi_open_old_learner(cbi_learner *learner, cbi_old_state *old);

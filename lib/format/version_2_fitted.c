@@ -1,5 +1,6 @@
 /* Format 2: hkucb, price and surface. The engine is fitted to the rounds that they kept, and to
  * pooled rows for all that they knew beyond those. */
+#include "engine/refit.h"
 #include "engine/scene.h"
 #include "engine/trainer.h"
 #include "format/version_2.h"
@@ -88,6 +89,19 @@ cb_status cbi_refit_with_pooled(cbi_learner *learner, const cbi_history *rows) {
     return window->rounds.count > 0 ? cbi_trainer_refit(learner) : CB_OK;
 }
 
+cb_status cbi_pool_old_rows(cbi_learner *learner) {
+    cbi_tracker *tracker = &((cbi_trainer *)learner->trainer)->tracker;
+    cbi_window *window = &tracker->window;
+    if (window->pooled <= window->spare) {
+        return CB_OK;
+    }
+    size_t limit = window->limit;
+    window->limit = window->rounds.count - window->pooled;
+    cb_status status = cbi_pool_rounds(&learner->predictor, tracker, window->pooled);
+    window->limit = limit;
+    return status;
+}
+
 /* Whether a side sells is found from the rounds that are not pooled, and says how to read those
  * that are. */
 static cb_status adopt(cbi_learner *learner, const cbi_tracker *old, size_t columns,
@@ -127,12 +141,11 @@ cb_status cbi_open_old_fitted(cbi_learner *learner, cbi_old_state *old) {
     double gone = 0;
     cb_status status = cbi_old_tracker(space, learner->predictor.options, old, &tracker, &gone);
     if (status == CB_OK && cbi_is_continuous(&space->shape)) {
-        status = cbi_old_predictions(space, &old->predictor, gone, CBI_OLD_USUAL_PREDICTED,
-                                     &tracker.window);
+        status = cbi_old_predictions(space, &old->predictor, gone, false, &tracker.window);
     }
     status = status == CB_OK ? cbi_learner_open(learner, NULL) : status;
     status = status == CB_OK ? cbi_adopt_old_tracker(learner, &tracker, space->shape.context_dim)
                              : status;
     cbi_tracker_release(&tracker);
-    return status;
+    return status == CB_OK ? cbi_pool_old_rows(learner) : status;
 }

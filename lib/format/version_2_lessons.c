@@ -106,24 +106,18 @@ typedef struct judging {
 
 /* A verdict was the sum of the ids' and words' weights with one feature of the action: the
  * constant, or a side's standard score. */
-static cb_status renew_verdicts(void *object, const cbi_feedback *kept, double time) {
-    (void)time;
-    judging *self = object;
-    const cbi_old_records *old = self->old;
-    const cbi_shape *shape = &self->space->shape;
-    size_t ago = self->left--, count = cbi_old_verdict_count(shape);
-    if (ago > self->dense->rounds.count) {
-        return CB_OK;
-    }
-    cbi_source source = cbi_context_source(shape, kept->round, kept->context);
-    cbi_source start = {NULL, self->space->start, shape->action_dim, true};
+cb_status cbi_old_verdicts(const cbi_old_records *old, const cbi_schema *schema,
+                           const cb_space *space, const cbi_source *source, cbi_scratch *scratch,
+                           double *columns) {
+    const cbi_shape *shape = &space->shape;
+    size_t count = cbi_old_verdict_count(shape);
+    cbi_source start = {NULL, space->start, shape->action_dim, true};
     cbi_feature_list context, action;
-    CBI_TRY(cbi_open_feature_lists(&self->scratch, cbi_source_bound(&source),
-                                   cbi_source_bound(&start), &context, &action));
-    cbi_list_features(&old->schema, &source, &context);
-    cbi_list_features(&old->schema, &start, &action);
-    double *verdicts = cbi_history_row(&self->dense->rounds, self->dense->rounds.count - ago) +
-                       CBI_KEPT_POINT + old->dense_width - count;
+    CBI_TRY(cbi_open_feature_lists(scratch, cbi_source_bound(source), cbi_source_bound(&start),
+                                   &context, &action));
+    cbi_list_features(schema, source, &context);
+    cbi_list_features(schema, &start, &action);
+    double *verdicts = columns + old->dense_width - count;
     for (size_t i = 0, found = 0; i < action.group_count && found < count; i++) {
         cbi_feature_list alone = {action.features, &action.groups[i], action.count,
                                   .group_count = 1};
@@ -137,6 +131,19 @@ static cb_status renew_verdicts(void *object, const cbi_feedback *kept, double t
         }
     }
     return CB_OK;
+}
+
+static cb_status renew_verdicts(void *object, const cbi_feedback *kept, double time) {
+    (void)time;
+    judging *self = object;
+    const cbi_history *rounds = &self->dense->rounds;
+    size_t ago = self->left--;
+    cbi_source source = cbi_context_source(&self->space->shape, kept->round, kept->context);
+    return ago > rounds->count
+               ? CB_OK
+               : cbi_old_verdicts(self->old, &self->old->schema, self->space, &source,
+                                  &self->scratch,
+                                  cbi_history_row(rounds, rounds->count - ago) + CBI_KEPT_POINT);
 }
 
 cb_status cbi_renew_old_verdicts(const cbi_old_records *old, const cb_space *space,

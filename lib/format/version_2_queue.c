@@ -6,7 +6,6 @@ static const double OLDEST_AGE = 30;
 
 typedef struct queue_pass {
     cbi_learner *learner;
-    double emphasis;
     double time;
 } queue_pass;
 
@@ -26,15 +25,14 @@ static cb_status teach(void *object, const cbi_feedback *kept, double time) {
     round.probability = NAN;
     round.probability_kind = CB_PROBABILITY_NONE;
     round.trace_kind = round.trace_kind == CBI_TRACE_NBGD ? CBI_TRACE_NONE : round.trace_kind;
-    round.weight = fmin(self->emphasis * cbi_round_weight(&round), CB_MAX_WEIGHT);
     CBI_TRY(catch_up(self, time));
     cb_status status = cbi_learner_learn(
         self->learner, &(cbi_feedback){&round, kept->context, .reward = kept->reward});
     return status == CB_ERROR_MEMORY ? status : CB_OK;
 }
 
-cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, double emphasis) {
-    queue_pass self = {learner, emphasis, 0};
+cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old) {
+    queue_pass self = {learner, 0};
     cb_status status = cbi_round_queue_replay(&old->queue, teach, &self);
     learner->predictor.rounds = old->rounds;
     return status == CB_OK ? catch_up(&self, old->queue.time) : status;

@@ -1,17 +1,10 @@
 /* Reading a policy over records, and handing it to the algorithm that its dense policy was. */
 #include "format/version_2_records.h"
 
-#include "gradient/trust.h"
-#include "policy/encoded.h"
-
 enum { POSITION_CLASSES = 32, PART_SUMS = 3, WORD = 8 };
 
 /* The bytes of a field, and the words of a category's value and of a number's scale. */
 enum { FIELD_BYTES = 9 * WORD + 3, VALUE_WORDS = 3, SCALE_WORDS = 4 };
-
-/* trust takes small steps, and needs this weight on each kept round to reach its centres at once.
- */
-static const double TRUST_EMPHASIS = 300;
 
 static void copy_bytes(cbi_archive *out, cbi_archive *saved, size_t count) {
     size_t start = saved->position;
@@ -141,24 +134,8 @@ static cb_status read_records(const cbi_shape *shape, cbi_old_state *state, cbi_
     return old->has_dense ? saved->status : cbi_old_finish(saved);
 }
 
-/* What trust has found safe does not depend on its columns. */
-static cb_status carry_safety(const cbi_learner *from, cbi_learner *to) {
-    const cbi_trust *old = from->predictor.state;
-    cbi_trust *trust = to->predictor.state;
-    cbi_copy(trust->sides.data, old->sides.data, CBI_SIDE_ROWS * old->action_dim);
-    cbi_copy(trust->normals.data, old->normals.data, CBI_FENCES * old->action_dim);
-    memcpy(trust->fences, old->fences, sizeof old->fences);
-    trust->experience = old->experience;
-    const cbi_history *rounds = &cbi_trust_window(to)->rounds;
-    for (size_t i = 0; i < rounds->count; i++) {
-        double *weight = cbi_history_row(rounds, i) + CBI_KEPT_WEIGHT;
-        *weight = fmax(*weight / TRUST_EMPHASIS, 1 / CB_MAX_WEIGHT);
-    }
-    return cbi_trust_refit_now(to);
-}
-
 /* With no ids or words the verdicts were 0, and the dense policy goes on as it was. Otherwise one
- * with hashed columns learns from the kept rounds where that played. */
+ * with hashed columns learns the kept rounds, and then where that would play. */
 static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old, cbi_inner **dense) {
     const cbi_predictor *outer = &learner->predictor;
     CBI_TRY(cbi_inner_create(outer, (cbi_layout){.widths = {old->dense_width}}, dense));
@@ -180,9 +157,8 @@ static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old, cbi_in
     CBI_TRY(cbi_learner_open(&model->inner->learner, NULL));
     learner->predictor.rounds = model->inner->learner.predictor.rounds =
         old->rounds - old->queue.count;
-    bool is_trust = strcmp(outer->algorithm->name, "trust") == 0;
-    CBI_TRY(cbi_teach_old_queue(learner, old, is_trust ? TRUST_EMPHASIS : 1));
-    return is_trust ? carry_safety(&(*dense)->learner, &model->inner->learner) : CB_OK;
+    CBI_TRY(cbi_teach_old_queue(learner, old));
+    return cbi_carry_old_centres(old, *dense, model);
 }
 
 /* Option history was the length of the queue alone, and a price or a box took and ignored the
@@ -213,7 +189,7 @@ static cb_status open_records(cb_policy *policy, cbi_old_state *state, cbi_old_r
     }
     learner->predictor.rounds = 0;
     CBI_TRY(cbi_learner_open(learner, NULL));
-    return cbi_teach_old_queue(learner, old, 1);
+    return cbi_teach_old_queue(learner, old);
 }
 
 cb_status cbi_open_old_records(cb_policy *policy, cbi_old_state *state) {

@@ -6,7 +6,7 @@
 
 #include "engine/sparse.h"
 #include "format/version_2.h"
-#include "stream/round_queue.h"
+#include "policy/encoded.h"
 
 typedef struct cbi_old_records {
     uint64_t rounds;
@@ -33,8 +33,8 @@ static inline size_t cbi_old_verdict_count(const cbi_shape *shape) {
 /* ---- version_2_queue.c ---- */
 
 /* Teaches a learner the queue's rounds, each as long ago as it came, and then gives it the old
- * count of rounds. Their weights are multiplied by the emphasis. */
-cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old, double emphasis);
+ * count of rounds. */
+cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old);
 
 /* Makes the old queue that of a new learner, which was empty. */
 void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
@@ -43,7 +43,18 @@ void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
 cb_status cbi_open_feature_lists(cbi_scratch *scratch, size_t context_bound, size_t action_bound,
                                  cbi_feature_list *context, cbi_feature_list *action);
 
+/* ---- version_2_centres.c ---- */
+
+/* Makes a trust or an nbgd that has learned the queue play where the old one did. */
+cb_status cbi_carry_old_centres(const cbi_old_records *old, const cbi_inner *from,
+                                cbi_encoded *model);
+
 /* ---- version_2_lessons.c ---- */
+
+/* Writes a context's verdicts at the end of a row of the dense policy's columns. */
+cb_status cbi_old_verdicts(const cbi_old_records *old, const cbi_schema *schema,
+                           const cb_space *space, const cbi_source *source, cbi_scratch *scratch,
+                           double *columns);
 
 /* Gives the kept rounds of a price or a surface the verdicts of the sparse model as it was saved.
  */

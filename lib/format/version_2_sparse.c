@@ -17,9 +17,6 @@
 /* The most rows that hold the sparse model's predictions. */
 #define MOST_PREDICTIONS ((size_t)4096)
 
-/* The most kept rounds around which a price or a surface is asked for lessons. */
-#define MOST_LESSONS ((size_t)4096)
-
 /* What a step of 1 in the engine's score adds to the old model's usual reward. A price's was the
  * chance of any sale. */
 static double worth_of_score(const cbi_estimator *estimator, const cbi_old_records *old) {
@@ -216,8 +213,7 @@ static cb_status open_dense(const cbi_predictor *outer, cbi_old_records *old, de
             return CB_OK;
         }
         CBI_TRY(has_ids ? cbi_renew_old_verdicts(old, outer->space, window) : CB_OK);
-        return cbi_old_predictions(&space, &old->dense.predictor, gone,
-                                   has_ids ? MOST_LESSONS : CBI_OLD_USUAL_PREDICTED, window);
+        return cbi_old_predictions(&space, &old->dense.predictor, gone, has_ids, window);
     }
     predictor->options = &dense->options;
     CBI_TRY(cbi_space_copy(&space, &predictor->space));
@@ -262,7 +258,7 @@ static cb_status carry(cbi_learner *learner, cbi_old_records *old, dense_part *d
     }
     trainer->tracker.rounds = old->rounds - old->queue.count;
     learner->predictor.rounds = CBI_MOST_ROUNDS; /* so old that no column moves */
-    CBI_TRY(cbi_teach_old_queue(learner, old, 1));
+    CBI_TRY(cbi_teach_old_queue(learner, old));
     if (!has_older) {
         return CB_OK;
     }
@@ -285,5 +281,5 @@ cb_status cbi_open_old_records_fitted(cbi_learner *learner, cbi_old_records *old
     cbi_learner_close(&dense.learner);
     cb_space_destroy(dense.learner.predictor.space);
     cbi_tracker_release(&dense.tracker);
-    return status;
+    return status == CB_OK ? cbi_pool_old_rows(learner) : status;
 }

@@ -1,7 +1,7 @@
 /* Format 2: the published UCB algorithms under adapt=on. Their models are read as they were, and
  * their tuner gets today's tracker. */
+#include "engine/survey.h"
 #include "format/version_2.h"
-#include "published/adapter/hyperparameters.h"
 #include "published/ucb/ucb.h"
 
 /* The most rows that stand for what one model of release 1.0 knew beyond its kept rounds. */
@@ -82,35 +82,48 @@ static cb_status open_predictor(cbi_learner *learner, cbi_archive *saved) {
 
 /* Readers that stand at the ends of the runs of bytes which are as they were. */
 typedef struct old_trainer {
-    size_t start, prior_start, rest_start;
-    cbi_archive models, prior, rest;
+    size_t start, rest_start;
+    cbi_archive models, rest;
     cbi_tracker tracker;
+    double noise_share;
     size_t model_count;
 } old_trainer;
 
 static void write_trainer(cbi_archive *out, void *object) {
     old_trainer *self = object;
     cbi_old_copy(out, &self->models, self->start);
-    cbi_old_copy(out, &self->prior, self->prior_start);
     cbi_tracker_transfer(out, &self->tracker, self->model_count);
+    cbi_archive_real(out, &self->noise_share, 0, 1, "the share of noise");
+    cbi_survey_transfer(out, &(cbi_survey){0}, &self->tracker.window, 0);
     cbi_old_copy(out, &self->rest, self->rest_start);
 }
 
-/* The current readers of those runs find their ends. */
+/* The old tuner's prior: a flag; the variances of the bias, the trend, the amplitude and the noise,
+ * and the two lengths, but for those that were not learned; four numbers on the rewards; and the
+ * columns' weights. The set holds all that choosing needs of it. Returns the share of noise. */
+static double read_prior(cbi_archive *saved, const cbi_model_settings *settings,
+                         const cb_options *options) {
+    bool is_linear =
+        cbi_has_raw_features(settings) || settings->context_kernel.kind == CBI_KERNEL_LINEAR;
+    cbi_archive_flag(saved, &(bool){false});
+    cbi_old_skip(saved, 1, 1);
+    double signal = cbi_old_real(saved, 1e-20, 1e6);
+    signal += is_linear || settings->fourier.count > 0 ? 0 : cbi_old_real(saved, 1e-20, 1e6);
+    double noise = cbi_old_real(saved, 1e-20, 1e6);
+    size_t lengths = !cbi_option_is_set(options, CBI_OPT_BANDWIDTH);
+    lengths += settings->action_dim > 0 && !cbi_option_is_set(options, CBI_OPT_ACTION_BANDWIDTH);
+    cbi_old_skip(saved, (is_linear ? 0 : lengths) + 4 + settings->context_dim, 1);
+    return saved->status == CB_OK ? noise / (noise + signal) : 0;
+}
+
+/* The current reader of the models' run finds its end. */
 static cb_status find_runs(cbi_model_set *set, const cb_options *options, cbi_archive *saved,
                            old_trainer *self) {
     cbi_set_trainer models = {0};
-    cbi_hyperparameters prior = {0};
     cbi_archive_try(saved, cbi_set_trainer_init(&models, set, options, saved));
     self->models = *saved;
     cbi_old_schedule(saved, &self->tracker);
-    self->prior_start = saved->position;
-    cbi_archive_flag(saved, &(bool){false});
-    if (cbi_archive_try(saved, cbi_hyperparameters_init(&prior, &set->settings, options))) {
-        cbi_hyperparameters_transfer(saved, &prior, set->settings.context_dim);
-    }
-    self->prior = *saved;
-    cbi_hyperparameters_release(&prior);
+    self->noise_share = read_prior(saved, &set->settings, options);
     cbi_set_trainer_release(&models);
     return saved->status;
 }

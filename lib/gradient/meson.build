@@ -7,6 +7,8 @@ library_sources += files(
   'trust.c',
   'trust_basis.c',
   'trust_learn.c',
+  'trust_limits.c',
   'trust_rescale.c',
+  'trust_rule.c',
   'trust_trainer.c',
 )

@@ -1,6 +1,7 @@
-/* A trust region. The centre of play is the start plus a function of the context, and a round is
+/* A trust region. The centre of play is an origin plus a function of the context, and a round is
  * drawn evenly from a small box around it, whose radii are learned. The centre keeps away from the
- * catastrophes that it remembers. trust_learn.c has the steps.
+ * catastrophes that it remembers. trust_learn.c has the steps. The origin is the start, or
+ * the baseline as trust_rule.c says.
  *
  * A round's trace holds its centre, the key of its draws, and the rounds learned by then. */
 #include "gradient/trust.h"
@@ -36,6 +37,8 @@ static void transfer(cbi_archive *archive, cbi_trust *trust) {
     cbi_archive_real(archive, &trust->alarmed_at, 0, most, "alarm");
     cbi_archive_real(archive, &trust->usual_level, -most, most, "usual reward");
     cbi_archive_reals(archive, cbi_trust_function(trust, 2 * trust->action_dim), trust->basis.size);
+    cbi_trust_limits_transfer(archive, trust);
+    cbi_trust_rule_transfer(archive, &trust->rule);
 }
 
 /* The mean share of its side that the start's values have, where they are not 0. */
@@ -103,7 +106,8 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         return saved->status;
     }
     trust->action_dim = sides;
-    CBI_TRY(cbi_array_reserve(&trust->functions, cbi_trust_function_count(trust) * stride));
+    CBI_TRY(cbi_array_reserve(&trust->functions,
+                              (cbi_trust_function_count(trust) + CB_MAX_LIMITS) * stride));
     CBI_TRY(cbi_array_reserve(&trust->sides, CBI_SIDE_ROWS * sides));
     CBI_TRY(cbi_array_reserve(&trust->normals, CBI_FENCES * sides));
     if (saved) {
@@ -141,23 +145,23 @@ static size_t memory(const void *state) {
            cbi_array_memory(&trust->sides) + cbi_array_memory(&trust->normals);
 }
 
-/* Moves a centre towards the start, which is the one direction known to be safe. Steps pile up
+/* Moves a centre towards the origin, which is the one direction known to be safe. Steps pile up
  * behind a fence, so one that has had its time recedes, and does not fall at once. */
-static void keep_behind(const cbi_predictor *predictor, size_t fence, double *centre) {
+static void keep_behind(const cbi_predictor *predictor, const double *origin, size_t fence,
+                        double *centre) {
     const cbi_trust *trust = predictor->state;
-    const cb_space *box = predictor->space;
     const double *normal = trust->normals.data + fence * trust->action_dim;
     const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
     double advance = 0, variance = 0;
     for (size_t j = 0; j < trust->action_dim; j++) {
-        advance += normal[j] * (centre[j] - box->start[j]);
+        advance += normal[j] * (centre[j] - origin[j]);
         variance += (normal[j] * radii[j]) * (normal[j] * radii[j]);
     }
     double overdue = fmax((double)predictor->rounds - trust->fences[fence].until, 0);
     double room = fmax(trust->fences[fence].limit - CATASTROPHE_MARGIN * sqrt(variance), 0) +
                   FENCE_RECEDING * overdue * sqrt(variance);
     for (size_t j = 0; j < trust->action_dim && advance > room; j++) {
-        centre[j] = box->start[j] + room / advance * (centre[j] - box->start[j]);
+        centre[j] = origin[j] + room / advance * (centre[j] - origin[j]);
     }
 }
 
@@ -165,16 +169,17 @@ static void find_centre(const cbi_predictor *predictor, const cbi_request *reque
                         cbi_arena arena) {
     const cbi_trust *trust = predictor->state;
     const cb_space *box = predictor->space;
+    const double *origin = cbi_trust_origin(predictor, request->baseline);
     double *features = cbi_arena_take(&arena, trust->basis.size);
     cbi_trust_basis_features(&trust->basis, request->context, features, arena);
     for (size_t j = 0; j < trust->action_dim; j++) {
         double offset =
             cbi_vector()->dot(cbi_trust_function(trust, j), features, trust->basis.size);
-        centre[j] = cbi_space_clip(box, j, box->start[j] + offset);
+        centre[j] = cbi_space_clip(box, j, origin[j] + offset);
     }
     for (size_t fence = 0; fence < CBI_FENCES; fence++) {
         if (trust->fences[fence].until > 0) {
-            keep_behind(predictor, fence, centre);
+            keep_behind(predictor, origin, fence, centre);
         }
     }
     for (size_t j = 0; j < trust->action_dim; j++) {
@@ -182,25 +187,65 @@ static void find_centre(const cbi_predictor *predictor, const cbi_request *reque
     }
 }
 
+/* A box around a centre, whose radii are this share of the learned ones. */
+typedef struct region {
+    const double *centre;
+    double size;
+} region;
+
+typedef struct span {
+    double low, high; /* of the side on offer */
+    double middle, radius;
+} span;
+
+static span span_of(const cbi_predictor *predictor, const cbi_request *request, region where,
+                    size_t side) {
+    double low = cbi_offer_clip(&request->offer, predictor->space, side, -INFINITY);
+    double high = cbi_offer_clip(&request->offer, predictor->space, side, INFINITY);
+    double radius =
+        cbi_trust_radius(where.size * cbi_trust_side(predictor->state, CBI_SIDE_RADIUS)[side],
+                         where.centre[side], low, high);
+    double reach = CBI_TRUST_REACH * radius;
+    return (span){low, high, cbi_clamp(where.centre[side], low + reach, high - reach), radius};
+}
+
+static void draw_from(const cbi_predictor *predictor, region where, uint64_t key,
+                      cbi_request *request) {
+    for (size_t j = 0; j < predictor->space->shape.action_dim; j++) {
+        span side = span_of(predictor, request, where, j);
+        request->action[j] =
+            cbi_clamp(side.middle + side.radius * cbi_trust_draw(key, j), side.low, side.high);
+    }
+}
+
+/* At the request's action, times the region's chance. Rounding cannot put a draw outside its own.
+ */
+static double density_of(const cbi_predictor *predictor, const cbi_request *request, region where,
+                         double chance, bool was_drawn) {
+    double density = chance;
+    for (size_t j = 0; j < predictor->space->shape.action_dim && density > 0; j++) {
+        span side = span_of(predictor, request, where, j);
+        double reach = CBI_TRUST_REACH * side.radius, action = request->action[j];
+        bool inside = action >= side.middle - reach && action <= side.middle + reach;
+        density = inside || was_drawn ? density / (2 * reach) : 0;
+    }
+    return density;
+}
+
 static void play_around(const cbi_predictor *predictor, const double *centre,
                         cbi_request *request) {
-    const cbi_trust *trust = predictor->state;
+    region own = {centre, 1}, rule = {cbi_baseline_action(request->baseline), RULE_RADIUS};
+    double share = rule.centre ? cbi_trust_rule_share(predictor) : 0;
     uint64_t key = (cbi_random_bits(&request->random) >> 12) + 1;
-    double density = 1;
-    for (size_t j = 0; j < trust->action_dim; j++) {
-        double low = cbi_offer_clip(&request->offer, predictor->space, j, -INFINITY);
-        double high = cbi_offer_clip(&request->offer, predictor->space, j, INFINITY);
-        double radius =
-            cbi_trust_radius(cbi_trust_side(trust, CBI_SIDE_RADIUS)[j], centre[j], low, high);
-        double reach = CBI_TRUST_REACH * radius;
-        double middle = cbi_clamp(centre[j], low + reach, high - reach);
-        if (!request->distribution) {
-            request->action[j] = cbi_clamp(middle + radius * cbi_trust_draw(key, j), low, high);
-        }
-        bool inside = request->action[j] >= middle - reach && request->action[j] <= middle + reach;
-        density = (inside || !request->distribution) && density > 0 ? density / (2 * reach) : 0;
+    bool draws = !request->distribution;
+    bool keeps_rule = share > 0 && cbi_random_uniform(&request->random) < share;
+    if (draws) {
+        draw_from(predictor, keeps_rule ? rule : own, key, request);
     }
-    if (request->distribution) {
+    double density =
+        density_of(predictor, request, own, 1 - share, draws && !keeps_rule) +
+        (rule.centre ? density_of(predictor, request, rule, share, draws && keeps_rule) : 0);
+    if (!draws) {
         *request->distribution = density;
         return;
     }
@@ -209,7 +254,7 @@ static void play_around(const cbi_predictor *predictor, const double *centre,
         request->round.probability_kind = CB_PROBABILITY_DENSITY;
     }
     request->round.trace_kind = CBI_TRACE_TRUST;
-    request->round.trace[0] = key;
+    request->round.trace[0] = keeps_rule ? CBI_TRUST_AT_RULE : key;
     request->round.trace[1] = predictor->rounds;
 }
 
@@ -244,7 +289,7 @@ const cbi_algorithm cbi_trust_region = {
     .spaces = CBI_PLAYS(BOX),
     .options = CBI_TAKES(SEED) | CBI_TAKES(ADAPT) | CBI_TAKES(FORGET) | CBI_TAKES(CLOCK) |
                CBI_TAKES(REFIT) | CBI_TAKES(HISTORY) | CBI_TAKES(EXPLORE) |
-               CBI_TAKES(SQUARECB_SCALE),
+               CBI_TAKES(SQUARECB_SCALE) | CBI_TAKES(SAFETY),
     .has_density = true,
     .uses_start = true,
     .weighs_rounds = true,
@@ -259,4 +304,7 @@ const cbi_algorithm cbi_trust_region = {
     .unused_options = unused_options,
     .merge = &cbi_replay_merging,
     .window = cbi_trust_window,
+    .queue = cbi_trust_queue,
+    .set_limit = cbi_trust_set_limit,
+    .limits = cbi_trust_limits,
 };

@@ -115,4 +115,12 @@ static const double CHANGE_RETREAT = 0.5;
 /* A fall that ends in so many equal rewards is an outage. */
 enum { OUTAGE_ROUNDS = 40 };
 
+/* ---- Today's rule ---- */
+
+/* Play at the rule spreads by this share of the radii, so that it has a density. */
+static const double RULE_RADIUS = 0.02;
+
+/* Such a round has no draw to learn from, and counts this little in the gains. */
+static const double RULE_ROUND_SHARE = 1e-3;
+
 #endif

@@ -14,7 +14,7 @@
 
 typedef struct step {
     const cb_space *box;
-    const double *action, *centre;
+    const double *origin, *action, *centre;
     uint64_t key; /* 0 for a logged round */
     double reward, round, chosen_at;
     double *features, *gain;
@@ -64,13 +64,13 @@ static void raise_fence(cbi_trust *trust, const step *now, double kept) {
     const double *radii = cbi_trust_side(trust, CBI_SIDE_RADIUS);
     double *normal = trust->normals.data + oldest * trust->action_dim, travel = 0, limit = 0;
     for (size_t j = 0; j < trust->action_dim; j++) {
-        normal[j] = cbi_clamp((now->action[j] - now->box->start[j]) / radii[j], -1e15, 1e15);
+        normal[j] = cbi_clamp((now->action[j] - now->origin[j]) / radii[j], -1e15, 1e15);
         travel += normal[j] * normal[j];
     }
     for (size_t j = 0; j < trust->action_dim; j++) {
         double drawn = cbi_trust_draw(now->key, j) / sqrt((double)trust->action_dim);
         normal[j] = (normal[j] / sqrt(travel + 1e-100) + FENCE_DRAW * drawn) / radii[j];
-        limit += normal[j] * (now->action[j] - now->box->start[j]);
+        limit += normal[j] * (now->action[j] - now->origin[j]);
     }
     double lasts =
         REMEMBERED_GROWTH * fmin(now->round, 1 / fmax(1 - kept, 1e-18)) + REMEMBERED_ROUNDS;
@@ -110,8 +110,8 @@ static bool is_catastrophe(const cbi_trust *trust, const step *now) {
            now->reward < trust->worst - CATASTROPHE_SPANS * (trust->best - trust->worst);
 }
 
-static void fit_baseline(cbi_trust *trust, const step *now, double lead) {
-    double error = now->advantage * trust->advantage.deviation;
+static void fit_baseline(cbi_trust *trust, const step *now, double lead, double error,
+                         const cbi_round *round) {
     double believed = trust->advantage.level + lead + error;
     bool is_first = trust->advantage.opened < CBI_OPENING_REWARDS || trust->experience < 3;
     trust->worst = is_first ? believed : fmin(trust->worst, believed);
@@ -124,6 +124,7 @@ static void fit_baseline(cbi_trust *trust, const step *now, double lead) {
                                fmax(MOST_BASELINE_SHARE / fmax(now->leverage, 1e-100), 1));
     cbi_vector()->add_scaled(trust->baseline.weights.data, length * error, now->gain,
                              trust->basis.size);
+    cbi_trust_fit_outcomes(trust, round, now->features, now->gain, length);
     trust->advantage.level += now->key == 0 ? 0 : LEVEL_SHARE * error;
 }
 
@@ -145,7 +146,7 @@ static double fit_usual_reward(cbi_trust *trust, const step *now) {
 static void move_centre(cbi_trust *trust, const step *now, size_t side, double target) {
     double *weights = cbi_trust_function(trust, side);
     double offset = cbi_vector()->dot(weights, now->features, trust->basis.size);
-    cbi_vector()->add_scaled(weights, target - now->box->start[side] - offset, now->gain,
+    cbi_vector()->add_scaled(weights, target - now->origin[side] - offset, now->gain,
                              trust->basis.size);
 }
 
@@ -191,25 +192,29 @@ static void find_gain(cbi_trust *trust, step *now, double kept, double weight, d
     now->leverage = cbi_clamp(ops->dot(now->gain, now->features, size), 0, 1);
 }
 
-void cbi_trust_step(const cbi_predictor *predictor, const cbi_feedback *feedback, double kept,
-                    cbi_observation *observation, cbi_arena arena) {
+void cbi_trust_step(const cbi_predictor *predictor, const cbi_feedback *feedback, uint64_t key,
+                    double kept, cbi_observation *observation, cbi_arena arena) {
     cbi_trust *trust = predictor->state;
     const cbi_round *round = feedback->round;
     size_t size = trust->basis.size;
-    bool is_own = round->trace_kind == CBI_TRACE_TRUST;
     const double *action = feedback->context + trust->basis.dim;
     step now = {.box = predictor->space,
+                .origin = cbi_trust_origin(predictor, round->baseline),
                 .action = action,
                 .centre = action + trust->action_dim,
-                .key = is_own ? round->trace[0] : 0,
+                .key = key,
                 .reward = feedback->reward,
                 .round = (double)predictor->rounds,
-                .chosen_at = is_own ? (double)round->trace[1] : 0,
+                .chosen_at = key != CBI_TRUST_LOGGED ? (double)round->trace[1] : 0,
                 .features = cbi_arena_take(&arena, size)};
     now.gain = cbi_arena_take(&arena, size);
     double *projected = cbi_arena_take(&arena, size);
     observation->unusual =
         cbi_trust_basis_features(&trust->basis, feedback->context, now.features, arena);
+    if (key == CBI_TRUST_AT_RULE) {
+        observation->share = RULE_ROUND_SHARE;
+        return;
+    }
     double lead = cbi_vector()->dot(trust->baseline.weights.data, now.features, size);
     now.shortfall = trust->advantage.level + lead - now.reward;
     if (is_catastrophe(trust, &now)) {
@@ -224,13 +229,18 @@ void cbi_trust_step(const cbi_predictor *predictor, const cbi_feedback *feedback
     now.advantage = cbi_clamp(cbi_advantage_measure(&trust->advantage, now.reward, lead,
                                                     fmax(first_share, DEVIATION_SHARE)),
                               -MOST_ADVANTAGE, MOST_ADVANTAGE);
+    double error = now.advantage * trust->advantage.deviation;
+    if (trust->limits.count > 0) {
+        now.advantage = cbi_clamp(cbi_trust_net_advantage(trust, round, now.features, error),
+                                  -MOST_ADVANTAGE, MOST_ADVANTAGE);
+    }
 
     /* A logged round has no draw. Its action is the target, weighted by its advantage. */
     observation->share = now.key == 0 ? 1 / (1 + exp(-SELECTIVITY * now.advantage)) : 1;
     double weight = observation->weight * observation->share;
     find_gain(trust, &now, kept, weight, projected);
     trust->leverage += fmax(first_share, RUNNING_SHARE) * (now.leverage - trust->leverage);
-    fit_baseline(trust, &now, lead);
+    fit_baseline(trust, &now, lead, error, round);
     observation->surprise.error = fit_usual_reward(trust, &now);
     for (size_t j = 0; j < trust->action_dim && now.key == 0; j++) {
         move_centre(trust, &now, j, cbi_space_clip(now.box, j, action[j]));
@@ -252,7 +262,7 @@ void cbi_trust_restart(cbi_trust *trust) {
     cbi_zero(cbi_trust_function(trust, sides), (sides + 1) * cbi_padded(trust->basis.size));
     cbi_zero(cbi_trust_side(trust, CBI_SIDE_LOG_PACE), sides);
     cbi_zero(trust->baseline.weights.data, trust->basis.size);
-    trust->advantage = (cbi_advantage){0};
+    trust->advantage = trust->net = (cbi_advantage){0};
     trust->experience = trust->windfalls = trust->alarm = trust->usual_deviation = 0;
 }
 

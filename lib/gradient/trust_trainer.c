@@ -6,6 +6,16 @@
 #include "stream/pool.h"
 #include "stream/replay.h"
 
+static void transfer(cbi_archive *archive, const cbi_learner *learner) {
+    cbi_trust_trainer *self = learner->trainer;
+    cbi_tracker_transfer(archive, &self->tracker, 1);
+    cbi_archive_real(archive, &self->learned_time, 0, self->tracker.window.time,
+                     "the time of the last round");
+    if (cbi_trust_queue(learner)) {
+        cbi_round_queue_transfer(archive, &self->queue);
+    }
+}
+
 static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     const cbi_shape *shape = &learner->predictor.space->shape;
     cbi_trust_trainer *self = learner->trainer = cbi_allocate(1, sizeof *self);
@@ -16,33 +26,30 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
                              shape->action_dim, shape->action_dim + CBI_KEPT_TRACE_FIELDS));
     cbi_tracker_set_limit(&self->tracker, learner->predictor.options, TRUST_HISTORY);
     self->tracker.next_refit = FIRST_FIT;
+    self->queue = (cbi_round_queue){*shape, self->tracker.window.limit, .most_bytes = SIZE_MAX / 8};
     if (saved) {
-        cbi_trust_trainer_transfer(saved, self);
+        transfer(saved, learner);
         return saved->status;
     }
     return CB_OK;
 }
 
-void cbi_trust_trainer_transfer(cbi_archive *archive, cbi_trust_trainer *self) {
-    cbi_tracker_transfer(archive, &self->tracker, 1);
-    cbi_archive_real(archive, &self->learned_time, 0, self->tracker.window.time,
-                     "the time of the last round");
-}
-
 static void save(const cbi_learner *learner, cbi_archive *archive) {
-    cbi_trust_trainer_transfer(archive, learner->trainer);
+    transfer(archive, learner);
 }
 
 static void destroy(void *part) {
     cbi_trust_trainer *self = part;
     cbi_tracker_release(&self->tracker);
+    cbi_round_queue_release(&self->queue);
     cbi_scratch_release(&self->scratch);
     free(self);
 }
 
 static size_t memory(const void *part) {
     const cbi_trust_trainer *self = part;
-    return sizeof *self + cbi_tracker_memory(&self->tracker) + cbi_scratch_memory(&self->scratch);
+    return sizeof *self + cbi_tracker_memory(&self->tracker) + self->queue.capacity +
+           cbi_scratch_memory(&self->scratch);
 }
 
 const cbi_part_ops cbi_trust_training = {create, save, destroy, memory};
@@ -156,27 +163,36 @@ static void watch(cbi_trust *trust, cbi_tracker *tracker, cbi_observation observ
 
 cb_status cbi_trust_learn(cbi_learner *learner, const cbi_feedback *feedback) {
     cbi_trust_trainer *self = learner->trainer;
+    cbi_trust *trust = learner->predictor.state;
     cbi_tracker *tracker = &self->tracker;
+    CBI_TRY(cbi_limits_check(&trust->limits, feedback->round->outcomes));
+    CBI_TRY(cbi_limits_check(&trust->limits, feedback->round->known));
     bool refits = tracker->rounds + 1 >= FIRST_FIT &&
                   cbi_tracker_will_be_due(tracker, feedback->reward) &&
                   cbi_option_integer(learner->predictor.options, CBI_OPT_REFIT) == CBI_REFIT_AUTO;
     CBI_TRY(reserve(learner, refits));
+    if (cbi_trust_queue(learner)) {
+        CBI_TRY(cbi_round_queue_stage(&self->queue, feedback));
+        cbi_round_queue_commit(&self->queue);
+    }
     if (cbi_pool_due(&tracker->window) > 0) {
         pool(learner, cbi_pool_due(&tracker->window));
     }
     size_t length = cbi_round_length(&learner->predictor.space->shape);
     cbi_arena arena = cbi_arena_of(&self->scratch);
     double *point = cbi_arena_take(&arena, length + CBI_KEPT_TRACE_FIELDS);
-    cbi_copy(point, feedback->context, length);
-    cbi_replay_keep_trace(feedback->round, point + length);
+    uint64_t key = cbi_trust_meet_rule(&learner->predictor, feedback);
+    cbi_trust_keep_round(&learner->predictor, feedback, key, point);
     cbi_observation observation = {point, feedback->reward, feedback->reward,
                                    cbi_round_weight(feedback->round), .share = 1};
-    cbi_trust_step(&learner->predictor, feedback, share_kept(self), &observation, arena);
+    cbi_trust_step(&learner->predictor, feedback, key, share_kept(self), &observation, arena);
+    cbi_trust_add_outcomes(trust, feedback);
     cbi_tracker_add(tracker, &observation);
-    self->learned_time = tracker->window.time;
+    if (key != CBI_TRUST_AT_RULE) {
+        self->learned_time = tracker->window.time;
+    }
 
-    watch(learner->predictor.state, tracker, observation,
-          feedback->round->trace_kind == CBI_TRACE_TRUST);
+    watch(trust, tracker, observation, key > CBI_TRUST_AT_RULE);
     if (refits) {
         refit(learner);
     }
@@ -205,4 +221,11 @@ cb_status cbi_trust_age(cbi_learner *learner, double age) {
 
 const cbi_window *cbi_trust_window(const cbi_learner *learner) {
     return &((const cbi_trust_trainer *)learner->trainer)->tracker.window;
+}
+
+const cbi_round_queue *cbi_trust_queue(const cbi_learner *learner) {
+    const cbi_trust *trust = learner->predictor.state;
+    return trust->limits.count > 0 && !learner->predictor.is_inner
+               ? &((const cbi_trust_trainer *)learner->trainer)->queue
+               : NULL;
 }

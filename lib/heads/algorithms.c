@@ -47,7 +47,7 @@ static cbi_option_set unused_options(const cbi_predictor *predictor) {
     .age = cbi_player_age, .option_in_use = option_in_use, .unused_options = unused_options,       \
     .inspect = &cbi_estimator_inspection, .merge = &cbi_replay_merging,                            \
     .window = cbi_trainer_window, .queue = cbi_trainer_queue, .set_limit = cbi_player_set_limit,   \
-    .limit = cbi_player_limit
+    .limits = cbi_player_limits
 
 const cbi_algorithm cbi_hkucb = {
     .name = "hkucb",

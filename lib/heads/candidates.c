@@ -5,6 +5,9 @@
 /* In a joint model, so many candidates get exact variances. */
 #define SHORTLIST ((size_t)4)
 
+/* Deviations of the posterior in a draw on a ladder. */
+static const double LADDER_DRAW = 0.4;
+
 /* It stands first in the scratch: for learning to reuse the scene, and later places of a slate the
  * rest. */
 typedef struct choice {
@@ -45,6 +48,11 @@ static double worth_of(const choice *self, size_t candidate, double score) {
                : score;
 }
 
+static bool draws_rungs(const choice *self) {
+    return self->payoff.slope != 0 && self->request->explore &&
+           cbi_explores_freely(self->predictor);
+}
+
 static cb_status find_scores(choice *self, bool needs_variances) {
     const cbi_offer *offer = &self->request->offer;
     cbi_scene *scene = &self->scene;
@@ -52,7 +60,7 @@ static cb_status find_scores(choice *self, bool needs_variances) {
     bool is_exact = is_joint && (needs_variances || offer->count <= SHORTLIST);
     /* The size of a drawn error at a candidate is a guess at its deviation. */
     const double *error =
-        is_joint && !is_exact
+        is_joint && !is_exact && !draws_rungs(self)
             ? cbi_scene_draw_error(scene,
                                    cbi_random_open(0, CBI_STREAM_FORCED, self->predictor->rounds))
             : NULL;
@@ -110,7 +118,7 @@ static double value_at(const choice *self, size_t candidate, double variance) {
     return arm && cbi_arm_is_new(arm)
                ? -1e300
                : worth_of(self, candidate,
-                          self->scores[candidate] - CBI_EXPLOIT_BETA * sqrt(variance + sparse));
+                          self->scores[candidate] - CBI_EXPLOIT_CAUTION * sqrt(variance + sparse));
 }
 
 /* An arm that could not pass the best so far, even with the prior's variance, needs none of its
@@ -173,6 +181,26 @@ static void bound_jointly(choice *self) {
             self->values[i] =
                 is_equal ? best : fmin(value_at(self, i, 0), nextafter(best, -INFINITY));
         }
+    }
+}
+
+/* A bound grows with the distance from the prices that were tried, so it would always favour an end
+ * of a ladder. A draw from the posterior moves by as much as the slope is in doubt. It is fixed for
+ * a model and a context, which keeps the probability exact. */
+static void draw_rungs(choice *self) {
+    cbi_scene *scene = &self->scene;
+    uint64_t key = cbi_bits_of(scene->view.shared + scene->of_context.mean + scene->middle);
+    cbi_random random = cbi_random_open(key, CBI_STREAM_FORCED, self->predictor->rounds);
+    double slope = cbi_random_normal(&random) * scene->estimator->sparse.scale *
+                   sqrtf(scene->slopes[0].variance);
+    const double *error = cbi_scene_draw_error(scene, random);
+    for (size_t i = 0; i < self->request->offer.count; i++) {
+        double position = cbi_axis_position(&scene->estimator->price_axis, *source_of(self, i).row);
+        cbi_scene_positions(scene, &position);
+        double drawn =
+            cbi_vector()->dot(error, scene->view.features, cbi_common_size(scene->model));
+        drawn += slope * cbi_scene_sparse_input(scene, 0);
+        self->values[i] = worth_of(self, i, self->scores[i] + LADDER_DRAW * drawn);
     }
 }
 
@@ -312,7 +340,9 @@ static cb_status answer(choice *self, uint64_t rule) {
     if (rule != CBI_EXPLORE_UCB) {
         return rule == CBI_EXPLORE_THOMPSON ? answer_by_thompson(self) : answer_by_gaps(self);
     }
-    if (self->by_arm) {
+    if (draws_rungs(self)) {
+        draw_rungs(self);
+    } else if (self->by_arm) {
         bound_jointly(self);
     } else {
         bound_arms(self);

@@ -2,8 +2,8 @@
 
 size_t cbi_charges_workspace(const cbi_player *player, const cbi_source *context,
                              size_t candidate_bound, size_t candidates) {
-    size_t room = cbi_values_for(player->limit_count, sizeof(cbi_scene));
-    for (size_t i = 0; i < player->limit_count; i++) {
+    size_t room = cbi_values_for(player->limits.count, sizeof(cbi_scene));
+    for (size_t i = 0; i < player->limits.count; i++) {
         room += cbi_padded(cbi_scene_workspace(player->outcomes[i].predictor.state, context,
                                                candidate_bound, candidates));
     }
@@ -13,21 +13,20 @@ size_t cbi_charges_workspace(const cbi_player *player, const cbi_source *context
 cb_status cbi_charges_open(cbi_charges *charges, const cbi_player *player,
                            const cbi_request *request, const cbi_source *context,
                            size_t candidate_bound, cbi_arena *arena) {
-    charges->applies = player->limit_count > 0 || request->known;
+    charges->applies = player->limits.count > 0 || request->known;
     charges->known_reward = NULL;
     if (!charges->applies) {
         return CB_OK;
     }
-    CBI_TRY(cbi_check_outcomes(player, request->known));
-    charges->count = player->limit_count;
+    CBI_TRY(cbi_limits_check(&player->limits, request->known));
+    charges->count = player->limits.count;
     charges->known_reward = cbi_request_known(request, NULL);
     charges->scenes = cbi_arena_take_items(arena, charges->count, sizeof(cbi_scene));
-    double spread = player->reward_spread > 0 ? player->reward_spread : 1;
     for (size_t i = 0; i < charges->count; i++) {
         const cbi_estimator *estimator = player->outcomes[i].predictor.state;
         size_t count = cbi_max(request->offer.count, 1);
-        charges->prices[i] = cbi_limit_price(&player->limits[i], spread);
-        charges->known[i] = cbi_request_known(request, player->limits[i].name);
+        charges->prices[i] = cbi_limits_price(&player->limits, i);
+        charges->known[i] = cbi_request_known(request, player->limits.items[i].name);
         if (!charges->known[i]) {
             cbi_scene_open(&charges->scenes[i], estimator, context, 0, candidate_bound, count,
                            cbi_arena_split(arena, cbi_scene_workspace(estimator, context,

@@ -23,8 +23,7 @@ static inline cbi_detours cbi_detours_in_play(const cbi_predictor *predictor, si
                                               double best_score) {
     const double share_under_limits = 0.05;
     cbi_detours detours = cbi_detours_of(predictor, count, best_score);
-    detours.even *=
-        ((const cbi_player *)predictor->state)->limit_count > 0 ? share_under_limits : 1;
+    detours.even *= cbi_player_limits(predictor)->count > 0 ? share_under_limits : 1;
     return detours;
 }
 

@@ -8,10 +8,10 @@
 #include "heads/heads.h"
 
 /* Deviations of the posterior in a draw. */
-static const double DRAW_SIZE = 1;
+static const double DRAW_SIZE = 0.5;
 
 /* Drawn settings that a search starts from: in play, and to exploit. */
-enum { DRAWN_STARTS = 3, EXACT_STARTS = 24 };
+enum { DRAWN_STARTS = 6, EXACT_STARTS = 24 };
 
 /* The most passes over the knobs: in play, and to exploit. */
 enum { PASSES = 1, EXACT_PASSES = 6 };

@@ -4,6 +4,12 @@
 
 #include "select/rules.h"
 
+static cb_status open_estimator(cbi_learner *learner, cbi_archive *saved) {
+    cbi_estimator *estimator = learner->predictor.state;
+    CBI_TRY(cbi_estimator_init(learner, saved));
+    return saved ? CB_OK : cbi_fit_prior(&learner->predictor, &estimator->fitted);
+}
+
 cbi_learner cbi_reward_learner(const cbi_predictor *predictor, void *trainer) {
     const cbi_player *self = predictor->state;
     cbi_learner learner = {*predictor, trainer};
@@ -41,7 +47,7 @@ static cb_status open_outcome(const cbi_predictor *predictor, size_t index, cbi_
     if (saved) {
         cbi_archive_u64(saved, &self->outcomes[index].predictor.rounds);
     }
-    return cbi_estimator_init(&self->outcomes[index], saved);
+    return open_estimator(&self->outcomes[index], saved);
 }
 
 static cb_status open_outcome_trainer(cbi_learner *outcome, cbi_archive *saved) {
@@ -51,12 +57,8 @@ static cb_status open_outcome_trainer(cbi_learner *outcome, cbi_archive *saved) 
 
 static void transfer_limits(cbi_archive *archive, const cbi_predictor *predictor) {
     cbi_player *self = predictor->state;
-    cbi_archive_size(archive, &self->limit_count, CB_MAX_LIMITS, "count of limits");
-    cbi_archive_real(archive, &self->reward_count, 0, 1e40, "count of rewards");
-    cbi_archive_real(archive, &self->reward_mean, -1e100, 1e100, "mean of rewards");
-    cbi_archive_real(archive, &self->reward_spread, 0, 1e100, "spread of rewards");
-    for (size_t i = 0; i < self->limit_count && archive->status == CB_OK; i++) {
-        cbi_limit_transfer(archive, &self->limits[i]);
+    cbi_limits_transfer(archive, &self->limits);
+    for (size_t i = 0; i < self->limits.count && archive->status == CB_OK; i++) {
         if (archive->reading) {
             cbi_archive_try(archive, open_outcome(predictor, i, archive));
         } else {
@@ -73,7 +75,7 @@ static void transfer(cbi_archive *archive, const cbi_predictor *predictor) {
     if (predictor->space->knobs) {
         cbi_leaders_transfer(archive, &self->leaders, predictor->space);
     }
-    if ((archive->reading || self->limit_count > 0) &&
+    if ((archive->reading || self->limits.count > 0) &&
         cbi_section_open(archive, "limits", &section)) {
         transfer_limits(archive, predictor);
         cbi_section_close(archive, section);
@@ -104,7 +106,7 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
     self->estimator.has_knobs = space->knobs != NULL;
     CBI_TRY(space->knobs ? cbi_knob_points(space, &self->inner) : CB_OK);
     cbi_learner reward = cbi_reward_learner(predictor, NULL);
-    CBI_TRY(cbi_estimator_init(&reward, saved));
+    CBI_TRY(open_estimator(&reward, saved));
     if (saved) {
         transfer(saved, predictor);
     }
@@ -133,7 +135,8 @@ static size_t memory(const void *state) {
     size_t bytes = sizeof *self - sizeof self->estimator + cbi_estimator_memory(&self->estimator) +
                    (self->inner ? cbi_space_memory(self->inner) : 0) +
                    cbi_array_memory(&self->leaders.settings);
-    for (const cbi_learner *own = self->outcomes; own < self->outcomes + self->limit_count; own++) {
+    for (const cbi_learner *own = self->outcomes; own < self->outcomes + self->limits.count;
+         own++) {
         bytes += cbi_estimator_memory(own->predictor.state) +
                  (own->trainer ? cbi_trainer_memory(own->trainer) : 0);
     }
@@ -150,12 +153,12 @@ static cb_status create_trainer(cbi_learner *learner, cbi_archive *saved) {
     if (!learner->trainer) {
         return CB_ERROR_MEMORY;
     }
-    if (cbi_has_records(&space->shape) || space->knobs || player->limit_count > 0) {
+    if (cbi_has_records(&space->shape) || space->knobs || player->limits.count > 0) {
         cbi_trainer_start_queue(learner->trainer, &space->shape, predictor->options);
     }
     cbi_learner reward = cbi_reward_learner(predictor, learner->trainer);
     CBI_TRY(cbi_trainer_init(&reward, saved));
-    for (size_t i = 0; i < player->limit_count; i++) {
+    for (size_t i = 0; i < player->limits.count; i++) {
         CBI_TRY(open_outcome_trainer(&player->outcomes[i], saved));
     }
     return CB_OK;
@@ -165,7 +168,7 @@ static void save_trainer(const cbi_learner *learner, cbi_archive *archive) {
     const cbi_player *player = learner->predictor.state;
     cbi_learner reward = cbi_reward_learner(&learner->predictor, learner->trainer);
     cbi_trainer_save(&reward, archive);
-    for (size_t i = 0; i < player->limit_count; i++) {
+    for (size_t i = 0; i < player->limits.count; i++) {
         cbi_trainer_save(&player->outcomes[i], archive);
     }
 }
@@ -186,8 +189,8 @@ const cbi_part_ops cbi_player_training = {create_trainer, save_trainer, destroy_
 static size_t list_models(const cbi_learner *learner, cbi_learner *models) {
     const cbi_player *player = learner->predictor.state;
     models[0] = cbi_reward_learner(&learner->predictor, learner->trainer);
-    memcpy(models + 1, player->outcomes, player->limit_count * sizeof *models);
-    return 1 + player->limit_count;
+    memcpy(models + 1, player->outcomes, player->limits.count * sizeof *models);
+    return 1 + player->limits.count;
 }
 
 bool cbi_player_refit_due(const cbi_learner *learner) {
@@ -209,7 +212,7 @@ static cb_status refit_all(cbi_learner *learner, const void *nothing) {
 }
 
 cb_status cbi_player_refit(cbi_learner *learner) {
-    return ((const cbi_player *)learner->predictor.state)->limit_count > 0
+    return ((const cbi_player *)learner->predictor.state)->limits.count > 0
                ? cbi_learner_change_whole(learner, refit_all, NULL)
                : refit_all(learner, NULL);
 }
@@ -243,35 +246,12 @@ cb_status cbi_player_add_arm(cbi_learner *learner, const double *action) {
     return CB_OK;
 }
 
-static size_t place_of(const cbi_player *player, const char *outcome) {
-    size_t index = 0;
-    while (index < player->limit_count && strcmp(player->limits[index].name, outcome) != 0) {
-        index++;
-    }
-    return index;
-}
-
-cb_status cbi_check_outcomes(const cbi_player *player, const cbi_snapshot *rows) {
-    const char *name = NULL;
-    for (size_t i = 0; rows && (name = cbi_outcome_name(rows, i)); i++) {
-        if (place_of(player, name) == player->limit_count) {
-            return CBI_FAIL(CB_ERROR_ARGUMENT,
-                            "outcome \"%s\" is unknown; cb_policy_set_limit names each outcome",
-                            name);
-        }
-    }
-    return CB_OK;
-}
-
 cb_status cbi_player_set_limit(cbi_learner *learner, const char *outcome, double most) {
     const cbi_predictor *predictor = &learner->predictor;
     cbi_player *self = predictor->state;
-    size_t index = place_of(self, outcome);
-    if (index == CB_MAX_LIMITS) {
-        return CBI_FAIL(CB_ERROR_LIMIT, "outcome \"%s\" is past the limit of %d outcomes", outcome,
-                        CB_MAX_LIMITS);
-    }
-    if (index == self->limit_count) {
+    size_t index = 0;
+    CBI_TRY(cbi_limits_place(&self->limits, outcome, &index));
+    if (index == self->limits.count) {
         cb_status status = open_outcome(predictor, index, NULL);
         status = status == CB_OK ? open_outcome_trainer(&self->outcomes[index], NULL) : status;
         if (status != CB_OK) {
@@ -281,19 +261,11 @@ cb_status cbi_player_set_limit(cbi_learner *learner, const char *outcome, double
         if (!cbi_trainer_queue(learner)) {
             cbi_trainer_start_queue(learner->trainer, &predictor->space->shape, predictor->options);
         }
-        memcpy(self->limits[self->limit_count++].name, outcome, strlen(outcome) + 1);
     }
-    self->limits[index].most = most;
+    cbi_limits_set(&self->limits, index, outcome, most);
     return CB_OK;
 }
 
-bool cbi_player_limit(const cbi_predictor *predictor, size_t index, const char **outcome,
-                      double *most, double *mean) {
-    const cbi_player *self = predictor->state;
-    if (index < self->limit_count) {
-        *outcome = self->limits[index].name;
-        *most = self->limits[index].most;
-        *mean = self->limits[index].count > 0 ? self->limits[index].mean : NAN;
-    }
-    return index < self->limit_count;
+const cbi_limits *cbi_player_limits(const cbi_predictor *predictor) {
+    return &((const cbi_player *)predictor->state)->limits;
 }

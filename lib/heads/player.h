@@ -12,10 +12,8 @@ typedef struct cbi_player {
     cbi_estimator estimator; /* first, so that the state is one */
 
     /* Each outcome's learner has a cbi_estimator of minus the outcome, and perhaps its trainer. */
-    size_t limit_count;
-    cbi_limit limits[CB_MAX_LIMITS];
+    cbi_limits limits;
     cbi_learner outcomes[CB_MAX_LIMITS];
-    double reward_count, reward_mean, reward_spread; /* since the first limit */
 
     cbi_guard guard;
 
@@ -30,9 +28,6 @@ extern const cbi_part_ops cbi_player_part, cbi_player_training;
 /* The reward's model, in the space that it sees. */
 cbi_learner cbi_reward_learner(const cbi_predictor *predictor, void *trainer);
 
-/* Refuses a name in these rows that has no limit. */
-cb_status cbi_check_outcomes(const cbi_player *player, const cbi_snapshot *rows);
-
 /* The operations of the same names. The first two are in teach.c. */
 cb_status cbi_player_learn(cbi_learner *learner, const cbi_feedback *feedback);
 cb_status cbi_player_predict(const cbi_predictor *predictor, const cbi_feedback *feedback,
@@ -42,7 +37,6 @@ cb_status cbi_player_refit(cbi_learner *learner);
 cb_status cbi_player_age(cbi_learner *learner, double age);
 cb_status cbi_player_add_arm(cbi_learner *learner, const double *action);
 cb_status cbi_player_set_limit(cbi_learner *learner, const char *outcome, double most);
-bool cbi_player_limit(const cbi_predictor *predictor, size_t index, const char **outcome,
-                      double *most, double *mean);
+const cbi_limits *cbi_player_limits(const cbi_predictor *predictor);
 
 #endif

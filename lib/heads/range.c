@@ -18,6 +18,11 @@ enum { PRICE_AS_ARMS = 2, BOX_AS_ARMS = 5 };
 /* In deviations of the score, over its slope: how far a price leans, and how widely it spreads. */
 static const double PRICE_LEAN = 0.45, PRICE_SPREAD = 1;
 
+/* Play at one price would soon be sure of the score there, and never learn the slope. So it also
+ * spreads by this share of how far the best price is in doubt, which is about the slope's deviation
+ * over its square. The slope is taken over the second share of the axis to either side. */
+static const double SLOPE_SPREAD = 1, SLOPE_REACH = 0.04;
+
 /* A flat stretch of demand counts as this share of the slope expected at first, or play would run
  * away. */
 static const double LEAST_SLOPE_SHARE = 0.25;
@@ -143,7 +148,14 @@ static void spread_price(search *self, const place *best) {
     double spread = cbi_clamp(deviation / slope, -WIDEST_SPREAD, WIDEST_SPREAD);
     bell->centre[0] =
         cbi_clamp(bell->centre[0] - PRICE_LEAN * spread, bell->range[0].low, bell->range[0].high);
-    bell->deviation[0] = PRICE_SPREAD * fabs(spread);
+    double slope_deviation =
+        sqrt(cbi_scene_variance_between(&self->scene,
+                                        (const double[]){best->positions[0] - SLOPE_REACH, 0},
+                                        (const double[]){best->positions[0] + SLOPE_REACH, 0})) /
+        (2 * SLOPE_REACH);
+    bell->deviation[0] =
+        fmin(fmax(PRICE_SPREAD * fabs(spread), SLOPE_SPREAD * slope_deviation / (slope * slope)),
+             WIDEST_SPREAD);
 }
 
 static void spread_in_box(search *self, const cbi_predictor *predictor, const place *best) {

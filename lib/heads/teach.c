@@ -4,9 +4,6 @@
 #include "engine/step.h"
 #include "heads/player.h"
 
-/* The rewards' spread, which sets the prices of outcomes, is a mean over at most so many rounds. */
-static const double SPREAD_ROUNDS = 5000;
-
 /* A round as the models see it, with this action or with NULL its own. Any new values go in `row`.
  */
 static cbi_feedback inner_round(const cb_space *space, const cbi_feedback *feedback,
@@ -112,10 +109,10 @@ typedef struct outcome_steps {
 
 static cb_status prepare_outcomes(cbi_player *player, const cbi_feedback *inner,
                                   outcome_steps *work) {
-    for (size_t i = 0; i < player->limit_count; i++) {
+    for (size_t i = 0; i < player->limits.count; i++) {
         double value = 0;
         bool was_known = false;
-        if (cbi_round_outcome(inner->round, player->limits[i].name, &value, &was_known) &&
+        if (cbi_round_outcome(inner->round, player->limits.items[i].name, &value, &was_known) &&
             !was_known) {
             size_t place = work->count++;
             work->limits[place] = i;
@@ -130,25 +127,20 @@ static cb_status prepare_outcomes(cbi_player *player, const cbi_feedback *inner,
 static void settle_outcomes(cbi_player *player, const cbi_feedback *feedback,
                             const outcome_steps *work) {
     double weight = cbi_round_weight(feedback->round), value = 0;
-    for (size_t i = 0, place = 0; i < player->limit_count; i++) {
-        if (!cbi_round_outcome(feedback->round, player->limits[i].name, &value, NULL)) {
+    for (size_t i = 0, place = 0; i < player->limits.count; i++) {
+        if (!cbi_round_outcome(feedback->round, player->limits.items[i].name, &value, NULL)) {
             continue;
         }
         bool is_learned = place < work->count && work->limits[place] == i;
         bool has_model = is_learned && player->outcomes[i].predictor.rounds >= CBI_FEWEST_ROUNDS;
-        cbi_limit_add(&player->limits[i], value, has_model ? -work->steps[place].expected : value,
-                      weight);
+        cbi_limit_add(&player->limits.items[i], value,
+                      has_model ? -work->steps[place].expected : value, weight, 1);
         if (is_learned) {
             cbi_step_commit(&work->steps[place++]);
             player->outcomes[i].predictor.rounds++;
         }
     }
-    if (player->limit_count > 0) {
-        double rate = 1 / fmin(++player->reward_count, SPREAD_ROUNDS);
-        player->reward_mean += rate * (feedback->reward - player->reward_mean);
-        player->reward_spread +=
-            rate * (fabs(feedback->reward - player->reward_mean) - player->reward_spread);
-    }
+    cbi_limits_add_reward(&player->limits, feedback->reward);
 }
 
 static cb_status teach(cbi_learner *learner, const cbi_feedback *feedback, double *row,
@@ -182,8 +174,8 @@ cb_status cbi_player_learn(cbi_learner *learner, const cbi_feedback *feedback) {
     cbi_player *player = learner->predictor.state;
     cbi_trainer *trainer = learner->trainer;
     double safety = cbi_option_real(learner->predictor.options, CBI_OPT_SAFETY);
-    CBI_TRY(cbi_check_outcomes(player, round->outcomes));
-    CBI_TRY(cbi_check_outcomes(player, round->known));
+    CBI_TRY(cbi_limits_check(&player->limits, round->outcomes));
+    CBI_TRY(cbi_limits_check(&player->limits, round->known));
     cbi_guarded_round guarded = {.reward = NAN};
     CBI_TRY(round->baseline && safety < 1 ? weigh_baseline(learner, feedback, &guarded) : CB_OK);
     CBI_TRY(trainer->queue.most_rounds > 0 ? cbi_round_queue_stage(&trainer->queue, feedback)
@@ -192,9 +184,9 @@ cb_status cbi_player_learn(cbi_learner *learner, const cbi_feedback *feedback) {
     outcome_steps work;
     work.count = 0;
     double *row = NULL;
-    if (space->knobs || player->limit_count > 0) {
+    if (space->knobs || player->limits.count > 0) {
         cbi_scratch *second = cbi_scratch_second(&trainer->scratch);
-        size_t steps = cbi_values_for(player->limit_count, sizeof(cbi_step));
+        size_t steps = cbi_values_for(player->limits.count, sizeof(cbi_step));
         cbi_arena arena;
         CBI_TRY(second ? cbi_arena_open(second, steps + cbi_padded(row_room(space)), &arena)
                        : CB_ERROR_MEMORY);

@@ -211,6 +211,15 @@ static cb_status add_arm(cbi_learner *learner, const double *action) {
     return status;
 }
 
+static cb_status set_limit(cbi_learner *learner, const char *outcome, double most) {
+    return algorithm_of(&learner->predictor)
+        ->set_limit(learner_of(&learner->predictor), outcome, most);
+}
+
+static const struct cbi_limits *limits(const cbi_predictor *predictor) {
+    return algorithm_of(predictor)->limits(&learner_of(predictor)->predictor);
+}
+
 static void option_in_use(const cbi_learner *learner, cbi_option option, cbi_option_value *value) {
     algorithm_of(&learner->predictor)
         ->option_in_use(learner_of(&learner->predictor), option, value);
@@ -320,6 +329,7 @@ cbi_algorithm cbi_encoded_algorithm(const cbi_algorithm *inner) {
         .has_density = inner->has_density,
         .uses_start = inner->uses_start,
         .weighs_rounds = inner->weighs_rounds,
+        .crosses_sides = inner->crosses_sides,
         .predictor = &predicting,
         .trainer = &training,
         .choose = choose,
@@ -329,6 +339,8 @@ cbi_algorithm cbi_encoded_algorithm(const cbi_algorithm *inner) {
         .refit = inner->refit ? refit : NULL,
         .age = inner->age ? age : NULL,
         .add_arm = inner->add_arm ? add_arm : NULL,
+        .set_limit = inner->set_limit ? set_limit : NULL,
+        .limits = inner->limits ? limits : NULL,
         .option_in_use = inner->option_in_use ? option_in_use : NULL,
         .unused_options = inner->unused_options ? unused_options : NULL,
         .inspect = &inspecting,

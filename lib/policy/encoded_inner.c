@@ -8,8 +8,9 @@ cb_status cbi_inner_create(const cbi_predictor *outer, cbi_layout layout, cbi_in
     if (!inner) {
         return CB_ERROR_MEMORY;
     }
-    *inner =
-        (cbi_inner){layout, {.predictor = {outer->algorithm->variant, .options = outer->options}}};
+    *inner = (cbi_inner){
+        layout,
+        {.predictor = {outer->algorithm->variant, .options = outer->options, .is_inner = true}}};
     cb_space space = *outer->space;
     space.shape = (cbi_shape){space.shape.kind, space.shape.context_dim + layout.widths[0],
                               .action_dim = space.shape.action_dim + layout.widths[1]};

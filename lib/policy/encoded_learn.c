@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "policy/encoded.h"
+#include "select/limit.h"
 
 /* The schema's columns on one side. What does not fit is hashed. */
 #define MOST_SCHEMA_COLUMNS ((size_t)512)
@@ -43,11 +44,21 @@ static cb_status teach_again(void *self, const cbi_feedback *kept, double time) 
     return teach(self, kept);
 }
 
+static cb_status pass_limits(const cbi_predictor *outer, cbi_learner *inner) {
+    const cbi_limits *limits = outer->algorithm->limits ? outer->algorithm->limits(outer) : NULL;
+    for (size_t i = 0; limits && i < limits->count; i++) {
+        const cbi_limit *limit = &limits->items[i];
+        CBI_TRY(inner->predictor.algorithm->set_limit(inner, limit->name, limit->most));
+    }
+    return CB_OK;
+}
+
 static cb_status rebuild(const cbi_learner *outer, teaching *self) {
     const cbi_round_queue *queue = &((const cbi_encoded_trainer *)outer->trainer)->queue;
     CBI_TRY(cbi_inner_create(&outer->predictor, cbi_layout_for(&outer->predictor, self->schema),
                              &self->inner));
     CBI_TRY(cbi_learner_open(&self->inner->learner, NULL));
+    CBI_TRY(pass_limits(&outer->predictor, &self->inner->learner));
     CBI_TRY(cbi_round_queue_replay(queue, teach_again, self));
     return catch_up(self, queue->time);
 }

@@ -1,5 +1,8 @@
 /* The driver's calls on the limits of a policy. */
+#include <math.h>
+
 #include "policy/policy.h"
+#include "select/limit.h"
 
 cb_status cb_policy_set_limit(cb_policy *policy, const char *outcome, double most) {
     CBI_REQUIRE(policy);
@@ -12,16 +15,12 @@ cb_status cb_policy_set_limit(cb_policy *policy, const char *outcome, double mos
     return cbi_policy_algorithm(policy)->set_limit(&policy->learner, outcome, most);
 }
 
+static const cbi_limits *limits_of(const cb_policy *policy) {
+    return cbi_policy_algorithm(policy)->limits(&policy->learner.predictor);
+}
+
 size_t cb_policy_limit_count(const cb_policy *policy) {
-    const char *outcome = NULL;
-    double most = 0, mean = 0;
-    size_t count = 0;
-    while (policy && cbi_policy_algorithm(policy)->limit &&
-           cbi_policy_algorithm(policy)->limit(&policy->learner.predictor, count, &outcome, &most,
-                                               &mean)) {
-        count++;
-    }
-    return count;
+    return policy && cbi_policy_algorithm(policy)->limits ? limits_of(policy)->count : 0;
 }
 
 cb_status cb_policy_limit(const cb_policy *policy, size_t index, const char **outcome, double *most,
@@ -31,8 +30,15 @@ cb_status cb_policy_limit(const cb_policy *policy, size_t index, const char **ou
         return CBI_FAIL(CB_ERROR_ARGUMENT, "index is %zu, but the policy has %zu limits", index,
                         cb_policy_limit_count(policy));
     }
-    cbi_policy_algorithm(policy)->limit(&policy->learner.predictor, index,
-                                        outcome ? outcome : &(const char *){NULL},
-                                        most ? most : &(double){0}, mean ? mean : &(double){0});
+    const cbi_limit *limit = &limits_of(policy)->items[index];
+    if (outcome) {
+        *outcome = limit->name;
+    }
+    if (most) {
+        *most = limit->most;
+    }
+    if (mean) {
+        *mean = limit->count > 0 ? limit->mean : NAN;
+    }
     return CB_OK;
 }

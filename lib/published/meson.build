@@ -1,9 +1,6 @@
 library_sources += files(
-  'adapter/evidence.c',
-  'adapter/hyperparameters.c',
-  'adapter/landmark_fit.c',
+  'adapter/prior.c',
   'adapter/rebuild.c',
-  'adapter/refit.c',
   'adapter/tuner.c',
   'bgd/bgd.c',
   'bgd/bgd_setup.c',

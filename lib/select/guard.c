@@ -6,7 +6,10 @@
 
 /* The budget counts less so many of its deviations, and an action's gap more by so many of its own.
  */
-static const double BUDGET_MARGIN = 2, GAP_MARGIN = 0.3;
+static const double BUDGET_MARGIN = 3, GAP_MARGIN = 0.5;
+
+/* An action that leads the rule by so many deviations needs no budget. */
+static const double SURE_MARGIN = 1.5;
 
 /* The share of a round's allowance that it spends before the budget says more. */
 static const double SPENT_SHARE = 0.8;
@@ -29,8 +32,10 @@ void cbi_guard_add(cbi_guard *guard, double safety, cbi_guarded_round round) {
     error = cbi_clamp(error, -largest, largest);
     guard->noise += rate * (error * error - guard->noise);
     guard->bias += round.kept_rule ? (error - guard->bias) * fmin(2 / (guard->kept + 1), 1) : 0;
+    /* The rule is kept most where the model rates it too high, so a bias below 0 need not hold in
+     * the rounds that left it. */
     double gain = round.kept_rule ? round.of_action - round.of_rule
-                                  : round.reward - round.of_rule - guard->bias;
+                                  : round.reward - round.of_rule - fmax(guard->bias, 0);
     guard->budget += safety * guard->size + cbi_clamp(gain, -10 * largest, 10 * largest);
 }
 
@@ -40,6 +45,9 @@ double cbi_guard_chance(const cbi_guard *guard, double safety, double gap, doubl
                        (guard->budget - BUDGET_MARGIN * doubt) /
                            (HORIZON_ROUNDS + HORIZON_SHARE * (guard->kept + guard->left));
     double loss = gap + GAP_MARGIN * deviation;
+    if (gap + SURE_MARGIN * deviation < fmin(allowance, 0)) {
+        return 1;
+    }
     /* Where the rule has earned nothing at all, there is nothing to lose. */
     if (guard->size == 0) {
         return guard->kept / (guard->kept + 10 * HORIZON_ROUNDS);

@@ -3,7 +3,7 @@
  * Each round adds that share of the rule's reward to a budget, and what it earned beyond the rule.
  * That is the reward less the model's estimate for the rule, whose bias is known from the rounds in
  * which the rule was played. A choice leaves the rule as often as the budget, less its doubt, can
- * pay for. */
+ * pay for, and always for an action whose lead is sure and makes up any shortfall. */
 #ifndef CBI_SELECT_GUARD_H
 #define CBI_SELECT_GUARD_H
 

@@ -22,11 +22,36 @@ typedef struct cbi_limit {
                          bound */
 } cbi_limit;
 
-void cbi_limit_add(cbi_limit *limit, double outcome, double expected, double weight);
+/* A policy's limits. All zero has none. */
+typedef struct cbi_limits {
+    size_t count;
+    cbi_limit items[CB_MAX_LIMITS];
+    double reward_count, reward_mean, reward_spread; /* since the first limit */
+} cbi_limits;
 
-/* In rewards for a unit of the outcome, where they have this spread. */
-double cbi_limit_price(const cbi_limit *limit, double reward_spread);
+/* The mean that the outcomes to come should have. */
+double cbi_limit_aim(const cbi_limit *limit);
 
-void cbi_limit_transfer(cbi_archive *archive, cbi_limit *limit);
+/* The price takes `pace` times its usual step. */
+void cbi_limit_add(cbi_limit *limit, double outcome, double expected, double weight, double pace);
+
+/* The usual distance of an outcome from the bound; above 0. */
+double cbi_limit_size(const cbi_limit *limit);
+
+void cbi_limits_add_reward(cbi_limits *limits, double reward);
+
+/* In rewards for a unit of an outcome. */
+double cbi_limits_price(const cbi_limits *limits, size_t index);
+
+/* The place of an outcome's limit, which is the count for a new one. Fails if that has no room. */
+cb_status cbi_limits_place(const cbi_limits *limits, const char *outcome, size_t *index);
+
+/* Adds a limit at that place, or moves its bound. */
+void cbi_limits_set(cbi_limits *limits, size_t index, const char *outcome, double most);
+
+/* Refuses a name in these rows that has no limit. They may be NULL. */
+cb_status cbi_limits_check(const cbi_limits *limits, const cbi_snapshot *rows);
+
+void cbi_limits_transfer(cbi_archive *archive, cbi_limits *limits);
 
 #endif

@@ -15,9 +15,9 @@
  * The reach grows with all the rounds, and the variance falls with those near the action. So b
  * grows without end for an action that is left untried, as in MOSS (Audibert and Bubeck, 2009).
  * Youth is new_arm_beta for an arm with no experience, and fades. Until its first round, b has
- * untried_beta too. */
+ * untried_beta too. sparse_beta is raised in the same way, by sparse_reach. */
 typedef struct cbi_optimism {
-    double beta, growth, reach, new_arm_beta, untried_beta, sparse_beta;
+    double beta, growth, reach, new_arm_beta, untried_beta, sparse_beta, sparse_reach;
 } cbi_optimism;
 
 /* Whether the host has left it to the library how much to explore. A range has no Thompson
@@ -38,7 +38,7 @@ double cbi_bonus(cbi_optimism optimism, double experience, double variance, doub
 cbi_detours cbi_detours_of(const cbi_predictor *predictor, size_t count, double best_score);
 
 /* Exploiting takes off this many deviations. */
-#define CBI_EXPLOIT_BETA 1.0
+#define CBI_EXPLOIT_CAUTION 1.0
 
 /* SquareCB's factor of a gap, in the unit of the rewards. */
 static inline double cbi_greed_of(const cbi_predictor *predictor) {

@@ -211,6 +211,10 @@ bool cbi_tracker_is_in_outage(cbi_tracker *tracker, double actions) {
         }
         cbi_window_drop(row);
     }
+    /* The review starts again: beside so many errors of 0, the next would pass for another world.
+     */
+    cbi_review *review = &tracker->watch.review;
+    *review = (cbi_review){review->is_open, .onset = review->onset};
     /* The model has learned some of them, so a refit comes as soon as the outage ends. */
     tracker->next_refit = tracker->rounds + 2;
     return true;
@@ -249,7 +253,10 @@ cbi_finding cbi_tracker_watch(cbi_tracker *tracker, const cbi_observation *obser
         return finding;
     }
     finding.older_mass = act_on(tracker, finding, (double)surprise->key);
-    if (finding.verdict != CBI_ACTIONS_CHANGED || finding.older_mass < 1 ||
+    /* The level of a model that gives leads follows a slow rise by itself. */
+    bool has_risen =
+        finding.verdict == CBI_LEVEL_JUMPED && !tracker->watch.review.is_open && gives_leads;
+    if ((finding.verdict != CBI_ACTIONS_CHANGED && !has_risen) || finding.older_mass < 1 ||
         tracker->onset > tracker->last_refit) {
         cbi_tracker_hasten(tracker);
     }

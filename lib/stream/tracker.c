@@ -171,7 +171,7 @@ static size_t count_live(const cbi_window *window, size_t first, size_t end) {
 
 static double shortest_wait(const cbi_tracker *tracker) {
     double rows = (double)count_live(&tracker->window, 0, tracker->window.rounds.count);
-    return fmax(rows / ROWS_PER_WAIT, fmin(rows / 3, FIXED_WAIT));
+    return fmax(rows / ROWS_PER_WAIT, fmin(rows, FIXED_WAIT));
 }
 
 void cbi_tracker_hasten(cbi_tracker *tracker) {
@@ -217,10 +217,22 @@ static void copy_points(const cbi_window *window, size_t first, size_t end, size
     }
 }
 
+/* Pooled rows keep their order, and each stands for several rounds. */
+static size_t find_onset(const cbi_tracker *tracker) {
+    const cbi_window *window = &tracker->window;
+    size_t first = cbi_max(cbi_tracker_place_of(tracker, tracker->onset), window->pooled);
+    double left =
+        (double)(tracker->rounds - tracker->onset) - (double)(window->rounds.count - first);
+    while (first > 0 && left > 0) {
+        left -= rounds_in(window, --first);
+    }
+    return tracker->onset > 0 ? first : 0;
+}
+
 cbi_matrix cbi_tracker_sample(const cbi_tracker *tracker, cbi_arena *arena) {
     const cbi_window *window = &tracker->window;
     size_t count = window->rounds.count, dim = sample_columns(tracker);
-    size_t first = cbi_tracker_place_of(tracker, tracker->onset);
+    size_t first = find_onset(tracker);
     double older = count_rounds(window, 0, first), newer = count_rounds(window, first, count);
     size_t total = cbi_min(count_live(window, 0, count), SAMPLE_ROWS);
     double share = older > 0 ? newer / (older + newer) : 1;
@@ -229,6 +241,12 @@ cbi_matrix cbi_tracker_sample(const cbi_tracker *tracker, cbi_arena *arena) {
     copy_points(window, 0, first, total - (size_t)(share * (double)total), &points);
     copy_points(window, first, count, total - points.rows, &points);
     return points;
+}
+
+void cbi_tracker_await_refit(cbi_tracker *tracker) {
+    tracker->last_refit = tracker->rounds - 1;
+    tracker->next_refit = UINT64_MAX;
+    tracker->far = (cbi_cusum){0};
 }
 
 void cbi_tracker_schedule(cbi_tracker *tracker, double experience, double growth,

@@ -111,6 +111,10 @@ void cbi_tracker_hasten(cbi_tracker *tracker);
 size_t cbi_tracker_sample_workspace(const cbi_tracker *tracker);
 cbi_matrix cbi_tracker_sample(const cbi_tracker *tracker, cbi_arena *arena);
 
+/* A refit has begun on the rounds before the one just added. No other is due until something calls
+ * for it. */
+void cbi_tracker_await_refit(cbi_tracker *tracker);
+
 /* After a refit whose model stands on so many rounds: the next is due when those have grown by a
  * factor, or after the longest wait, in lengths of the history. */
 void cbi_tracker_schedule(cbi_tracker *tracker, double experience, double growth,

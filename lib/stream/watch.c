@@ -25,8 +25,8 @@ enum { SUSPECT_PATIENCE = 200 };
 static const double REVIEW_SHARE = 0.45, SHORTEST_REVIEW = 40, LONGEST_REVIEW = 6000;
 
 /* Standard errors by which a review must find the leads to have shrunk; to be over half their size;
- * or to have grown past all belief. */
-static const double SHRUNK_MARGIN = 2, UNCHANGED_MARGIN = 2.2, GROWN_MARGIN = 3.3;
+ * or to have grown past all belief. It looks after every round, so they are wide. */
+static const double SHRUNK_MARGIN = 3, UNCHANGED_MARGIN = 2.2, GROWN_MARGIN = 3.3;
 
 /* Leads that are multiplied by less than the first or more than the second are of another world. */
 static const double LEAST_GAIN = 0.1, MOST_GAIN = 8;
@@ -106,14 +106,16 @@ static const cbi_cusum *watch_action(cbi_watch *watch, const cbi_surprise *surpr
     return alarm;
 }
 
-static bool watch_drift(cbi_watch *watch, double forecast, double error, uint64_t round) {
+static bool watch_drift(cbi_watch *watch, const cbi_surprise *surprise, double error,
+                        uint64_t round) {
+    double forecast = surprise->forecast;
     cbi_drift_watch *self = &watch->drift;
     double foretold = cbi_clamp(forecast, -1e9, 1e9) - self->forecast, gap = error - self->error;
     self->error += gap / DRIFT_MEMORY;
     self->forecast += foretold / DRIFT_MEMORY;
     self->squared_forecast += (foretold * foretold - self->squared_forecast) / DRIFT_MEMORY;
     double size = cbi_clamp(foretold / sqrt(self->squared_forecast + 1e-100), -2, 2);
-    double gain = cbi_clamp(DRIFT_STAKE * size * gap, -0.8, 0.8);
+    double gain = cbi_clamp(DRIFT_STAKE * (size * gap - fabs(size) * surprise->slack), -0.8, 0.8);
     return forecast != 0 && add_evidence(&self->evidence, log(1 + gain), round);
 }
 
@@ -194,7 +196,7 @@ cbi_finding cbi_watch_add(cbi_watch *watch, const cbi_surprise *surprise, double
                             gives_leads);
     }
     /* A detour goes where the model knows least, and its errors repeat in a steady world too. */
-    if (!surprise->was_explored && watch_drift(watch, surprise->forecast, error, round)) {
+    if (!surprise->was_explored && watch_drift(watch, surprise, error, round)) {
         uint64_t onset = watch->drift.evidence.onset;
         watch->drift.evidence.sum = 0;
         return (cbi_finding){CBI_ACTIONS_CHANGED, onset, DRIFTED_MASS};

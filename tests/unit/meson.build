@@ -6,6 +6,7 @@ unit_tests = [
   'bgd',
   'box_search',
   'boxes',
+  'capacity',
   'cases',
   'catalogue',
   'cgpucb',
@@ -23,7 +24,6 @@ unit_tests = [
   'evaluate_model',
   'evaluate_records',
   'evaluate_slates',
-  'evidence',
   'exploit',
   'features',
   'files',
@@ -45,6 +45,7 @@ unit_tests = [
   'pool',
   'posterior',
   'prices',
+  'products',
   'probabilities',
   'properties',
   'pruning',
@@ -63,8 +64,10 @@ unit_tests = [
   'spaces',
   'sparse',
   'streams',
+  'survey',
   'threads',
   'triangle',
+  'trust_stated',
   'tuner',
   'upkeep',
   'upsets',
@@ -81,6 +84,7 @@ wrapped = {'files': '-Wl,--wrap=fsync', 'threads': '-Wl,--wrap=cbi_model_project
 # These repeat, over many rounds and seeds, what other tests run too. CI's sanitizers skip them.
 statistical = [
   'battery',
+  'capacity',
   'continuous_streams',
   'coverage',
   'evaluate_learning',
@@ -91,6 +95,7 @@ statistical = [
   'records_learning',
   'safe_play',
   'streams',
+  'survey',
   'upsets',
 ]
 
@@ -112,7 +117,7 @@ foreach name : unit_tests
 endforeach
 
 # These count the library's allocations, and make them fail.
-foreach name : ['allocation_failures', 'memory', 'outcomes', 'records_upkeep', 'table']
+foreach name : ['allocation_failures', 'memory', 'outcomes', 'records_upkeep', 'slow_refit', 'table']
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],

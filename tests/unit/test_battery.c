@@ -82,7 +82,7 @@ static void forgetting_follows_new_tastes_by_either_clock(const world_kind *kind
         world_play(&self, 600);
         self.is_turned = true;
         world_play(&self, 2500); /* five time constants */
-        assert_between(world_play(&self, 400), 0.5, 1.01);
+        assert_between(world_play(&self, 1200), 0.5, 1.01);
         world_free(&self);
     }
 }

@@ -115,7 +115,8 @@ static void with_both_caps_memory_stops_growing(void) {
             player_play(&self, 1);
             assert_in_range(cb_policy_dictionary_size(self.policy), 12, 24);
         }
-        assert_int_equal(cb_policy_memory(self.policy), memory);
+        /* Under adapt=on each refit's survey draws its own atoms. */
+        assert_close((double)cb_policy_memory(self.policy) / (double)memory, 1, adapts ? 0.05 : 0);
         player_free(&self);
     }
 }

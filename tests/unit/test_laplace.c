@@ -119,7 +119,8 @@ static void fit_problem(problem *self, size_t index) {
     note_case("likelihood %d, %s", (int)kind, index % 2 ? "joint" : "among arms");
     memset(self, 0, sizeof *self);
     assert_ok(cbi_kernel_model_init(&self->model, index % 2 ? 0 : ARMS, NULL));
-    self->model.likelihood = (cbi_likelihood){kind, 3, kind == CBI_GAMMA ? -2 : 2, 0.7};
+    self->model.likelihood =
+        (cbi_likelihood){kind, 3, kind == CBI_GAMMA ? -2 : 2, .dispersion = 0.7};
     self->model.tilt = index % 2 ? -0.1 : 0;
     draw_samples(self, &random);
     find_inputs(self);
@@ -131,7 +132,10 @@ static void fit_problem(problem *self, size_t index) {
                    .inputs = {self->inputs[0], ROUNDS, cbi_input_count(&self->model) + 1,
                               COUNT(self->inputs[0])}};
     for (int i = 0; i < 25; i++) {
-        assert_ok(cbi_laplace(&fit));
+        for (bool is_solved = false; !is_solved;) {
+            assert_ok(cbi_laplace(&fit, &is_solved));
+        }
+        cbi_laplace_release(&fit);
     }
 }
 
@@ -365,7 +369,7 @@ static void each_likelihoods_step_ends_at_the_mode(void) {
     cbi_random random = make_random(1);
     for (size_t i = 0; i < 4000; i++) {
         cbi_likelihood likelihood = {(cbi_likelihood_kind)(i % 4), 0, i % 4 == CBI_GAMMA ? -1 : 1,
-                                     0.5};
+                                     .dispersion = 0.5};
         double score = 3 * cbi_random_normal(&random), low = score - 60, high = score + 60;
         double target = draw_target(&random, likelihood.kind, 2 * cbi_random_normal(&random));
         double variance = exp(3 * cbi_random_normal(&random) - 2);

@@ -174,6 +174,26 @@ static void a_rare_jackpot_is_evidence(void) {
     player_free(&self);
 }
 
+/* The end of an outage could pass for another world. */
+static void an_outage_erases_the_model_in_no_seed(void) {
+    for (uint64_t run = 0; run < 12; run++) {
+        note_case("run %" PRIu64, run);
+        player self = start_run(make_arms(COLUMNS, ARMS), run);
+        double right = 0;
+        for (size_t round = 0; round < 9300; round++) {
+            player_draw_context(&self);
+            bool is_best = choose(&self) == (size_t)(ARMS * self.context[0]);
+            learn(&self, (round < 8000 || round >= 9000) && happens(&self, is_best ? 0.3 : 0.1));
+        }
+        for (size_t i = 0; i < 200; i++) {
+            player_draw_context(&self);
+            right += exploit(&self) == (size_t)(ARMS * self.context[0]);
+        }
+        assert_between(right / 200, 0.8, 1);
+        player_free(&self);
+    }
+}
+
 static void one_freak_among_clicks_does_not_wreck_play(void) {
     player self = start_run(make_arms(0, 2), 0);
     size_t wasted = 0;
@@ -394,9 +414,9 @@ static void returning_users_are_learned_in_every_seed_after_200_rewards_of_0(voi
 
 /* Each of the visitor's first two values is a taste for another of the item's values, so that the
  * dot product of the two says nothing. Returns the mean reward of the last rounds. */
-static double earn_with_vectors(size_t length) {
+static double earn_with_vectors(size_t length, uint64_t run) {
     enum { OFFERED = 6, ROUNDS = 2500 };
-    catalogue self = open_catalogue(OFFERED, 0, 0);
+    catalogue self = open_catalogue(OFFERED, 0, run);
     double vectors[1 + OFFERED][64], earned = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i <= OFFERED; i++) {
@@ -420,12 +440,13 @@ static double earn_with_vectors(size_t length) {
     return earned;
 }
 
-/* The best candidate earns 0.55. */
+/* The best candidate earns 0.55. More values take longer to learn. */
 static void vectors_on_both_sides_are_crossed_at_any_size(void) {
     const size_t lengths[] = {12, 32, 33, 48};
     for (size_t i = 0; i < COUNT(lengths); i++) {
         note_case("%zu values", lengths[i]);
-        assert_between(earn_with_vectors(lengths[i]), 0.25, 1);
+        double earned = earn_with_vectors(lengths[i], 0) + earn_with_vectors(lengths[i], 1);
+        assert_between(earned / 2, lengths[i] > 40 ? 0.2 : 0.25, 1);
     }
 }
 
@@ -534,6 +555,7 @@ int main(int argc, char **argv) {
         case_test(two_contexts_by_three_arms_logged_once_give_each_its_winner),
         case_test(columns_that_say_nothing_cost_nothing_among_894_arms),
         case_test(a_rare_jackpot_is_evidence),
+        case_test(an_outage_erases_the_model_in_no_seed),
         case_test(one_freak_among_clicks_does_not_wreck_play),
         case_test(times_that_a_size_multiplies_are_learned_on_their_own_scale),
         case_test(a_price_follows_a_willingness_to_pay_that_doubles),

@@ -50,6 +50,8 @@ static const job jobs[] = {
     {"start-fields", START, FIELDS, "history=100", 900, "trust", false},
     {"start-ids", START, IDS, "", 2000, "trust", false},
     {"free-fields", FREE, FIELDS, "", 900, "nbgd", false},
+    {"free-ids", FREE, IDS, "", 1200, "nbgd", false},
+    {"price-ids", PRICE, IDS, "seed=1", 4000, "price", false},
 };
 
 static bool is_price(const job *self) {
@@ -227,10 +229,8 @@ static player open_model(const job *self) {
 
 /* A model that had lost one segment of the three would earn about a fifth less. */
 static void assert_as_good_as_saved(const job *self, player *host) {
-    /* In a box an id only tilts the engine's surface, where it moved the old one's peak. */
-    double least = self->action == BOX && self->context == IDS ? 0.8 : 0.97;
     double saved = strtod(cb_policy_note(host->policy), NULL);
-    assert_between(score(self, host) / saved, least, 2);
+    assert_between(score(self, host) / saved, 0.97, 2);
 }
 
 static void each_chooses_as_well_as_it_did_there_and_after_refits(void) {

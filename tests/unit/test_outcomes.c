@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/outcomes.h"
+#include "support/box.h"
 #include "support/codec.h"
 #include "support/heap.h"
 
@@ -125,6 +126,19 @@ static void an_outcome_with_no_limit_is_refused_by_every_algorithm(void) {
         free(before.at);
         player_free(&self);
     }
+}
+
+static void trust_refuses_an_outcome_with_no_limit(void) {
+    player self = make_player(make_policy("trust", make_box(1, 3, 0, 1), "seed=1"), 1);
+    assert_ok(cb_policy_set_limit(self.policy, "late", 0.5));
+    player_choose(&self);
+    saved_bytes before = save_policy(self.policy);
+    assert_ok(cb_decision_set_outcome(self.decision, "late", 1));
+    assert_ok(cb_decision_set_outcome(self.decision, "lost", 1));
+    assert_wrong(cb_policy_learn(self.policy, self.decision, 1), "\"lost\"");
+    assert_same_bytes(save_policy(self.policy), before);
+    free(before.at);
+    player_free(&self);
 }
 
 static void a_merge_brings_the_outcomes_of_rounds(void) {
@@ -295,6 +309,7 @@ int main(void) {
         case_test(a_round_keeps_its_outcomes_through_bytes_logs_and_tables),
         case_test(bad_outcomes_known_values_and_baselines_are_refused_by_name),
         case_test(an_outcome_with_no_limit_is_refused_by_every_algorithm),
+        case_test(trust_refuses_an_outcome_with_no_limit),
         case_test(a_merge_brings_the_outcomes_of_rounds),
         case_test(steady_rounds_with_outcomes_allocate_nothing),
         case_test(running_out_of_memory_leaks_nothing),

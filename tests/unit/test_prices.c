@@ -80,7 +80,7 @@ static void the_ceiling_is_learned_where_most_visitors_never_buy(void **state) {
     cb_policy *policy = make_seller(&place, false, "");
     market_play(&place, policy, 10000, 1);
     assert_close(predicted(policy, (double[3]){0}, 15) / 15, 0.3, 0.07);
-    assert_between(market_play(&place, policy, 1000, 2), 0.2, 1);
+    assert_between(market_play(&place, policy, 1000, 2), 0.5, 1);
     cb_policy_destroy(policy);
 }
 

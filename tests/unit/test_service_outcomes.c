@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "core/knobs.h"
+#include "support/box.h"
 #include "support/codec.h"
 #include "support/shop.h"
 
@@ -149,6 +150,27 @@ static void a_holdout_and_a_floor_on_a_ladder_have_exact_probabilities(void) {
     check_holdout(&self, &(double){4}, 1, 3);
 }
 
+static void trust_hears_of_outcomes_and_baselines_through_a_service(void) {
+    const double context[] = {0.5}, rule[] = {0.2, 0.9, 0.6};
+    player self = make_player(make_policy("auto", make_box(1, 3, 0, 1), "seed=1"), 1);
+    cb_service *service = make_service(self.policy, NULL, "holdout=0.3");
+    assert_ok(cb_service_set_limit(service, "late", 60));
+    assert_ok(cb_decision_offer_baseline(self.decision, 0, rule, 3));
+    for (size_t i = 0; i < 12; i++) {
+        assert_ok(cb_service_choose(service, id_of(i).text, 0, context, 1, self.decision));
+        for (size_t j = 0; j < 3; j++) {
+            assert_close(cb_decision_action(self.decision)[j], rule[j], 0.1);
+        }
+        assert_ok(cb_service_set_outcome(service, id_of(i).text, "late", (double)i));
+        assert_ok(cb_service_reward(service, id_of(i).text, 1));
+        assert_ok(cb_service_step(service, 0));
+    }
+    assert_ok(cb_service_step(service, 1));
+    assert_limit(service, 0, 60, 5.5);
+    cb_service_destroy(service);
+    player_free(&self);
+}
+
 static void a_policy_with_other_knobs_is_not_deployed(void) {
     cb_policy *policies[2];
     for (size_t i = 0; i < 2; i++) {
@@ -171,6 +193,7 @@ int main(void) {
         case_test(a_limit_may_be_added_and_a_deployed_policy_inherits_it),
         case_test(a_holdout_of_knobs_has_exact_probabilities),
         case_test(a_holdout_and_a_floor_on_a_ladder_have_exact_probabilities),
+        case_test(trust_hears_of_outcomes_and_baselines_through_a_service),
         case_test(a_policy_with_other_knobs_is_not_deployed),
     };
     return cmocka_run_group_tests(tests, enter_journal_scratch, leave_journal_scratch);

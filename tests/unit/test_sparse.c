@@ -50,7 +50,8 @@ static size_t gather(const cbi_sparse *model, const round_lists *lists, evidence
             weight *next = &weights[count++];
             next->known = &known[lists->words[i / 2]][lists->arms[i % 2]];
             next->value = lists->features[0][i / 2].value * lists->features[1][i % 2].value;
-            next->prior = cbi_sparse_prior(model, cbi_pair_key(own, other), &lists->context, own);
+            next->prior =
+                cbi_sparse_prior(model, cbi_pair_key(own, other), &lists->context, own, other);
             next->variance = 1 / (next->prior + next->known->precision);
             next->mean = next->known->moment * next->variance;
         }

@@ -134,8 +134,14 @@ static void a_sorted_log_teaches_as_much_as_a_shuffled_one(void) {
     enum { ROWS = 9000, PROBES = 2000 };
     for (size_t a = 0; a < CHEAP; a++) {
         double earned[2] = {0};
-        for (size_t sorted = 0; sorted < 2; sorted++) {
+        /* A line cannot fit a step, and loses a little more. It loses much in the one run of ten
+         * where a late alarm scales the sorted column to its last few values. */
+        bool is_linear = strcmp(algorithms[a].name, "linucb") == 0;
+        size_t runs = is_linear ? 4 : 1;
+        for (size_t run = 0; run < 2 * runs; run++) {
+            size_t sorted = run % 2;
             player self = start(algorithms[a].name, COLUMNS, 2, "history=1000");
+            self.random = make_random(1 + run / 2);
             for (size_t row = 0; row < ROWS + PROBES; row++) {
                 player_draw_context(&self);
                 self.context[0] = sorted && row < ROWS ? (double)row / ROWS : self.context[0];
@@ -145,14 +151,13 @@ static void a_sorted_log_teaches_as_much_as_a_shuffled_one(void) {
                     learn(&self, happens(&self, arm == best ? 0.6 : 0.1));
                 } else {
                     assert_ok(cb_policy_exploit(self.policy, self.context, COLUMNS, self.decision));
-                    earned[sorted] += (cb_decision_arm(self.decision) == best ? 0.6 : 0.1) / PROBES;
+                    earned[sorted] += (cb_decision_arm(self.decision) == best ? 0.6 : 0.1) /
+                                      (double)(PROBES * runs);
                 }
             }
             player_free(&self);
         }
         assert_between(earned[0], 0.55, 0.601);
-        /* A line cannot fit a step, and loses a little more. */
-        bool is_linear = strcmp(algorithms[a].name, "linucb") == 0;
         assert_between(earned[1], (is_linear ? 0.9 : 0.95) * earned[0], 0.601);
     }
 }

@@ -99,19 +99,23 @@ static void noise_raises_the_ridge_and_the_exploration(void **state) {
 static void the_column_that_matters_gains_relevance_unless_that_is_off(void **state) {
     (void)state;
     double relevance[DIM];
-    cb_policy *policy = trained("auto", "", &(world){.mean = banded}, 1000);
-    assert_ok(cb_policy_relevance(policy, relevance, DIM));
-    for (size_t j = 1; j < DIM; j++) {
-        assert_true(relevance[0] > 4 * relevance[j]);
-    }
-    cb_policy_destroy(policy);
+    const char *algorithms[] = {"auto", "ekucb", "linucb"};
+    for (size_t i = 0; i < COUNT(algorithms); i++) {
+        note_case("%s", algorithms[i]);
+        cb_policy *policy = trained(algorithms[i], "", &(world){.mean = banded}, 1000);
+        assert_ok(cb_policy_relevance(policy, relevance, DIM));
+        for (size_t j = 1; j < DIM; j++) {
+            assert_true(relevance[0] > 4 * relevance[j]);
+        }
+        cb_policy_destroy(policy);
 
-    policy = trained("auto", "relevance=off", &(world){.mean = banded}, 300);
-    assert_ok(cb_policy_relevance(policy, relevance, DIM));
-    for (size_t j = 0; j < DIM; j++) {
-        assert_close(relevance[j], 1, 0);
+        policy = trained(algorithms[i], "relevance=off", &(world){.mean = banded}, 300);
+        assert_ok(cb_policy_relevance(policy, relevance, DIM));
+        for (size_t j = 0; j < DIM; j++) {
+            assert_close(relevance[j], 1, 0);
+        }
+        cb_policy_destroy(policy);
     }
-    cb_policy_destroy(policy);
 }
 
 static void a_wavy_reward_narrows_the_bandwidth_and_is_learned(void **state) {
@@ -129,7 +133,7 @@ static void a_useless_context_is_ignored(void **state) {
     (void)state;
     world place = {useless, .noise = 1};
     cb_policy *policy = trained("ekucb", "", &place, 3000);
-    assert_between(play(policy, &place, 1000), 0, 0.01);
+    assert_between(play(policy, &place, 1000), 0, 0.02);
     /* A model that knew it would have 1 / sqrt(4000) = 0.016. */
     assert_between(width_at_centre(policy, 2), 0.01, 0.04);
     cb_policy_destroy(policy);

@@ -120,7 +120,7 @@ static void a_payoff_a_range_and_a_start_reach_the_policy(void **) {
     const double *baseline = nullptr;
     cb_decision_baseline(gains.get(), &baseline);
     assert_float_equal(*baseline, 3, 0);
-    assert_float_equal(gains.action()[0], 2, 0.01);
+    assert_float_equal(gains.action()[0], 3, 0.01); // the baseline moves the start
 }
 
 static void a_log_trains_and_judges_a_policy(void **) {

@@ -52,19 +52,6 @@ static void gather(const cbi_tracker *tracker, size_t model, const cbi_frame *fr
     }
 }
 
-double cbi_rebuild_gather_evidence(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
-                                   cbi_matrix samples) {
-    const size_t *list = cbi_window_list(&tracker->window, model);
-    double averaged = 0;
-    gather(tracker, model, frame, 1, samples);
-    for (size_t i = 0; i < samples.rows && list[i] < tracker->window.pooled; i++) {
-        double *weight = cbi_matrix_row(samples, i) + CBI_SAMPLE_WEIGHT;
-        averaged += 1 - 1 / fmax(*weight, 1);
-        *weight = fmin(*weight, 1);
-    }
-    return averaged;
-}
-
 cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
                               size_t *workspace) {
     cbi_model_set *set = trainer->set;

@@ -10,12 +10,6 @@
 cb_status cbi_rebuild_reserve(cbi_set_trainer *trainer, const cbi_tracker *tracker,
                               size_t *workspace);
 
-/* All a model's rows as samples in a frame, to judge a prior by. A pooled row weighs as one round,
- * since its error is mostly the fit's own. Returns by how many rounds' noise such rows fall short.
- */
-double cbi_rebuild_gather_evidence(const cbi_tracker *tracker, size_t model, const cbi_frame *frame,
-                                   cbi_matrix samples);
-
 /* Of a sorted window. */
 void cbi_rebuild(cbi_set_trainer *trainer, const cbi_tracker *tracker, cbi_arena arena);
 

@@ -1,7 +1,7 @@
 /* What adapt=on learns about a stream: the frame, the kernels, lambda and beta of a set.
  *
- * The tuner keeps recent rounds in the host's units. Now and then it sets what the user has not,
- * and rebuilds the set's models from those rounds. */
+ * The tuner keeps recent rounds in the host's units. Now and then it has the engine survey them,
+ * sets what the user has not, and rebuilds the set's models from those rounds. */
 #ifndef CBI_PUBLISHED_ADAPTER_TUNER_H
 #define CBI_PUBLISHED_ADAPTER_TUNER_H
 
@@ -18,8 +18,9 @@ cb_status cbi_tuner_create(cbi_set_trainer *trainer, cbi_exploration *exploratio
 void cbi_tuner_save(const cbi_tuner *tuner, cbi_archive *archive);
 void cbi_tuner_destroy(cbi_tuner *tuner);
 
-/* After the set has gained an arm, since more models deserve more rounds. */
-void cbi_tuner_follow_set(cbi_tuner *tuner);
+/* Room for one more arm; and after the set has gained it. */
+cb_status cbi_tuner_reserve_arm(cbi_tuner *tuner);
+void cbi_tuner_add_arm(cbi_tuner *tuner);
 
 /* Room to observe a round, and for any refit that it brings. */
 cb_status cbi_tuner_reserve(cbi_tuner *tuner, const cbi_observation *observation);

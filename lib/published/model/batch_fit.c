@@ -6,18 +6,16 @@
 #include "published/model/constants.h"
 
 size_t cbi_batch_fit_workspace(size_t size) {
-    return cbi_matrix_workspace(2 * size + CBI_BLOCK_ROWS + 4, size);
+    return cbi_matrix_workspace(2 * size + CBI_BLOCK_ROWS + 3, size);
 }
 
 cbi_batch_fit cbi_batch_fit_take(size_t size, cbi_arena *arena) {
     cbi_batch_fit fit = {.factor = cbi_matrix_take(arena, size, size)};
     fit.gram = cbi_matrix_take(arena, size, size);
     fit.moment = cbi_arena_take(arena, size);
-    fit.features = cbi_arena_take(arena, size);
     fit.spare = cbi_arena_take(arena, size);
     cbi_dense_set_identity(fit.gram, 1);
     cbi_zero(fit.moment, cbi_padded(size));
-    cbi_zero(fit.features, cbi_padded(size));
     return fit;
 }
 
@@ -48,10 +46,6 @@ void cbi_batch_fit_add(cbi_batch_fit *fit, const cbi_model *model, cbi_matrix sa
             double *row = cbi_matrix_row(rows, i);
             double weight = cbi_matrix_row(samples, first + i)[CBI_SAMPLE_WEIGHT];
             ops->add_scaled(fit->moment, weight * errors[i], row, size);
-            ops->add_scaled(fit->features, weight, row, size);
-            fit->mass += weight;
-            fit->errors += weight * errors[i];
-            fit->squares += weight * errors[i] * errors[i];
             double root = sqrt(weight);
             for (size_t j = 0; root != 1 && j < size; j++) {
                 row[j] *= root;

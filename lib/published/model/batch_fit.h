@@ -9,11 +9,9 @@
 
 /* Sums are by weight, and e is a reward less the mean before the fit. */
 typedef struct cbi_batch_fit {
-    cbi_matrix factor;            /* T */
-    cbi_matrix gram;              /* I + sum f f'; once solved, its Cholesky factor C */
-    double *moment;               /* sum e f; once solved, C^-1 times that */
-    double *features;             /* sum f */
-    double mass, errors, squares; /* sums of 1, e and e^2 */
+    cbi_matrix factor; /* T */
+    cbi_matrix gram;   /* I + sum f f'; once solved, its Cholesky factor C */
+    double *moment;    /* sum e f; once solved, C^-1 times that */
     double *spare;
 } cbi_batch_fit;
 

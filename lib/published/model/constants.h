@@ -50,15 +50,13 @@
 #define CBI_FREE_ATOMS 32
 #define CBI_LEAST_RESIDUAL_SHARE 1e-4
 
-/* Fitting in blocks takes dense squares of eight times a model's memory, and a refit's evidence
- * half as much again. Larger models do without, so that one that fits in memory can also learn. */
+/* Fitting in blocks takes dense squares of eight times a model's memory. Larger models do without,
+ * so that one that fits in memory can also learn. */
 #define CBI_LARGEST_DENSE_SIZE ((size_t)4096)
 
 /* The kernel between a whole history and the atoms is kept up to 64 MB, for the oldest samples.
- * Smaller dictionaries than this spend too little on growing to repay the memory. Reading waits on
- * memory unless a row is asked for this many rows ahead. */
+ * Smaller dictionaries than this spend too little on growing to repay the memory. */
 #define CBI_MOST_KEPT_VALUES ((size_t)1 << 23)
 #define CBI_FEWEST_KEPT_ATOMS ((size_t)128)
-#define CBI_KEPT_ROWS_AHEAD ((size_t)4)
 
 #endif

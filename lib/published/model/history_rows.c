@@ -1,9 +1,18 @@
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for madvise */
+#endif
 #include "published/model/history_rows.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "published/model/constants.h"
 #include "published/model/model.h"
+
+#define HUGE_PAGE_VALUES ((size_t)1 << 18)
+
+/* A page costs nothing until it is used, and a move uses as many again. So moves are made rare. */
+#define GROWTH ((size_t)8)
 
 /* A cap on the history asks for little memory, and a full dictionary seldom changes. With a model
  * an arm, a new atom reads only its own arm's share of the rounds. */
@@ -13,64 +22,81 @@ static bool is_worth_keeping(const cbi_model *model) {
            model->size >= CBI_FEWEST_KEPT_ATOMS && model->size < settings->max_atoms;
 }
 
-static void free_blocks(cbi_history_rows *self) {
-    while (self->block_count > 0) {
-        cbi_kept_block *block = &self->blocks[--self->block_count];
-        cbi_atoms_release(&block->samples);
-        free(block->rows);
+/* A pass waits on memory, and on small pages a third of that wait is for their addresses. */
+static double *allocate_huge_pages(size_t count) {
+    double *values = aligned_alloc(HUGE_PAGE_VALUES * sizeof *values, count * sizeof *values);
+#if defined(MADV_HUGEPAGE)
+    if (values) {
+        (void)madvise(values, count * sizeof *values, MADV_HUGEPAGE);
     }
-    self->filled_blocks = 0;
+#endif
+    return values;
 }
 
-static cb_status add_block(cbi_history_rows *self, const cbi_model_settings *settings) {
-    cbi_kept_block *blocks =
-        cbi_grow(self->blocks, &self->block_capacity, self->block_count + 1, sizeof *blocks);
-    if (!blocks) {
-        return CB_ERROR_MEMORY;
+static void keep_first(cbi_history_rows *self, size_t count) {
+    cbi_atoms *samples = &self->samples;
+    samples->contexts.count = samples->actions.count = cbi_min(samples->contexts.count, count);
+}
+
+/* The stride never shrinks, so rows that stay in their memory can move from the last on. */
+static cb_status reshape(cbi_history_rows *self, size_t values, size_t rows, size_t stride) {
+    cbi_matrix old = self->room, room = {old.values, rows, stride, stride};
+    if (values > self->allocated) {
+        room.values = allocate_huge_pages(values);
+        if (!room.values) {
+            return CBI_FAIL(CB_ERROR_MEMORY, "out of memory for %zu kernel values", values);
+        }
+        self->allocated = values;
     }
-    self->blocks = blocks;
-    cbi_kept_block *block = &blocks[self->block_count];
-    cbi_atoms_init(&block->samples, settings);
-    cb_status status = cbi_atoms_reserve(&block->samples, settings, CBI_KEPT_BLOCK_ROWS);
-    block->rows =
-        status == CB_OK ? cbi_allocate(CBI_KEPT_BLOCK_ROWS * self->stride, sizeof(double)) : NULL;
-    if (!block->rows) {
-        cbi_atoms_release(&block->samples);
-        return CB_ERROR_MEMORY;
+    keep_first(self, rows);
+    for (size_t i = self->samples.contexts.count; i-- > 0;) {
+        cbi_copy(cbi_matrix_row(room, i), cbi_matrix_row(old, i), old.stride);
+        cbi_zero(cbi_matrix_row(room, i) + old.stride, stride - old.stride);
     }
-    self->block_count++;
+    if (room.values != old.values) {
+        free(old.values);
+    }
+    self->room = room;
     return CB_OK;
 }
 
 cb_status cbi_history_rows_reserve(const cbi_model *model, size_t size) {
     cbi_history_rows *self = &model->training->rows;
+    const cbi_model_settings *settings = model->settings;
     if (!is_worth_keeping(model)) {
         cbi_history_rows_release(self);
         return CB_OK;
     }
-    if (size > self->stride) {
-        free_blocks(self);
-        self->stride = cbi_padded(size + size / 4);
+    size_t stride = cbi_max(cbi_padded(size), self->room.stride), values = self->allocated;
+    size_t affordable = CBI_MOST_KEPT_VALUES / (stride + cbi_sample_width(settings));
+    size_t wanted = cbi_min(self->sample_count, affordable);
+    if (wanted == 0 || (stride == self->room.stride && wanted <= self->room.rows)) {
+        return CB_OK;
     }
-    size_t rows =
-        cbi_min(self->sample_count,
-                CBI_MOST_KEPT_VALUES / (self->stride + cbi_sample_width(model->settings)));
-    while (self->block_count < rows / CBI_KEPT_BLOCK_ROWS) {
-        CBI_TRY(add_block(self, model->settings));
+    if (wanted * stride > values) {
+        size_t pages = (cbi_min(GROWTH * wanted, affordable) * stride - 1) / HUGE_PAGE_VALUES + 1;
+        values = pages * HUGE_PAGE_VALUES;
     }
-    return CB_OK;
+    size_t rows = cbi_min(values / stride, affordable);
+    self->samples.contexts.dim = settings->context_dim;
+    self->samples.actions.dim = settings->action_dim;
+    CBI_TRY(cbi_atoms_reserve(&self->samples, settings, rows));
+    CBI_TRY(cbi_array_reserve(&self->column, 2 * cbi_padded(rows)));
+    return reshape(self, values, rows, stride);
 }
 
 void cbi_history_rows_release(cbi_history_rows *self) {
-    free_blocks(self);
-    free(self->blocks);
-    *self = (cbi_history_rows){0};
+    if (self->samples.actions.dim > 0) {
+        free(self->room.values);
+        cbi_atoms_release(&self->samples);
+        cbi_array_release(&self->column);
+        *self = (cbi_history_rows){0};
+    }
 }
 
 size_t cbi_history_rows_memory(const cbi_history_rows *self) {
-    size_t points = self->block_count > 0 ? cbi_atoms_memory(&self->blocks->samples) : 0;
-    return self->block_count * (points + CBI_KEPT_BLOCK_ROWS * self->stride * sizeof(double)) +
-           self->block_capacity * sizeof *self->blocks;
+    return self->allocated * sizeof(double) + cbi_atoms_memory(&self->samples) +
+           cbi_array_memory(&self->column);
 }
 
 cbi_history_pass cbi_history_pass_begin(const cbi_model *model, const double *atom,
@@ -78,17 +104,20 @@ cbi_history_pass cbi_history_pass_begin(const cbi_model *model, const double *at
     cbi_history_rows *self = &model->training->rows;
     const cbi_history *history = &model->training->history;
     size_t atom_count = model->atoms.contexts.count;
-    if (atom_count > self->stride) {
-        free_blocks(self);
-    }
+    size_t filled = atom_count > self->room.stride ? 0 : cbi_min(self->room.rows, history->count);
     bool follows = atom_count == self->atom_count + 1 && model->atoms.edition == self->edition &&
                    history->dropped == self->dropped;
-    cbi_history_pass pass = {model, atom, follows ? self->filled_blocks : 0,
-                             .open_block = SIZE_MAX};
+    keep_first(self, follows ? filled : 0);
+    cbi_history_pass pass = {model, .known = self->samples.contexts.count};
     pass.row = cbi_arena_take(arena, atom_count);
     pass.spare = cbi_arena_take(arena, atom_count);
-
-    self->filled_blocks = cbi_min(self->block_count, history->count / CBI_KEPT_BLOCK_ROWS);
+    if (pass.known > 0) {
+        cbi_atoms_row(&self->samples, model->settings, atom, self->column.data,
+                      self->column.data + cbi_padded(pass.known));
+    }
+    for (size_t i = pass.known; i < filled; i++) {
+        cbi_atoms_append(&self->samples, model->settings, cbi_history_row(history, i));
+    }
     self->sample_count = history->count;
     self->atom_count = atom_count;
     self->edition = model->atoms.edition;
@@ -96,47 +125,16 @@ cbi_history_pass cbi_history_pass_begin(const cbi_model *model, const double *at
     return pass;
 }
 
-static double *kept_row(const cbi_history_rows *self, size_t index) {
-    return self->blocks[index / CBI_KEPT_BLOCK_ROWS].rows +
-           index % CBI_KEPT_BLOCK_ROWS * self->stride;
-}
-
-static void open_block(cbi_history_pass *pass, size_t block) {
-    const cbi_model *model = pass->model;
-    cbi_atoms *samples = &model->training->rows.blocks[block].samples;
-    pass->open_block = block;
-    if (block < pass->known_blocks) {
-        double spare[CBI_KEPT_BLOCK_ROWS];
-        cbi_atoms_row(samples, model->settings, pass->atom, pass->column, spare);
-        return;
-    }
-    cbi_atoms_clear(samples);
-    for (size_t i = 0; i < CBI_KEPT_BLOCK_ROWS; i++) {
-        cbi_atoms_append(
-            samples, model->settings,
-            cbi_history_row(&model->training->history, block * CBI_KEPT_BLOCK_ROWS + i));
-    }
-}
-
-const double *cbi_history_pass_row(cbi_history_pass *pass, size_t index) {
+const double *cbi_history_pass_row(const cbi_history_pass *pass, size_t index) {
     const cbi_model *model = pass->model;
     const cbi_history_rows *self = &model->training->rows;
-    size_t block = index / CBI_KEPT_BLOCK_ROWS, ahead = index + CBI_KEPT_ROWS_AHEAD;
-    double *row = block < self->filled_blocks ? kept_row(self, index) : pass->row;
-    if (block < self->filled_blocks && block != pass->open_block) {
-        open_block(pass, block);
-    }
-    if (block >= pass->known_blocks) {
+    bool is_kept = index < self->samples.contexts.count;
+    double *row = is_kept ? cbi_matrix_row(self->room, index) : pass->row;
+    if (index < pass->known) {
+        row[self->atom_count - 1] = self->column.data[index];
+    } else {
         const double *sample = cbi_history_row(&model->training->history, index);
         cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, pass->spare);
-        return row;
-    }
-    row[self->atom_count - 1] = pass->column[index % CBI_KEPT_BLOCK_ROWS];
-    if (ahead / CBI_KEPT_BLOCK_ROWS < pass->known_blocks) {
-        const double *later = kept_row(self, ahead);
-        for (size_t i = 0; i < self->atom_count; i += CBI_GROUP) {
-            __builtin_prefetch(later + i);
-        }
     }
     return row;
 }

@@ -5,25 +5,21 @@
 #ifndef CBI_PUBLISHED_MODEL_HISTORY_ROWS_H
 #define CBI_PUBLISHED_MODEL_HISTORY_ROWS_H
 
+#include "algebra/dense.h"
 #include "published/model/atoms.h"
 
 struct cbi_model;
 
-/* Rows lie in blocks, so that none moves as the history grows. */
-#define CBI_KEPT_BLOCK_ROWS ((size_t)32)
-
-typedef struct cbi_kept_block {
-    cbi_atoms samples; /* their points, laid out for a pass */
-    double *rows;
-} cbi_kept_block;
-
-/* All zero keeps nothing. */
+/* All zero keeps nothing. The rows have no room to spare: with gaps between them the processor
+ * stops reading ahead, and a pass takes three times as long. */
 typedef struct cbi_history_rows {
-    cbi_kept_block *blocks;
-    size_t block_count, block_capacity, stride;
+    cbi_matrix room;   /* a row for each of the oldest samples */
+    size_t allocated;  /* values */
+    cbi_atoms samples; /* the points of those whose rows are filled */
+    cbi_array column;  /* their kernel with the new atom, and as many values to spare */
 
     /* As of the last pass. */
-    size_t filled_blocks, sample_count, atom_count;
+    size_t sample_count, atom_count;
     uint64_t edition, dropped;
 } cbi_history_rows;
 
@@ -35,16 +31,13 @@ size_t cbi_history_rows_memory(const cbi_history_rows *self);
 /* One must follow each new atom, and get the row of every sample that is no atom, in order. */
 typedef struct cbi_history_pass {
     const struct cbi_model *model;
-    const double *atom;  /* its point */
-    size_t known_blocks; /* that lack only the new atom's column */
-    size_t open_block;
-    double column[CBI_KEPT_BLOCK_ROWS];
+    size_t known; /* rows that lack only the new atom's column */
     double *row, *spare;
 } cbi_history_pass;
 
-/* It takes two rows. */
+/* Given the new atom's point. It takes two rows. */
 cbi_history_pass cbi_history_pass_begin(const struct cbi_model *model, const double *atom,
                                         cbi_arena *arena);
-const double *cbi_history_pass_row(cbi_history_pass *pass, size_t index);
+const double *cbi_history_pass_row(const cbi_history_pass *pass, size_t index);
 
 #endif

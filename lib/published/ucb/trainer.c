@@ -80,10 +80,11 @@ cb_status cbi_ucb_prepare(cbi_learner *learner, size_t layer, const cbi_feedback
                           : cbi_model_mean_at(model, trainer->models.sample.data + CBI_SAMPLE_POINT,
                                               cbi_arena_of(&trainer->models.scratch));
         double error = cbi_frame_reward(&set->frame, feedback->reward) - mean;
-        double least = LEAST_ERROR_UNIT * cbi_tuner_tracker(trainer->tuner)->range.unit;
+        double least = LEAST_ERROR_UNIT * cbi_tuner_tracker(trainer->tuner)->range.unit /
+                       set->frame.reward_scale;
         /* A round may have no probability, and `<` on a NaN raises a fault. */
         step->observation.surprise.was_explored = isless(feedback->round->probability, 0.5);
-        step->observation.surprise.error = error / hypot(1, least / set->frame.reward_scale);
+        step->observation.surprise.error = error / sqrt(1 + least * least);
     }
     return trainer->tuner ? cbi_tuner_reserve(trainer->tuner, &step->observation) : CB_OK;
 }
@@ -152,11 +153,12 @@ cb_status cbi_ucb_add_arm(cbi_learner *learner, const double *action) {
     cbi_ucb_trainer *trainer = learner->trainer;
     CBI_TRY(cbi_set_trainer_reserve_arm(&trainer->models));
     CBI_TRY(cbi_play_counts_reserve(&ucb->exploration.counts));
+    CBI_TRY(trainer->tuner ? cbi_tuner_reserve_arm(trainer->tuner) : CB_OK);
     CBI_TRY(cbi_space_add_arm(learner->predictor.space, action));
     cbi_set_trainer_add_arm(&trainer->models);
     cbi_play_counts_follow_space(&ucb->exploration.counts);
     if (trainer->tuner) {
-        cbi_tuner_follow_set(trainer->tuner);
+        cbi_tuner_add_arm(trainer->tuner);
     }
     return CB_OK;
 }

@@ -1,11 +1,11 @@
 /* What a round can earn, judged by the rewards of a log. */
-#ifndef CBI_EVALUATE_REWARD_RANGE_H
-#define CBI_EVALUATE_REWARD_RANGE_H
+#ifndef CBI_EVALUATE_REWARD_BOUNDS_H
+#define CBI_EVALUATE_REWARD_BOUNDS_H
 
 #include "evaluate/evaluation.h"
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
-typedef struct cbi_reward_range {
+typedef struct cbi_reward_bounds {
     cbi_interval seen; /* holds every estimate */
     cbi_interval
         mean; /* holds every interval: `seen`, unless that is a point or payoffs say more */
@@ -15,11 +15,11 @@ typedef struct cbi_reward_range {
 
     /* The most copies of a round that earned less than the highest, and more than the lowest. */
     double low_copies, high_copies;
-} cbi_reward_range;
+} cbi_reward_bounds;
 
-cbi_reward_range cbi_reward_range_of(const cbi_weighted_round *rounds, size_t count);
+cbi_reward_bounds cbi_reward_bounds_of(const cbi_weighted_round *rounds, size_t count);
 
 /* What a round like this one could earn. */
-cbi_interval cbi_reward_reach(const cbi_reward_range *range, const cbi_weighted_round *round);
+cbi_interval cbi_reward_reach(const cbi_reward_bounds *range, const cbi_weighted_round *round);
 
 #endif

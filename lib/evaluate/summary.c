@@ -3,12 +3,12 @@
  * more, at that end of their reach. The extra term stands for the rare round not seen yet, whose
  * absence makes the normal interval too short. The quantile is that of the gamma distribution with
  * the same three moments, by Wilson and Hilferty's cube. */
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 
 #include <math.h>
 
-cbi_sample cbi_sample_of(const double *terms, size_t count, cbi_interval reach) {
-    cbi_sample sample = {.count = (double)count};
+cbi_summary cbi_summary_of(const double *terms, size_t count, cbi_interval reach) {
+    cbi_summary sample = {.count = (double)count};
     double shifted_sum = 0; /* about the first term, so that equal terms give their exact value */
     for (size_t i = 0; i < count; i++) {
         shifted_sum += terms[i] - terms[0];
@@ -36,7 +36,7 @@ double cbi_normal_deviate(double tail) {
     return z;
 }
 
-static double quantile_with(const cbi_sample *sample, double extra_term, double z) {
+static double quantile_with(const cbi_summary *sample, double extra_term, double z) {
     double n = sample->count + 1;
     double extra = (extra_term - sample->mean) / sample->unit;
     double shift = extra / n;
@@ -52,7 +52,7 @@ static double quantile_with(const cbi_sample *sample, double extra_term, double 
     return sample->mean + sample->unit * (shift + deviation * tilted * (1 + u + u * u / 3));
 }
 
-cbi_interval cbi_sample_interval(const cbi_sample *sample, double confidence) {
+cbi_interval cbi_summary_interval(const cbi_summary *sample, double confidence) {
     if (sample->unit == 0) {
         return sample->reach;
     }

@@ -1,7 +1,7 @@
 /* The end of a distribution lies beyond its highest sample in proportion to how far that stands
  * out from the next few (after Robson and Whitlock, 1964). Ratings, and anything else that often
  * meets its bound, gain nothing by this; revenue with a long tail gains much. */
-#include "evaluate/reward_range.h"
+#include "evaluate/reward_bounds.h"
 
 #include <math.h>
 
@@ -47,15 +47,15 @@ static bool follow_payoffs(const cbi_weighted_round *rounds, size_t count) {
     return true;
 }
 
-cbi_interval cbi_reward_reach(const cbi_reward_range *range, const cbi_weighted_round *round) {
+cbi_interval cbi_reward_reach(const cbi_reward_bounds *range, const cbi_weighted_round *round) {
     return range->follows_payoffs ? (cbi_interval){fmin(round->payoff, 0), fmax(round->payoff, 0)}
                                   : range->reach;
 }
 
-cbi_reward_range cbi_reward_range_of(const cbi_weighted_round *rounds, size_t count) {
+cbi_reward_bounds cbi_reward_bounds_of(const cbi_weighted_round *rounds, size_t count) {
     double below, above;
     cbi_interval seen = {-highest(rounds, count, -1, &below), highest(rounds, count, 1, &above)};
-    cbi_reward_range range = {.seen = seen, .mean = seen, .reach = seen};
+    cbi_reward_bounds range = {.seen = seen, .mean = seen, .reach = seen};
     for (size_t i = 0; i < count; i++) {
         const cbi_weighted_round *round = &rounds[i];
         if (round->reward < seen.upper || seen.lower == seen.upper) {

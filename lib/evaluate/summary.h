@@ -1,6 +1,6 @@
 /* Confidence bounds on a mean whose terms are skewed, and mostly zero. */
-#ifndef CBI_EVALUATE_SAMPLE_H
-#define CBI_EVALUATE_SAMPLE_H
+#ifndef CBI_EVALUATE_SUMMARY_H
+#define CBI_EVALUATE_SUMMARY_H
 
 #include <stddef.h>
 
@@ -14,20 +14,20 @@ static inline int cbi_compare_reals(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-typedef struct cbi_sample {
+typedef struct cbi_summary {
     double count, mean;
     double unit;           /* the largest distance from the mean, so that cubes stay finite */
     double squares, cubes; /* sums of (term - mean) / unit to these powers */
     cbi_interval reach;    /* the most extreme terms that one more round could bring */
-} cbi_sample;
+} cbi_summary;
 
 /* Of at least one term. `reach` is widened to hold them all. */
-cbi_sample cbi_sample_of(const double *terms, size_t count, cbi_interval reach);
+cbi_summary cbi_summary_of(const double *terms, size_t count, cbi_interval reach);
 
 /* The z that a standard normal exceeds with chance `tail`. */
 double cbi_normal_deviate(double tail);
 
 /* Each end fails with a chance of about (1 - confidence) / 2, or less. */
-cbi_interval cbi_sample_interval(const cbi_sample *sample, double confidence);
+cbi_interval cbi_summary_interval(const cbi_summary *sample, double confidence);
 
 #endif

@@ -8,7 +8,7 @@
 #include "core/outcomes.h"
 #include "evaluate/constants.h"
 #include "evaluate/judge.h"
-#include "evaluate/sample.h"
+#include "evaluate/summary.h"
 #include "policy/policy.h"
 
 static cb_status find_replay_share(cbi_judge *self) {
@@ -75,7 +75,7 @@ static double mean_reward(const cbi_judge *self) {
 }
 
 /* The replay in the log's own order comes last, and leaves its weights for the estimates. */
-cb_status cbi_replay(cbi_judge *self) {
+cb_status cbi_judge_by_rejection(cbi_judge *self) {
     CBI_TRY(find_replay_share(self));
     self->consider = consider_and_learn;
     double values[CBI_REPLAYS];
@@ -83,7 +83,7 @@ cb_status cbi_replay(cbi_judge *self) {
         CBI_TRY(replay_from(self, run * self->log->size / CBI_REPLAYS));
         values[run] = mean_reward(self);
     }
-    cbi_sample runs = cbi_sample_of(values, CBI_REPLAYS, (cbi_interval){values[0], values[0]});
+    cbi_summary runs = cbi_summary_of(values, CBI_REPLAYS, (cbi_interval){values[0], values[0]});
     self->findings.luck = CBI_REPLAY_MARGIN * runs.unit * sqrt(runs.squares / (CBI_REPLAYS - 1));
     if (self->findings.rounds_learned < CBI_SMALLEST_TRUSTED_SIZE) {
         cbi_warn(&self->findings,

@@ -1,0 +1,179 @@
+/* Which inputs of the context bear on each term, each taken alone.
+ *
+ * A kernel over many columns sees nothing until its metric has found the few that matter, and the
+ * metric is learned from the kernel. So each input is cut into bins, and the samples' working
+ * responses are compared between them: all together for the shared term; and for the effect, by how
+ * that differs from arm to arm, or along each input of the action. */
+#include "algebra/small.h"
+#include "engine/fit.h"
+
+/* An input has a variance of about 1, so these bins of this width hold about as many each. */
+enum { BINS = 5 };
+static const double BIN_WIDTH = 0.6;
+
+#define MOST_SAMPLES ((size_t)8192)
+
+/* Inputs of an action that are tried. */
+#define MOST_PARTNERS ((size_t)8)
+
+/* A chi-squared is weighed against those of an input that matters, whose bins differ by so many
+ * times as much as chance makes them: this least ratio, and each so many times the last. */
+enum { RATIOS = 5 };
+static const double LEAST_RATIO = 0.3, RATIO_GROWTH = 3.5;
+
+/* Sums of weighted responses, and of their weights. */
+typedef struct cell {
+    double pull, information;
+} cell;
+
+/* A test of each input. `cells` has its bins. */
+typedef struct test {
+    size_t dim;
+    cell *cells;
+    double *squares, *degrees;
+    cell total;
+    double noise; /* the sum of the squared pulls */
+} test;
+
+static test take_test(size_t dim, cbi_arena *arena) {
+    cbi_matrix rows = cbi_matrix_take_zeros(arena, 2 * BINS + 2, dim);
+    return (test){dim, (cell *)cbi_matrix_row(rows, 2), rows.values,
+                  .degrees = cbi_matrix_row(rows, 1)};
+}
+
+static void add(test *self, const unsigned char *bins, cell own) {
+    for (size_t j = 0; j < self->dim; j++) {
+        cell *sum = &self->cells[j * BINS + bins[j]];
+        sum->pull += own.pull;
+        sum->information += own.information;
+    }
+    self->noise += own.pull * own.pull;
+    self->total.pull += own.pull;
+    self->total.information += own.information;
+}
+
+/* Adds the spread between the bins to the squares, and empties them. */
+static void close_bins(test *self) {
+    double mean = self->total.pull / (self->total.information + 1e-100);
+    for (size_t j = 0; j < self->dim; j++) {
+        double filled = 0;
+        for (cell *sum = self->cells + j * BINS; sum < self->cells + (j + 1) * BINS; sum++) {
+            double excess = sum->pull - mean * sum->information;
+            self->squares[j] += excess * excess / (sum->information + 1e-100);
+            filled += sum->information > 0;
+            *sum = (cell){0};
+        }
+        self->degrees[j] += fmax(filled - 1, 0);
+    }
+    self->total = (cell){0};
+}
+
+/* The logarithm of Bayes's factor, under Zellner's prior. */
+static double evidence_of(double square, double degrees) {
+    double logs[RATIOS], highest = -INFINITY, sum = 0, ratio = LEAST_RATIO;
+    for (size_t k = 0; k < RATIOS; k++) {
+        logs[k] = (square * ratio / (1 + ratio) - degrees * log1p(ratio)) / 2;
+        highest = fmax(highest, logs[k]);
+        ratio *= RATIO_GROWTH;
+    }
+    for (size_t k = 0; k < RATIOS; k++) {
+        sum += exp(logs[k] - highest) / RATIOS;
+    }
+    return highest + log(sum);
+}
+
+typedef struct screen {
+    const cbi_fit *fit;
+    size_t dim, step;
+    unsigned char *bins; /* a row for every so many samples */
+} screen;
+
+static cell cell_of(const cbi_sample *sample, double part) {
+    double information = cbi_sample_information(sample);
+    double tamed = cbi_clamp(cbi_response_pull(sample->at, sample->target), -8, 8);
+    return (cell){sample->weight * tamed + information * part, information};
+}
+
+static double partner_of(const screen *self, size_t index, size_t partner) {
+    return cbi_matrix_row(self->fit->inputs, index)[self->dim + partner];
+}
+
+/* Adds the samples from `first` to `end`, less their mean, to one test or two. With a partner each
+ * counts by how far that input lies from its own mean. Returns their information. */
+static double add_samples(const screen *self, size_t first, size_t end, size_t term, size_t partner,
+                          test *own, test *pooled) {
+    const cbi_sample *samples = self->fit->samples.items;
+    cell total = {0, 1e-100};
+    double middle = 0, information = 0;
+    first = (first + self->step - 1) / self->step * self->step;
+    for (size_t i = first; i < end; i += self->step) {
+        cell here = cell_of(&samples[i], samples[i].parts[term]);
+        total = (cell){total.pull + here.pull, total.information + here.information};
+        middle += partner == SIZE_MAX ? 0 : here.information * partner_of(self, i, partner);
+    }
+    for (size_t i = first; i < end; i += self->step) {
+        cell here = cell_of(&samples[i], samples[i].parts[term]);
+        double factor =
+            partner == SIZE_MAX ? 1 : partner_of(self, i, partner) - middle / total.information;
+        here.pull = factor * (here.pull - here.information * total.pull / total.information);
+        here.information *= factor * factor;
+        information += here.information;
+        add(own, self->bins + i / self->step * self->dim, here);
+        if (pooled) {
+            add(pooled, self->bins + i / self->step * self->dim, here);
+        }
+    }
+    close_bins(own);
+    return information;
+}
+
+static void screen_term(const screen *self, size_t term, double *evidence, cbi_arena arena) {
+    const cbi_kernel_model *model = self->fit->model;
+    cbi_samples samples = self->fit->samples;
+    test own = take_test(self->dim, &arena), pooled = take_test(self->dim, &arena);
+    double information = 0;
+    if (term == CBI_SHARED) {
+        information = add_samples(self, 0, samples.count, term, SIZE_MAX, &own, NULL);
+    } else if (model->is_joint) {
+        for (size_t k = 0; k < cbi_min(model->inputs[CBI_ACTION].dim, MOST_PARTNERS); k++) {
+            information += add_samples(self, 0, samples.count, term, k, &own, NULL);
+        }
+    } else {
+        for (size_t first = 0, end = 0; first < samples.count; first = end) {
+            end = cbi_samples_arm_end(samples, first);
+            information += add_samples(self, first, end, term, SIZE_MAX, &own, &pooled);
+        }
+        close_bins(&pooled);
+    }
+    double noise = own.noise / (information + 1e-100) + 1e-100;
+    for (size_t j = 0; j < self->dim; j++) {
+        evidence[j] = evidence_of(fmax(own.squares[j] - pooled.squares[j], 0) / noise,
+                                  fmax(own.degrees[j] - pooled.degrees[j], 0));
+    }
+}
+
+cb_status cbi_screening(cbi_fit *fit) {
+    size_t dim = fit->model->inputs[CBI_CONTEXT].dim, step = 1 + fit->samples.count / MOST_SAMPLES;
+    size_t rows = (fit->samples.count + step - 1) / step;
+    fit->evidence = cbi_matrix_take_zeros(&fit->arena, CBI_TERMS, dim);
+    if (dim < 2) {
+        return CB_OK;
+    }
+    cbi_scratch scratch = {0};
+    cbi_arena arena;
+    CBI_TRY(cbi_arena_open(
+        &scratch, cbi_values_for(rows, dim) + cbi_matrix_workspace(4 * BINS + 4, dim), &arena));
+    screen self = {fit, dim, step, .bins = cbi_arena_take_items(&arena, rows, dim)};
+    for (size_t i = 0; i < rows; i++) {
+        const double *inputs = cbi_matrix_row(fit->inputs, i * step);
+        for (size_t j = 0; j < dim; j++) {
+            self.bins[i * dim + j] =
+                (unsigned char)cbi_clamp(inputs[j] / BIN_WIDTH + BINS / 2.0, 0, BINS - 1);
+        }
+    }
+    for (size_t term = 0; term < CBI_TERMS; term++) {
+        screen_term(&self, term, cbi_matrix_row(fit->evidence, term), arena);
+    }
+    cbi_scratch_release(&scratch);
+    return CB_OK;
+}
