@@ -224,6 +224,7 @@ static player open_model(const job *self) {
     assert_int_equal(saved.at[strlen("CBPOLICY")], 2);
     assert_ok(cb_policy_load(saved.at, saved.size, &policy));
     free(saved.at);
+    assert_ok(cb_policy_reseed(policy, 1)); /* or each load would play differently */
     return start(self, policy, 4);
 }
 
