@@ -142,7 +142,8 @@ static void spread_price(search *self, const place *best) {
     double deviation = sqrt(variance_at(self, best) + best->estimate.sparse_variance +
                             scale * scale * scene->of_context.variance);
     double expected = (scene->model->tilt + scene->tilt) * sqrt(12);
-    double next = visit(self, (const double[]){best->positions[0] + step, 0}).estimate.score;
+    double next =
+        cbi_scene_positions(&self->scene, (const double[]){best->positions[0] + step, 0}).score;
     double slope =
         expected * fmax((next - best->estimate.score) / step / expected, LEAST_SLOPE_SHARE);
     double spread = cbi_clamp(deviation / slope, -WIDEST_SPREAD, WIDEST_SPREAD);
