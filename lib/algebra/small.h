@@ -13,6 +13,15 @@ static inline cbi_matrix cbi_matrix_block(cbi_matrix matrix, size_t row, size_t 
     return (cbi_matrix){cbi_matrix_row(matrix, row) + column, rows, columns, matrix.stride};
 }
 
+/* Unlike the dot of cbi_vector, it reads nothing past `count`, so it serves any part of a row. */
+static inline double cbi_unpadded_dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += a[i] * b[i];
+    }
+    return sum;
+}
+
 cbi_matrix cbi_matrix_take_zeros(cbi_arena *arena, size_t rows, size_t columns);
 
 /* c = a b; and c += factor * a b. The sizes are those of c and the rows of b, and `shape` holds

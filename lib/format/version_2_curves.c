@@ -4,6 +4,7 @@
  *
  * A function of the context was a weight for each of: a Gaussian kernel against some atoms, a
  * constant, and the scaled columns. */
+#include "algebra/small.h"
 #include "core/random.h"
 #include "features/axis.h"
 #include "format/version_2.h"
@@ -65,14 +66,6 @@ typedef struct old_model {
     payoff payoff;
     response response;
 } old_model;
-
-static double dot(const double *a, const double *b, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += a[i] * b[i];
-    }
-    return sum;
-}
 
 static void read_scaler(cbi_archive *saved, cbi_scaler *scaler, size_t dim) {
     if (dim > 0 && cbi_archive_holds(saved, dim, sizeof(double), "count of columns") &&
@@ -199,10 +192,11 @@ static double chance_of(const old_model *model, const double *point, double payo
     const curve *self = &model->curve;
     const double *features = features_at(&self->basis, point), *weights = self->weights.data;
     const double *of_slope = weights + self->basis.size, *of_link = of_slope + self->slope_size;
-    double slope = fmax(dot(of_slope, features + self->basis.atom_count, self->slope_size), 1);
+    double slope =
+        fmax(cbi_unpadded_dot(of_slope, features + self->basis.atom_count, self->slope_size), 1);
     double position = position_of(model->space, 0, point[self->basis.dim], 1e4, 100);
-    double index =
-        dot(weights, features, self->basis.size) - copysign(slope, payoff_slope) * (position - 0.5);
+    double index = cbi_unpadded_dot(weights, features, self->basis.size) -
+                   copysign(slope, payoff_slope) * (position - 0.5);
     double bent = index;
     for (size_t i = 0; i < LINK_PIECES; i++) {
         bent +=
@@ -222,11 +216,11 @@ static double undeclared_price_at(const old_model *model, const double *point, d
     if (dim > 0) {
         cbi_scaler_apply(&self->scaler, point, self->scaled.data);
     }
-    double level = weights[0] + dot(weights + 1 + dim, self->scaled.data, dim);
+    double level = weights[0] + cbi_unpadded_dot(weights + 1 + dim, self->scaled.data, dim);
     for (size_t j = 0; j < dim; j++) {
         level += weights[1 + j] * cbi_clamp((point[j] - means[j]) * means[dim + j], -100, 100);
     }
-    double slope = of_slope[0] + dot(of_slope + 1, self->scaled.data, dim);
+    double slope = of_slope[0] + cbi_unpadded_dot(of_slope + 1, self->scaled.data, dim);
     slope = slope * of_slope[0] > 0.1 * of_slope[0] * of_slope[0] ? slope : 0.1 * of_slope[0];
     double share = (point[dim] - box->lower[0]) / (box->upper[0] - box->lower[0]);
     *chance = chance_of(model, point, slope);
@@ -254,18 +248,18 @@ static double response_at(const old_model *model, const double *features, const 
     double splines[2][4] = {{0}, {1}}, modes[MOST_MODES] = {0};
     for (size_t j = 0; j < sides; j++) {
         double position = position_of(model->space, j, action[j], 20, 0);
-        firsts[j] =
-            find_splines(self, position - dot(weights + j * size, features, size), splines[j]);
+        firsts[j] = find_splines(
+            self, position - cbi_unpadded_dot(weights + j * size, features, size), splines[j]);
     }
     for (size_t m = 0; m < self->mode_count; m++) {
-        modes[m] = dot(self->modes.data + m * size, features, size);
+        modes[m] = cbi_unpadded_dot(self->modes.data + m * size, features, size);
     }
-    double mean = dot(weights + sides * size, features, size);
+    double mean = cbi_unpadded_dot(weights + sides * size, features, size);
     for (size_t term = 0; term < (sides > 1 ? 16U : 4U); term++) {
         size_t knot = (firsts[1] + term / 4) * self->side_knots + firsts[0] + term % 4;
-        mean +=
-            splines[0][term % 4] * splines[1][term / 4] *
-            dot(weights + (sides + 1) * size + knot * self->mode_count, modes, self->mode_count);
+        mean += splines[0][term % 4] * splines[1][term / 4] *
+                cbi_unpadded_dot(weights + (sides + 1) * size + knot * self->mode_count, modes,
+                                 self->mode_count);
     }
     return cbi_clamp(self->middle + self->unit * mean, self->lowest, self->highest);
 }

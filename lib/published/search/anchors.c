@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "algebra/vector.h"
+#include "algebra/small.h"
 
 /* Each action's squared length is raised by this share, as if its feature had a small part of its
  * own. That widens every bound by more than rounding can narrow it, however close the anchors. */
@@ -72,14 +72,6 @@ bool cbi_anchors_add(cbi_anchors *anchors, size_t member, size_t candidate,
     return true;
 }
 
-static double dot_of(const double *a, const double *b, size_t count) {
-    double total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += a[i] * b[i];
-    }
-    return total;
-}
-
 /* The anchors' covariances are B S B', with B their coordinates; this solves for row n of S. */
 static void extend_covariance(cbi_anchors *anchors, size_t n) {
     const cbi_scan *scan = anchors->scan;
@@ -88,12 +80,12 @@ static void extend_covariance(cbi_anchors *anchors, size_t n) {
     double with_basis[CBI_MOST_ANCHORS]; /* between anchor n and each basis vector */
     for (size_t j = 0; j <= n; j++) {
         const double *other = cbi_matrix_row(anchors->basis, j);
-        double prior = scan->context_prior * dot_of(own, other, j + 1);
+        double prior = scan->context_prior * cbi_unpadded_dot(own, other, j + 1);
         double with_anchor = cbi_model_covariance(cbi_scan_model(scan, 0), anchors->projections[n],
                                                   anchors->projections[j], prior);
-        with_basis[j] = (with_anchor - dot_of(other, with_basis, j)) / other[j];
+        with_basis[j] = (with_anchor - cbi_unpadded_dot(other, with_basis, j)) / other[j];
         double *earlier = cbi_matrix_row(anchors->covariance, j);
-        earlier[n] = row[j] = (with_basis[j] - dot_of(earlier, own, n)) / own[n];
+        earlier[n] = row[j] = (with_basis[j] - cbi_unpadded_dot(earlier, own, n)) / own[n];
     }
 }
 
