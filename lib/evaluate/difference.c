@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "evaluate/estimates.h"
+#include "evaluate/evaluation.h"
 
 static bool share_a_log(const cb_evaluation *first, const cb_evaluation *second) {
     bool is_same = first->count == second->count;

@@ -19,7 +19,6 @@
 
 #include "core/memory.h"
 #include "evaluate/constants.h"
-#include "evaluate/estimates.h"
 
 static double term_of(const cb_evaluation *evaluation, cbi_quantity kind,
                       const cbi_weighted_round *round, double reward) {

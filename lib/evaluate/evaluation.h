@@ -5,18 +5,9 @@
 #include <cbandit/evaluate.h>
 #include <stdbool.h>
 
+#include "evaluate/reward_bounds.h"
 #include "evaluate/summary.h"
-
-typedef struct cbi_weighted_round {
-    double logger, target; /* the probability, or the density, that each gives the logged action */
-    double weight, reward;
-    double copies;      /* the rounds that it stands for, which the host calls its weight */
-    double logged_mean; /* the reward model at the logged action, where that has a weight */
-    double target_mean; /* the reward model, averaged over the target's actions */
-    double payoff;      /* of a price round, if it is won; else NaN */
-    bool is_density;
-    bool continues_slate; /* it stood right below the round before it */
-} cbi_weighted_round;
+#include "evaluate/weighted_round.h"
 
 /* What the caller knows of the rounds as a whole. */
 typedef struct cbi_findings {
@@ -39,5 +30,42 @@ void cbi_give_estimate(double estimate, cbi_interval interval, double *value, do
 /* Of at least one round. On success the evaluation owns them. */
 cb_status cbi_evaluation_create(cbi_weighted_round *rounds, size_t count,
                                 const cbi_findings *findings, cb_evaluation **out);
+
+/* ---- The inside of an evaluation, which an estimate and a difference both read ---- */
+
+/* What is averaged. The first three are the values of cb_estimator. */
+typedef enum cbi_quantity {
+    CBI_IPS = CB_ESTIMATOR_IPS,
+    CBI_SNIPS = CB_ESTIMATOR_SNIPS,
+    CBI_DOUBLY_ROBUST = CB_ESTIMATOR_DOUBLY_ROBUST,
+    CBI_WEIGHT,
+    CBI_FLOOR,
+    CBI_CEILING,
+    CBI_QUANTITY_COUNT
+} cbi_quantity;
+
+struct cb_evaluation {
+    cbi_summary samples[CBI_QUANTITY_COUNT];
+    cbi_reward_bounds rewards;
+    double mean_weight, effective_size, snips;
+    double unseen_share; /* of the target's play */
+    bool misses_actions;
+    cbi_findings findings;
+    cbi_weighted_round *rounds; /* for a difference */
+    size_t count;
+};
+
+/* Of the terms of `first`, less those of `second` on the same rounds unless that is NULL. `terms`
+ * is scratch, with a value for each round. */
+cbi_summary cbi_evaluation_sample(const cb_evaluation *first, const cb_evaluation *second,
+                                  cbi_quantity kind, double *terms);
+
+/* How far each end of a target's interval lies beyond what the noise of its terms gives: for a
+ * replay's luck, and for play that the log has not seen. */
+cbi_interval cbi_evaluation_allowance(const cb_evaluation *evaluation, cb_estimator estimator,
+                                      double confidence);
+
+cb_status cbi_check_estimate(const cb_evaluation *evaluation, cb_estimator estimator,
+                             double confidence);
 
 #endif

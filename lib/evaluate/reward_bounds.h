@@ -2,8 +2,8 @@
 #ifndef CBI_EVALUATE_REWARD_BOUNDS_H
 #define CBI_EVALUATE_REWARD_BOUNDS_H
 
-#include "evaluate/evaluation.h"
 #include "evaluate/summary.h"
+#include "evaluate/weighted_round.h"
 
 typedef struct cbi_reward_bounds {
     cbi_interval seen; /* holds every estimate */

@@ -4,8 +4,9 @@
 
 #include <sqlite3.h>
 
-#include "service/journal.h"
 #include "service/journal_files.h"
+#include "service/journal_opening.h"
+#include "service/rounds.h"
 
 typedef enum cbi_statement {
     CBI_SQL_READ_ROWS,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "service/database.h"
+#include "service/journal.h"
 
 enum { BUSY_MILLISECONDS = 5000 };
 

@@ -3,9 +3,8 @@
 #ifndef CBI_SERVICE_JOURNAL_H
 #define CBI_SERVICE_JOURNAL_H
 
+#include "service/journal_opening.h"
 #include "service/rounds.h"
-
-typedef struct cbi_journal cbi_journal;
 
 typedef struct cbi_journal_row {
     uint64_t number;
@@ -39,22 +38,6 @@ typedef enum cbi_blob_name {
     CBI_BLOB_PREVIOUS = 3,
     CBI_BLOB_COUNT
 } cbi_blob_name;
-
-/* As the journal was when opened. */
-typedef struct cbi_journal_facts {
-    const char *path;
-    uint64_t openings; /* this one included */
-    bool is_empty;
-    bool is_first_version; /* it has a policy and the next two values, and no other blob */
-    uint64_t learned, first_arms;
-} cbi_journal_facts;
-
-typedef enum cbi_journal_mode {
-    CBI_JOURNAL_SALVAGE, /* reads one even if its latest writes are missing */
-    CBI_JOURNAL_READ,
-    CBI_JOURNAL_RESUME,
-    CBI_JOURNAL_CREATE
-} cbi_journal_mode;
 
 /* The last mode creates the journal if need be. A writer holds the folder's lock, and changes
  * nothing before its first commit. A reader sees the journal as it was when opened. Close it even

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "service/database.h"
+#include "service/journal.h"
 
 /* SQLite holds no blob of over 10^9 bytes, and copies each whole. */
 #define PART_BYTES ((size_t)1 << 22)

@@ -11,6 +11,7 @@
 #include "core/random.h"
 #include "core/record.h"
 #include "service/database.h"
+#include "service/journal.h"
 
 /* The reach is this part of the journal's bound. */
 enum { REACH_PART = 8 };

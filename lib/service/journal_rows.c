@@ -9,6 +9,7 @@
 #include "core/random.h"
 #include "service/database.h"
 #include "service/delays.h"
+#include "service/journal.h"
 
 enum {
     NUMBER,

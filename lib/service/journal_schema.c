@@ -9,6 +9,7 @@
  * An upgrade only adds columns and tables, so it takes no time. They are NULL in the rows of
  * version 1. */
 #include "service/database.h"
+#include "service/journal.h"
 
 enum { VERSION = 2, APPLICATION_ID = 0x63626a6c /* "cbjl" */ };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/policy.h"
+#include "published/model/sampler.h"
 #include "published/ucb/ucb.h"
 #include "support/player.h"
 

@@ -4,6 +4,7 @@
 
 #include "published/adapter/constants.h"
 #include "published/model/nystrom.h"
+#include "published/model/sampler.h"
 
 /* The most that a model's size can be when it is rebuilt, a round from now. */
 static size_t size_bound(const cbi_model *model, size_t samples) {

@@ -11,18 +11,8 @@
 #include "algebra/ridge.h"
 #include "core/random.h"
 #include "published/model/atoms.h"
-#include "published/model/history_rows.h"
-#include "published/model/sampler.h"
+#include "published/model/training_state.h"
 #include "stream/history.h"
-
-/* What a model needs only in order to learn. A trainer owns it. */
-typedef struct cbi_training {
-    cbi_sampler sampler;
-    cbi_history history; /* of samples */
-    cbi_history_rows rows;
-    bool defers;    /* samples wait in the history, to be learned in blocks */
-    size_t pending; /* those that do */
-} cbi_training;
 
 typedef struct cbi_model {
     const cbi_model_settings *settings;

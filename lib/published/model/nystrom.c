@@ -9,6 +9,8 @@
 
 #include "algebra/vector.h"
 #include "published/model/batch_fit.h"
+#include "published/model/history_rows.h"
+#include "published/model/sampler.h"
 
 /* Sums over the history, where c is a sample's new coordinate. */
 typedef struct history_sums {

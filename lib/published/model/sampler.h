@@ -2,22 +2,8 @@
 #ifndef CBI_PUBLISHED_MODEL_SAMPLER_H
 #define CBI_PUBLISHED_MODEL_SAMPLER_H
 
-#include "algebra/triangle.h"
 #include "core/random.h"
-
-struct cbi_model;
-struct cbi_projection;
-
-/* All zero is an empty sampler. The arrays hold a value an atom. */
-typedef struct cbi_sampler {
-    cbi_triangle factor;     /* M'M = (K_ZZ + mu diag(p))^-1, for KORS alone */
-    cbi_array probabilities; /* p, with which each atom entered */
-
-    /* Used only under a cap. */
-    cbi_array precisions; /* the diagonal of K_ZZ^-1: 1 / an atom's rho^2 given the others */
-    cbi_array uses;       /* how often each atom has lately been the nearest */
-    double credit;        /* novelty met since the last replacement */
-} cbi_sampler;
+#include "published/model/model.h"
 
 typedef struct cbi_admission {
     double probability; /* with which the point entered; 0 if it stays out */
@@ -29,24 +15,22 @@ void cbi_sampler_release(cbi_sampler *sampler);
 void cbi_sampler_clear(cbi_sampler *sampler);
 
 /* The KORS score tau of a point, from its row and prior. It takes a row. */
-double cbi_sampler_score(const struct cbi_model *model, const struct cbi_projection *seen,
-                         cbi_arena arena);
+double cbi_sampler_score(const cbi_model *model, const cbi_projection *seen, cbi_arena arena);
 
 /* Takes one draw, and notes the point's use of the atoms. */
-cbi_admission cbi_sampler_judge(struct cbi_model *model, const struct cbi_projection *seen,
-                                double reward, cbi_random *random, cbi_arena arena);
+cbi_admission cbi_sampler_judge(cbi_model *model, const cbi_projection *seen, double reward,
+                                cbi_random *random, cbi_arena arena);
 
 /* Follow the model's atoms, before its size changes. `coordinate` is the row that W gained, and
  * `dropped` the one that it lost. They take two rows. */
-void cbi_sampler_append(struct cbi_model *model, const struct cbi_projection *seen,
-                        const double *coordinate, double probability, cbi_arena arena);
-void cbi_sampler_remove(struct cbi_model *model, size_t index, const double *dropped,
-                        cbi_arena arena);
+void cbi_sampler_append(cbi_model *model, const cbi_projection *seen, const double *coordinate,
+                        double probability, cbi_arena arena);
+void cbi_sampler_remove(cbi_model *model, size_t index, const double *dropped, cbi_arena arena);
 
 /* Before a rebuild: the probability with which each atom entered, or 0 for one that should not be
  * carried over. One that admits by error and is full gives up the quarter that its fit needs least.
  */
-void cbi_sampler_thin(const struct cbi_model *model, double *probabilities);
+void cbi_sampler_thin(const cbi_model *model, double *probabilities);
 
 size_t cbi_sampler_memory(const cbi_sampler *sampler);
 void cbi_sampler_transfer(cbi_archive *archive, cbi_sampler *sampler, size_t size, bool has_factor);

@@ -2,6 +2,8 @@
 #include "algebra/vector.h"
 #include "published/model/batch_fit.h"
 #include "published/model/constants.h"
+#include "published/model/history_rows.h"
+#include "published/model/sampler.h"
 
 /* The deepest call, a replacement, nests two projections and six more rows. */
 #define WORKSPACE_ROWS ((size_t)12)
