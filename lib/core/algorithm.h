@@ -94,6 +94,7 @@ struct cbi_algorithm {
 
     bool weighs_rounds; /* it learns a round by its weight; others refuse any but 1 */
     bool crosses_sides; /* adapting, it has a feature for each context column times each action's */
+    bool wants_id_summary; /* among a record's columns, since it keeps no model of the reward */
 
     const cbi_part_ops *predictor, *trainer;
 

@@ -49,12 +49,26 @@ static void transfer_setting(cbi_archive *archive, cb_policy *policy, char *algo
     }
 }
 
+/* A price or a surface of format 2 that had ids goes on reading records as columns. */
+static void transfer_encoding(cbi_archive *archive, cb_policy *policy) {
+    bool encodes = cbi_policy_encodes_records(policy);
+    cbi_archive_flag(archive, &encodes);
+    if (cbi_archive_loading(archive) && encodes && !cbi_policy_encodes_records(policy)) {
+        cbi_policy_encode_records(policy);
+    }
+    cbi_archive_check(archive, encodes == cbi_policy_encodes_records(policy), "encoding");
+}
+
 /* Returns whether all is well. */
 static bool transfer_head(cbi_archive *archive, cb_policy *policy) {
     char algorithm[ALGORITHM_NAME_CAPACITY] = "";
     transfer_setting(archive, policy, algorithm);
     if (cbi_archive_loading(archive)) {
         cbi_archive_try(archive, cbi_policy_bind(policy, algorithm));
+    }
+    if (archive->status == CB_OK && policy->space->shape.record_context &&
+        cbi_is_continuous(&policy->space->shape)) {
+        transfer_encoding(archive, policy);
     }
     return archive->status == CB_OK;
 }

@@ -93,11 +93,10 @@ cb_status cbi_refit_with_pooled(cbi_learner *learner, const cbi_history *rows);
 cb_status cbi_pool_old_rows(cbi_learner *learner);
 
 /* Of price or surface: puts in front of the window rows that hold the model's own predictions, at
- * some kept rounds, where they share this weight, and around them. A row's key is how
- * many rounds ago that one came. Where the model was of a sale, the row's reward is the chance of
- * one. With ids there are more rows, and those of a box keep only each peak. */
+ * some kept rounds, where they share this weight, and around them. Where the model was of a sale,
+ * the row's reward is the chance of one. */
 cb_status cbi_old_predictions(const cb_space *space, cbi_archive *predictor, double weight,
-                              bool has_ids, cbi_window *window);
+                              cbi_window *window);
 
 /* Any of the above, or one whose state is as it was, by the learner's algorithm. */
 cb_status cbi_open_old_learner(cbi_learner *learner, cbi_old_state *old);

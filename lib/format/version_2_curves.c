@@ -12,18 +12,12 @@
 /* Predictions at and around one kept round. */
 enum { PREDICTIONS_A_ROUND = 4 };
 
-/* The most rounds that get them: usually for as many rows as pooling would have left, and with ids
- * for all that a model could keep. */
-enum { USUAL_PREDICTED = CBI_USUAL_ROUNDS / 2 / PREDICTIONS_A_ROUND, PREDICTED_WITH_IDS = 4096 };
-
-/* The search for a peak: its first step, as a share of the axis, and the count of halvings. */
-static const double FIRST_CLIMB = 0.125;
-enum { CLIMB_HALVINGS = 6 };
+/* The most rounds that get them: for as many rows as pooling would have left. */
+enum { MOST_PREDICTED = CBI_USUAL_ROUNDS / 2 / PREDICTIONS_A_ROUND };
 
 /* How far to either side of a kept action the model is asked, as a share of the axis. The last
- * reaches anywhere. Each id has few predictions, and needs them further apart to show a slope. */
+ * reaches anywhere. */
 static const double REACHES[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 1};
-static const double REACHES_WITH_IDS[PREDICTIONS_A_ROUND] = {0, 0.25, 0.5, 1};
 
 /* The predictions at each reach weigh as much as all the rounds, or half as much at so many rounds:
  * a young model's curve is mostly its prior. */
@@ -284,76 +278,6 @@ static cbi_axis axis_of(const cb_space *box, size_t side) {
     return cbi_axis_of(box->lower[side], box->upper[side], 20, 0);
 }
 
-typedef struct peak {
-    double positions[CBI_MOST_SIDES], height;
-} peak;
-
-static void try_peak(const old_model *model, const double *features, peak other, peak *best) {
-    double action[CBI_MOST_SIDES] = {0};
-    for (size_t j = 0; j < model->space->shape.action_dim; j++) {
-        cbi_axis axis = axis_of(model->space, j);
-        other.positions[j] = cbi_clamp(other.positions[j], 0, 1);
-        action[j] = cbi_axis_action(&axis, other.positions[j]);
-    }
-    other.height = response_at(model, features, action);
-    *best = other.height > best->height ? other : *best;
-}
-
-/* The peak that a kept round was played near. A higher one may lie where the model knew nothing,
- * and it did not go there to exploit. */
-static peak find_peak(const old_model *model, const double *point) {
-    const double *features = features_at(&model->response.basis, point);
-    const cbi_shape *shape = &model->space->shape;
-    size_t sides = shape->action_dim;
-    peak best = {.height = -INFINITY};
-    for (size_t j = 0; j < sides; j++) {
-        cbi_axis axis = axis_of(model->space, j);
-        best.positions[j] = cbi_axis_position(&axis, point[shape->context_dim + j]);
-    }
-    try_peak(model, features, best, &best);
-    for (int i = 0; i < CLIMB_HALVINGS; i++) {
-        double step = ldexp(FIRST_CLIMB, -i);
-        for (size_t move = 0; move < 2 * sides; move++) {
-            peak other = best;
-            other.positions[move / 2] += move % 2 ? step : -step;
-            try_peak(model, features, other, &best);
-        }
-    }
-    return best;
-}
-
-/* An id moved the old surface's peak, and can only tilt the engine's. A tilt moves a parabola's
- * peak exactly, so each prediction becomes the height of its context's peak, less one curvature
- * times its squared distance from there. That curvature keeps their mean, or the watch would
- * take the rounds to come for a change. */
-static void keep_only_peaks(const old_model *model, const cbi_history *rows) {
-    const cbi_shape *shape = &model->space->shape;
-    double falls = 0, squares = 1e-100, key = NAN;
-    peak top = {0};
-    for (size_t i = 0; i < rows->count; i++) {
-        double *row = cbi_history_row(rows, i), square = 0;
-        top = row[CBI_KEPT_KEY] == key ? top : find_peak(model, row + CBI_KEPT_POINT);
-        key = row[CBI_KEPT_KEY];
-        for (size_t j = 0; j < shape->action_dim; j++) {
-            cbi_axis axis = axis_of(model->space, j);
-            double gap = cbi_axis_position(&axis, row[CBI_KEPT_POINT + shape->context_dim + j]) -
-                         top.positions[j];
-            square += gap * gap;
-        }
-        falls += top.height - row[CBI_KEPT_GIVEN];
-        squares += square;
-        /* The two fields hold these until the curvature is known. */
-        row[CBI_KEPT_GIVEN] = top.height;
-        row[CBI_KEPT_REWARD] = square;
-    }
-    for (size_t i = 0; i < rows->count; i++) {
-        double *row = cbi_history_row(rows, i);
-        row[CBI_KEPT_REWARD] = row[CBI_KEPT_GIVEN] =
-            cbi_clamp(row[CBI_KEPT_GIVEN] - fmax(falls / squares, 0) * row[CBI_KEPT_REWARD],
-                      -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE);
-    }
-}
-
 static void move_action(const cb_space *box, double reach, cbi_random *random, double *action) {
     for (size_t j = 0; reach > 0 && j < box->shape.action_dim; j++) {
         cbi_axis axis = axis_of(box, j);
@@ -364,10 +288,8 @@ static void move_action(const cb_space *box, double reach, cbi_random *random, d
     }
 }
 
-static cb_status add_predictions(const old_model *model, double weight, bool has_ids,
-                                 cbi_window *window) {
-    size_t kept = window->rounds.count,
-           count = cbi_min(kept, has_ids ? PREDICTED_WITH_IDS : USUAL_PREDICTED);
+static cb_status add_predictions(const old_model *model, double weight, cbi_window *window) {
+    size_t kept = window->rounds.count, count = cbi_min(kept, MOST_PREDICTED);
     double total = weight;
     for (size_t i = 0; i < kept; i++) {
         total += cbi_window_weight(window, cbi_history_row(&window->rounds, i));
@@ -380,18 +302,14 @@ static cb_status add_predictions(const old_model *model, double weight, bool has
     for (size_t i = 0; status == CB_OK && i < count * PREDICTIONS_A_ROUND; i++) {
         size_t place = i / PREDICTIONS_A_ROUND * kept / count;
         double *row = cbi_history_append(&rows);
-        double reach = (has_ids ? REACHES_WITH_IDS : REACHES)[i % PREDICTIONS_A_ROUND];
+        double reach = REACHES[i % PREDICTIONS_A_ROUND];
         cbi_copy(row, cbi_history_row(&window->rounds, place), rows.width);
         move_action(model->space, reach, &random, row + CBI_KEPT_POINT + window->context_width);
         predict(model, row);
         row[CBI_KEPT_WEIGHT] = fmax(reach > 0 ? away : each, 1e-30);
         row[CBI_KEPT_SHARE] = 1;
-        row[CBI_KEPT_KEY] = (double)(kept - place);
         row[CBI_KEPT_TIME] = window->time;
         rows.count -= !(fabs(row[CBI_KEPT_GIVEN]) <= CB_MAX_MAGNITUDE);
-    }
-    if (has_ids && model->space->shape.kind == CB_SPACE_BOX && !model->is_price) {
-        keep_only_peaks(model, &rows);
     }
     status = status == CB_OK ? cbi_prepend_pooled(window, &rows) : status;
     cbi_history_release(&rows);
@@ -399,14 +317,14 @@ static cb_status add_predictions(const old_model *model, double weight, bool has
 }
 
 cb_status cbi_old_predictions(const cb_space *space, cbi_archive *predictor, double weight,
-                              bool has_ids, cbi_window *window) {
+                              cbi_window *window) {
     old_model model = {.space = space};
     if (space->shape.action_dim > 2 || !cbi_space_is_bounded(space)) {
         return CBI_FAIL(CB_ERROR_FORMAT, "the saved data is invalid: impossible box");
     }
     read_model(predictor, &model);
     cb_status status = cbi_old_finish(predictor);
-    status = status == CB_OK ? add_predictions(&model, weight, has_ids, window) : status;
+    status = status == CB_OK ? add_predictions(&model, weight, window) : status;
     release_model(&model);
     return status;
 }

@@ -16,15 +16,13 @@ static cb_status catch_up(queue_pass *self, double time) {
     return age > 0 && algorithm->age ? algorithm->age(self->learner, age) : CB_OK;
 }
 
-/* Nothing told a round of the policy's own from a logged one, so none keeps its probability. The
- * draws of nbgd were of other features, so it learns its rounds as logged. A round that is now
- * refused, as a price's whose reward has the wrong sign is, is left out. */
+/* Nothing told a round of the policy's own from a logged one, so none keeps its probability. A
+ * round that is now refused is left out. */
 static cb_status teach(void *object, const cbi_feedback *kept, double time) {
     queue_pass *self = object;
     cbi_round round = *kept->round;
     round.probability = NAN;
     round.probability_kind = CB_PROBABILITY_NONE;
-    round.trace_kind = round.trace_kind == CBI_TRACE_NBGD ? CBI_TRACE_NONE : round.trace_kind;
     CBI_TRY(catch_up(self, time));
     cb_status status = cbi_learner_learn(
         self->learner, &(cbi_feedback){&round, kept->context, .reward = kept->reward});
@@ -43,16 +41,4 @@ void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old) {
     old->queue.most_bytes = queue->most_bytes;
     *queue = old->queue;
     old->queue = (cbi_round_queue){0};
-}
-
-cb_status cbi_open_feature_lists(cbi_scratch *scratch, size_t context_bound, size_t action_bound,
-                                 cbi_feature_list *context, cbi_feature_list *action) {
-    cbi_arena arena;
-    CBI_TRY(cbi_arena_open(scratch,
-                           cbi_feature_list_workspace(context_bound) +
-                               cbi_feature_list_workspace(action_bound),
-                           &arena));
-    *context = cbi_feature_list_take(&arena, context_bound);
-    *action = cbi_feature_list_take(&arena, action_bound);
-    return CB_OK;
 }

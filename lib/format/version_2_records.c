@@ -6,6 +6,8 @@ enum { POSITION_CLASSES = 32, PART_SUMS = 3, WORD = 8 };
 /* The bytes of a field, and the words of a category's value and of a number's scale. */
 enum { FIELD_BYTES = 9 * WORD + 3, VALUE_WORDS = 3, SCALE_WORDS = 4 };
 
+static const double MOST_INFLATION = 1e6;
+
 static void copy_bytes(cbi_archive *out, cbi_archive *saved, size_t count) {
     size_t start = saved->position;
     saved->position += cbi_archive_holds(saved, count, 1, "length") ? count : 0;
@@ -92,7 +94,8 @@ static cb_status read_sparse(cbi_archive *saved, const cbi_shape *shape, cbi_old
     size_t lanes = cbi_old_count(saved, CBI_MOST_LANES);
     cbi_archive_check(saved, lanes > 0 && (lanes > 1) == (shape->kind == CB_SPACE_ARMS),
                       "count of lanes");
-    old->sparse = (cbi_sparse){.inflation = cbi_old_real(saved, 1, 1e18), .scale = 1, .usual = 1};
+    old->sparse =
+        (cbi_sparse){.inflation = cbi_old_real(saved, 1, MOST_INFLATION), .scale = 1, .usual = 1};
     cbi_archive_flag(saved, &(bool){false});
     old->count = cbi_old_real(saved, 0, 1e30);
     old->centre = cbi_old_real(saved, -most, most);
@@ -134,31 +137,33 @@ static cb_status read_records(const cbi_shape *shape, cbi_old_state *state, cbi_
     return old->has_dense ? saved->status : cbi_old_finish(saved);
 }
 
-/* With no ids or words the verdicts were 0, and the dense policy goes on as it was. Otherwise one
- * with hashed columns learns the kept rounds, and then where that would play. */
-static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old, cbi_inner **dense) {
+static void take_table(cbi_weight_table *table, cbi_weight_table *old) {
+    old->most_bytes = table->most_bytes;
+    cbi_weights_release(table);
+    *table = *old;
+    *old = (cbi_weight_table){0};
+}
+
+/* The sparse model is today's summary of ids, and the dense policy reads it as it did. */
+static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old) {
     const cbi_predictor *outer = &learner->predictor;
-    CBI_TRY(cbi_inner_create(outer, (cbi_layout){.widths = {old->dense_width}}, dense));
-    CBI_TRY(cbi_open_old_learner(&(*dense)->learner, &old->dense));
     CBI_TRY(cbi_learner_open(learner, NULL));
     cbi_encoded *model = outer->state;
-    cbi_round_queue *queue = &((cbi_encoded_trainer *)learner->trainer)->queue;
+    cbi_layout layout = {.widths = {old->dense_width - cbi_old_verdict_count(&outer->space->shape)},
+                         .shuns_hashing = cbi_needs_hashing(&old->schema, false)};
+    cbi_inner_destroy(model->inner);
+    CBI_TRY(cbi_inner_create(outer, layout, NULL, &model->inner));
+    CBI_TRY(cbi_open_old_learner(&model->inner->learner, &old->dense));
+    cbi_id_summary *summary = &model->inner->summary;
+    *summary = (cbi_id_summary){summary->sparse, old->count, old->centre, old->lowest,
+                                old->highest,    old->unit,  old->noise};
+    summary->sparse.inflation = old->sparse.inflation;
+    take_table(&summary->sparse.weights, &old->sparse.weights);
+    take_table(&summary->sparse.priors, &old->sparse.priors);
     model->schema = old->schema;
     old->schema = (cbi_schema){0};
-    cbi_inner_destroy(model->inner);
-    model->inner = NULL;
-    if (!cbi_needs_hashing(&model->schema, false)) {
-        model->inner = *dense;
-        *dense = NULL;
-        cbi_take_old_queue(queue, old);
-        return CB_OK;
-    }
-    CBI_TRY(cbi_inner_create(outer, cbi_layout_for(outer, &model->schema), &model->inner));
-    CBI_TRY(cbi_learner_open(&model->inner->learner, NULL));
-    learner->predictor.rounds = model->inner->learner.predictor.rounds =
-        old->rounds - old->queue.count;
-    CBI_TRY(cbi_teach_old_queue(learner, old));
-    return cbi_carry_old_centres(old, *dense, model);
+    cbi_take_old_queue(&((cbi_encoded_trainer *)learner->trainer)->queue, old);
+    return CB_OK;
 }
 
 /* Option history was the length of the queue alone, and a price or a box took and ignored the
@@ -171,18 +176,19 @@ static cb_status open_records(cb_policy *policy, cbi_old_state *state, cbi_old_r
         policy->options.chosen &= ~CBI_TAKES(HISTORY);
     }
     const char *name = cbi_is_continuous(shape) ? old->dense.algorithm : "hkucb";
-    bool is_encoded = strcmp(name, "trust") == 0 || strcmp(name, "nbgd") == 0;
     bool is_fitted =
         !cbi_is_continuous(shape) || strcmp(name, "price") == 0 || strcmp(name, "surface") == 0;
-    cbi_archive_check(&state->predictor, is_encoded || is_fitted, "dense model");
+    cbi_archive_check(&state->predictor,
+                      is_fitted || strcmp(name, "trust") == 0 || strcmp(name, "nbgd") == 0,
+                      "dense model");
     CBI_TRY(state->predictor.status);
     CBI_TRY(cbi_bind_old(policy, name));
     learner->predictor.rounds = old->rounds;
-    if (is_encoded) {
-        cbi_inner *dense = NULL;
-        cb_status status = open_encoded(learner, old, &dense);
-        cbi_inner_destroy(dense);
-        return status;
+    if (is_fitted && cbi_is_continuous(shape) && cbi_needs_hashing(&old->schema, false)) {
+        cbi_policy_encode_records(policy);
+    }
+    if (cbi_policy_encodes_records(policy)) {
+        return open_encoded(learner, old);
     }
     if (old->queue.count < old->rounds || old->has_dense) {
         return cbi_open_old_records_fitted(learner, old);

@@ -39,31 +39,6 @@ cb_status cbi_teach_old_queue(cbi_learner *learner, const cbi_old_records *old);
 /* Makes the old queue that of a new learner, which was empty. */
 void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
 
-/* Empty lists for the two sides of a kept round. They last until the scratch is next opened. */
-cb_status cbi_open_feature_lists(cbi_scratch *scratch, size_t context_bound, size_t action_bound,
-                                 cbi_feature_list *context, cbi_feature_list *action);
-
-/* ---- version_2_centres.c ---- */
-
-/* Makes a trust or an nbgd that has learned the queue play where the old one did. */
-cb_status cbi_carry_old_centres(const cbi_old_records *old, const cbi_inner *from,
-                                cbi_encoded *model);
-
-/* ---- version_2_lessons.c ---- */
-
-/* Writes a context's verdicts at the end of a row of the dense policy's columns. */
-cb_status cbi_old_verdicts(const cbi_old_records *old, const cbi_schema *schema,
-                           const cb_space *space, const cbi_source *source, cbi_scratch *scratch,
-                           double *columns);
-
-/* Gives the kept rounds of a price or a surface the verdicts of the sparse model as it was saved.
- */
-cb_status cbi_renew_old_verdicts(const cbi_old_records *old, const cb_space *space,
-                                 const cbi_window *dense);
-
-/* For an engine that has the old queue, and has adopted the window of a price or a surface. */
-cb_status cbi_teach_old_predictions(cbi_learner *learner, const cbi_window *dense);
-
 /* ---- version_2_sparse.c ---- */
 
 /* Into the engine. It takes the schema. */

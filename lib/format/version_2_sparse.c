@@ -3,10 +3,7 @@
  * With no ids or words, the dense policy knew all. Otherwise the engine learns the queue's rounds
  * under the old schema, and what lay beyond those comes in two parts. The old sparse weights, which
  * stand on all the rounds, replace those that it has found. What the columns explained comes as
- * pooled rows: the dense policy's, or else the sparse model's own predictions.
- *
- * In a box or a price, ids acted through the dense policy, so the engine learns them from its
- * predictions. */
+ * pooled rows: the dense policy's, or else the sparse model's own predictions. */
 #include <stdlib.h>
 
 #include "engine/trainer.h"
@@ -17,15 +14,10 @@
 /* The most rows that hold the sparse model's predictions. */
 #define MOST_PREDICTIONS ((size_t)4096)
 
-/* What a step of 1 in the engine's score adds to the old model's usual reward. A price's was the
- * chance of any sale. */
+/* What a step of 1 in the engine's score adds to the old model's usual reward. */
 static double worth_of_score(const cbi_estimator *estimator, const cbi_old_records *old) {
     const cbi_likelihood *likelihood = &estimator->fitted.model.likelihood;
     bool is_logit = likelihood->kind == CBI_BERNOULLI;
-    if (estimator->shape.kind == CB_SPACE_PRICE) {
-        double chance = cbi_clamp(old->centre, 0.01, 0.99);
-        return is_logit ? chance * (1 - chance) : chance;
-    }
     double target = cbi_likelihood_target(likelihood, old->centre);
     target =
         likelihood->kind == CBI_GAUSSIAN ? target : cbi_clamp(target, 0.01, is_logit ? 0.99 : 1e9);
@@ -33,18 +25,16 @@ static double worth_of_score(const cbi_estimator *estimator, const cbi_old_recor
            cbi_response_at(likelihood, cbi_likelihood_score(likelihood, target)).slope;
 }
 
-/* An entry's first lanes are multiplied by one factor, and the rest by another. An entry that the
- * table has stays unless it `replaces`. */
+/* An entry's first lanes are multiplied by one factor, and the rest by another. */
 static cb_status carry_table(const cbi_weight_table *old, double of_first, double of_rest,
-                             bool replaces, cbi_weight_table *table) {
+                             cbi_weight_table *table) {
     CBI_TRY(cbi_weights_reserve(table, old->count));
     cbi_weights_grow(table);
     for (size_t page = 0; page < old->pages->count; page++) {
         for (size_t slot = 0; slot < CBI_PAGE_SLOTS; slot++) {
             const cbi_weight_entry *entry =
                 (const void *)(old->pages->items[page]->bytes + slot * cbi_weight_stride(old));
-            bool is_carried = entry->key && (replaces || !cbi_weights_find(table, entry->key));
-            float *values = is_carried ? cbi_weights_claim(table, entry->key) : NULL;
+            float *values = entry->key ? cbi_weights_claim(table, entry->key) : NULL;
             for (size_t i = 0; values && i < 2 * old->lanes; i++) {
                 double factor = i < old->lanes ? of_first : of_rest;
                 values[i] = (float)cbi_clamp(factor * entry->values[i], -1e36, 1e36);
@@ -54,20 +44,18 @@ static cb_status carry_table(const cbi_weight_table *old, double of_first, doubl
     return CB_OK;
 }
 
-/* An old weight is `gain` new ones, and its variance was noise / precision. Those of a price
- * serve only for the ids that the queue lacks. */
+/* An old weight is `gain` new ones, and its variance was noise / precision. */
 static cb_status carry_weights(const cbi_old_records *old, cbi_estimator *estimator) {
     cbi_sparse *sparse = &estimator->sparse;
     double gain = old->unit / (worth_of_score(estimator, old) * sparse->scale);
     double of_precision = 1 / (gain * gain * fmax(old->noise, 1e-6));
-    bool replaces = estimator->shape.kind != CB_SPACE_PRICE;
     double aged = sparse->inflation / old->sparse.inflation;
     if (!(of_precision > 1e-30 && of_precision < 1e30)) {
         return CB_OK; /* no two rewards have differed */
     }
     CBI_TRY(carry_table(&old->sparse.weights, aged * gain * of_precision, aged * of_precision,
-                        replaces, &sparse->weights));
-    return carry_table(&old->sparse.priors, of_precision, 1, replaces, &sparse->priors);
+                        &sparse->weights));
+    return carry_table(&old->sparse.priors, of_precision, 1, &sparse->priors);
 }
 
 /* A pass over the engine's queue, whose last rounds are the window's last rows. */
@@ -120,9 +108,13 @@ static cb_status renew_offset(void *object, const cbi_feedback *feedback, double
     }
     cbi_source source = cbi_context_source(&estimator->shape, feedback->round, feedback->context);
     cbi_source played = cbi_action_source(&estimator->shape, feedback->round, feedback->context);
-    cbi_feature_list context, action;
-    CBI_TRY(cbi_open_feature_lists(&self->scratch, cbi_source_bound(&source),
-                                   cbi_source_bound(&played) + 1, &context, &action));
+    size_t of_context = cbi_source_bound(&source), of_action = cbi_source_bound(&played) + 1;
+    cbi_arena arena;
+    CBI_TRY(cbi_arena_open(
+        &self->scratch,
+        cbi_feature_list_workspace(of_context) + cbi_feature_list_workspace(of_action), &arena));
+    cbi_feature_list context = cbi_feature_list_take(&arena, of_context);
+    cbi_feature_list action = cbi_feature_list_take(&arena, of_action);
     cbi_list_features(&estimator->schema, &source, &context);
     list_action(estimator, feedback, &action);
     double *row = cbi_history_row(&window->rounds, window->rounds.count - left);
@@ -206,14 +198,12 @@ static cb_status open_dense(const cbi_predictor *outer, cbi_old_records *old, de
     dense->options.chosen &= ~(CBI_TAKES(MAX_MEMORY) | CBI_TAKES(HISTORY));
     if (space.shape.kind != CB_SPACE_POINTS) {
         double gone = 0;
-        bool has_ids = cbi_needs_hashing(&old->schema, false);
         cbi_window *window = &dense->tracker.window;
         CBI_TRY(cbi_old_tracker(&space, &dense->options, &old->dense, &dense->tracker, &gone));
         if (!cbi_is_continuous(&space.shape)) {
             return CB_OK;
         }
-        CBI_TRY(has_ids ? cbi_renew_old_verdicts(old, outer->space, window) : CB_OK);
-        return cbi_old_predictions(&space, &old->dense.predictor, gone, has_ids, window);
+        return cbi_old_predictions(&space, &old->dense.predictor, gone, window);
     }
     predictor->options = &dense->options;
     CBI_TRY(cbi_space_copy(&space, &predictor->space));
@@ -243,18 +233,15 @@ static cb_status open_engine(cbi_learner *learner, cbi_old_records *old) {
 
 static cb_status carry(cbi_learner *learner, cbi_old_records *old, dense_part *dense,
                        cbi_history *older) {
-    const cbi_shape *shape = &learner->predictor.space->shape;
     size_t columns = old->schema.column_counts[0];
     bool is_dense = old->has_dense && !cbi_needs_hashing(&old->schema, false);
     CBI_TRY(old->has_dense ? open_dense(&learner->predictor, old, dense) : CB_OK);
     CBI_TRY(open_engine(learner, old));
     cbi_trainer *trainer = learner->trainer;
     bool has_older = old->queue.count < old->rounds;
-    if (is_dense || cbi_is_continuous(shape)) {
+    if (is_dense) {
         cbi_take_old_queue(&trainer->queue, old);
-        CBI_TRY(cbi_adopt_old_tracker(learner, dense->known, columns));
-        CBI_TRY(is_dense ? CB_OK : cbi_teach_old_predictions(learner, &dense->known->window));
-        return shape->kind == CB_SPACE_PRICE ? carry_weights(old, learner->predictor.state) : CB_OK;
+        return cbi_adopt_old_tracker(learner, dense->known, columns);
     }
     trainer->tracker.rounds = old->rounds - old->queue.count;
     learner->predictor.rounds = CBI_MOST_ROUNDS; /* so old that no column moves */

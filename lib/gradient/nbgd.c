@@ -98,6 +98,7 @@ const cbi_algorithm cbi_nbgd = {
     .predictor = &cbi_nbgd_predictor,
     .trainer = &(const cbi_part_ops){create, save, destroy, memory},
     .uses_start = true,
+    .wants_id_summary = true,
     .choose = cbi_nbgd_choose,
     .learn = cbi_nbgd_learn,
     .unused_options = unused_options,

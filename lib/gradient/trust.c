@@ -293,6 +293,7 @@ const cbi_algorithm cbi_trust_region = {
     .has_density = true,
     .uses_start = true,
     .weighs_rounds = true,
+    .wants_id_summary = true,
     .predictor = &(const cbi_part_ops){create, save, destroy, memory},
     .trainer = &cbi_trust_training,
     .choose = choose,

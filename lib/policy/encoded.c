@@ -18,13 +18,10 @@ static cbi_learner *learner_of(const cbi_predictor *predictor) {
     return &inner_of(predictor)->learner;
 }
 
-static const cbi_algorithm *algorithm_of(const cbi_predictor *predictor) {
-    return predictor->algorithm->variant;
-}
-
 static void transfer_head(cbi_archive *archive, const cbi_shape *shape, cbi_schema *schema,
                           cbi_layout *layout) {
     cbi_schema_transfer(archive, schema);
+    cbi_archive_flag(archive, &layout->shuns_hashing);
     for (size_t side = 0; side < 2; side++) {
         cbi_archive_size(archive, &layout->widths[side], CB_MAX_DIM, "count of columns");
         cbi_archive_size(archive, &layout->hashed[side], layout->widths[side], "count of columns");
@@ -49,13 +46,16 @@ static cb_status create(cbi_learner *learner, cbi_archive *saved) {
         transfer_head(saved, shape, &self->schema, &layout);
         CBI_TRY(saved->status);
     }
-    CBI_TRY(cbi_inner_create(&learner->predictor, layout, &self->inner));
+    CBI_TRY(cbi_inner_create(&learner->predictor, layout, saved, &self->inner));
     return cbi_learner_open_predictor(&self->inner->learner, saved);
 }
 
 static void save(const cbi_learner *learner, cbi_archive *archive) {
     cbi_encoded *self = learner->predictor.state;
     transfer_head(archive, &learner->predictor.space->shape, &self->schema, &self->inner->layout);
+    if (self->inner->summary_width > 0) {
+        cbi_id_summary_save(&self->inner->summary, archive);
+    }
     cbi_learner_save_predictor(&self->inner->learner, archive);
 }
 
@@ -70,6 +70,7 @@ static size_t memory(const void *state) {
     const cbi_encoded *self = state;
     return sizeof *self + cbi_schema_memory(&self->schema) + sizeof *self->inner +
            cbi_learner_memory(&self->inner->learner) +
+           (self->inner->summary_width > 0 ? cbi_sparse_memory(&self->inner->summary.sparse) : 0) +
            cbi_space_memory(self->inner->learner.predictor.space);
 }
 
@@ -93,25 +94,25 @@ static cb_status create_trainer(cbi_learner *learner, cbi_archive *saved) {
         transfer_queue(saved, &self->queue);
         CBI_TRY(saved->status);
     }
-    return algorithm_of(&learner->predictor)
+    return cbi_encoded_inner(&learner->predictor)
         ->trainer->create(learner_of(&learner->predictor), saved);
 }
 
 static void save_trainer(const cbi_learner *learner, cbi_archive *archive) {
     transfer_queue(archive, &((cbi_encoded_trainer *)learner->trainer)->queue);
-    algorithm_of(&learner->predictor)->trainer->save(learner_of(&learner->predictor), archive);
+    cbi_encoded_inner(&learner->predictor)->trainer->save(learner_of(&learner->predictor), archive);
 }
 
 static void destroy_trainer(void *trainer) {
     cbi_encoded_trainer *self = trainer;
     cbi_round_queue_release(&self->queue);
-    cbi_array_release(&self->row);
+    cbi_scratch_release(&self->scratch);
     free(self);
 }
 
 static size_t trainer_memory(const void *trainer) {
     const cbi_encoded_trainer *self = trainer;
-    return sizeof *self + self->queue.capacity + cbi_array_memory(&self->row);
+    return sizeof *self + self->queue.capacity + cbi_scratch_memory(&self->scratch);
 }
 
 /* The columns lie in the scratch's second, since the inner learner uses the first. */
@@ -125,9 +126,11 @@ static void encode_request(const cbi_predictor *predictor, cbi_request *request,
     const cbi_layout *layout = &self->inner->layout;
     cbi_offer *offer = &request->offer;
     if (request->record) {
-        double *context = cbi_arena_take(arena, layout->widths[0]);
-        cbi_layout_encode(layout, &self->schema, &(cbi_source){.record = request->record}, 0,
-                          context);
+        cbi_source source = {.record = request->record};
+        double *context = cbi_arena_take(arena, layout->widths[0] + self->inner->summary_width);
+        cbi_layout_encode(layout, &self->schema, &source, 0, context);
+        cbi_inner_summarise(self->inner, &self->schema, &source, predictor->space->start, context,
+                            *arena);
         request->context = context;
     }
     if (offer->records) {
@@ -144,22 +147,26 @@ static void encode_request(const cbi_predictor *predictor, cbi_request *request,
 
 /* All the requests go in one call, since a batch may be chosen as a whole. */
 static cb_status choose(const cbi_predictor *predictor, cbi_request *requests, size_t count) {
-    const cbi_layout *layout = &inner_of(predictor)->layout;
-    size_t room = cbi_values_for(count, sizeof *requests);
+    const cbi_inner *inner = inner_of(predictor);
+    const cbi_layout *layout = &inner->layout;
+    size_t room = cbi_values_for(count, sizeof *requests), for_summary = 0;
     for (size_t i = 0; i < count; i++) {
         CBI_TRY(cbi_check_matrix("the candidates' columns", requests[i].offer.arm_count,
                                  layout->widths[1]));
-        room += cbi_padded(layout->widths[0]) +
+        room += cbi_padded(layout->widths[0] + inner->summary_width) +
                 cbi_padded(requests[i].offer.arm_count * layout->widths[1]);
+        for_summary = cbi_max(for_summary, cbi_inner_summary_workspace(
+                                               inner, &(cbi_source){.record = requests[i].record}));
     }
     cbi_arena arena;
-    CBI_TRY(open_rows(requests->scratch, room, &arena));
+    CBI_TRY(open_rows(requests->scratch, room + for_summary, &arena));
     cbi_request *encoded = cbi_arena_take_items(&arena, count, sizeof *encoded);
     for (size_t i = 0; i < count; i++) {
         encoded[i] = requests[i];
         encode_request(predictor, &encoded[i], &arena);
     }
-    CBI_TRY(algorithm_of(predictor)->choose(&learner_of(predictor)->predictor, encoded, count));
+    CBI_TRY(
+        cbi_encoded_inner(predictor)->choose(&learner_of(predictor)->predictor, encoded, count));
     for (size_t i = 0; i < count; i++) {
         requests[i].candidate = encoded[i].candidate;
         requests[i].round = encoded[i].round;
@@ -172,25 +179,30 @@ static cb_status predict(const cbi_predictor *predictor, const cbi_feedback *fee
                          cbi_scratch *scratch, double *mean, double *width) {
     const cbi_encoded *self = predictor->state;
     const cbi_predictor *inner = &self->inner->learner.predictor;
+    const cbi_shape *shape = &predictor->space->shape;
+    cbi_source context = cbi_context_source(shape, feedback->round, feedback->context);
     size_t length = cbi_round_length(&inner->space->shape);
     cbi_arena arena;
-    CBI_TRY(open_rows(scratch, length, &arena));
+    CBI_TRY(open_rows(
+        scratch, cbi_padded(length) + cbi_inner_summary_workspace(self->inner, &context), &arena));
+    double *row = cbi_arena_take(&arena, length);
     cbi_round round;
-    cbi_feedback encoded = cbi_inner_feedback(self->inner, &self->schema, &predictor->space->shape,
-                                              feedback, &round, cbi_arena_take(&arena, length));
+    cbi_feedback encoded =
+        cbi_inner_feedback(self->inner, &self->schema, shape, feedback, &round, row);
+    cbi_inner_summarise(self->inner, &self->schema, &context, feedback->context, row, arena);
     return inner->algorithm->predict(inner, &encoded, scratch, mean, width);
 }
 
 static bool refit_due(const cbi_learner *learner) {
-    return algorithm_of(&learner->predictor)->refit_due(learner_of(&learner->predictor));
+    return cbi_encoded_inner(&learner->predictor)->refit_due(learner_of(&learner->predictor));
 }
 
 static cb_status refit(cbi_learner *learner) {
-    return algorithm_of(&learner->predictor)->refit(learner_of(&learner->predictor));
+    return cbi_encoded_inner(&learner->predictor)->refit(learner_of(&learner->predictor));
 }
 
 static cb_status age(cbi_learner *learner, double elapsed) {
-    CBI_TRY(algorithm_of(&learner->predictor)->age(learner_of(&learner->predictor), elapsed));
+    CBI_TRY(cbi_inner_age(inner_of(&learner->predictor), elapsed));
     ((cbi_encoded_trainer *)learner->trainer)->queue.time += elapsed;
     return CB_OK;
 }
@@ -203,7 +215,7 @@ static cb_status add_arm(cbi_learner *learner, const double *action) {
     }
     CBI_TRY(cbi_space_add_arm(space, action));
     cb_status status =
-        algorithm_of(&learner->predictor)->add_arm(learner_of(&learner->predictor), action);
+        cbi_encoded_inner(&learner->predictor)->add_arm(learner_of(&learner->predictor), action);
     if (status != CB_OK) {
         space->arm_count--;
         space->live_count--;
@@ -212,25 +224,27 @@ static cb_status add_arm(cbi_learner *learner, const double *action) {
 }
 
 static cb_status set_limit(cbi_learner *learner, const char *outcome, double most) {
-    return algorithm_of(&learner->predictor)
+    return cbi_encoded_inner(&learner->predictor)
         ->set_limit(learner_of(&learner->predictor), outcome, most);
 }
 
 static const struct cbi_limits *limits(const cbi_predictor *predictor) {
-    return algorithm_of(predictor)->limits(&learner_of(predictor)->predictor);
+    return cbi_encoded_inner(predictor)->limits(&learner_of(predictor)->predictor);
 }
 
 static void option_in_use(const cbi_learner *learner, cbi_option option, cbi_option_value *value) {
-    algorithm_of(&learner->predictor)
+    cbi_encoded_inner(&learner->predictor)
         ->option_in_use(learner_of(&learner->predictor), option, value);
 }
 
 static cbi_option_set unused_options(const cbi_predictor *predictor) {
-    return algorithm_of(predictor)->unused_options(&learner_of(predictor)->predictor);
+    return cbi_encoded_inner(predictor)->unused_options(&learner_of(predictor)->predictor) &
+           ~CBI_ENCODER_OPTIONS;
 }
 
 static uint64_t level_rounds(const cbi_learner *learner, size_t level) {
-    return algorithm_of(&learner->predictor)->level_rounds(learner_of(&learner->predictor), level);
+    return cbi_encoded_inner(&learner->predictor)
+        ->level_rounds(learner_of(&learner->predictor), level);
 }
 
 static const cbi_round_queue *queue(const cbi_learner *learner) {
@@ -239,7 +253,7 @@ static const cbi_round_queue *queue(const cbi_learner *learner) {
 
 static const cbi_inspect_ops *inspection_of(const cbi_predictor *predictor) {
     static const cbi_inspect_ops none = {0};
-    return algorithm_of(predictor)->inspect ? algorithm_of(predictor)->inspect : &none;
+    return cbi_encoded_inner(predictor)->inspect ? cbi_encoded_inner(predictor)->inspect : &none;
 }
 
 static size_t dictionary_size(const cbi_predictor *predictor) {
@@ -259,7 +273,8 @@ static size_t field_count(const cbi_predictor *predictor) {
     return ((const cbi_encoded *)predictor->state)->schema.field_count;
 }
 
-/* The squared relevances of a field's columns. Hashed fields share those of their block evenly. */
+/* The squared relevances of a field's columns. Ids and words share those of their block and their
+ * summary evenly. */
 static double weight_of(const cbi_encoded *self, size_t index, const double *relevances) {
     const cbi_schema *schema = &self->schema;
     const cbi_layout *layout = &self->inner->layout;
@@ -274,7 +289,8 @@ static double weight_of(const cbi_encoded *self, size_t index, const double *rel
         const cbi_known_value *value = &schema->values[i];
         sum += value->field == index ? cbi_squared_norm(relevances + value->column, 1) : 0;
     }
-    if (layout->hashed[0] == 0 || !cbi_field_is_sparse(field, field->type)) {
+    size_t shared = layout->hashed[0] + self->inner->summary_width;
+    if (shared == 0 || !cbi_field_is_sparse(field, field->type)) {
         return sum;
     }
     double sharers = 0;
@@ -283,7 +299,7 @@ static double weight_of(const cbi_encoded *self, size_t index, const double *rel
         sharers += !other->of_candidates && cbi_field_is_sparse(other, other->type);
     }
     const double *block = relevances + layout->widths[0] - layout->hashed[0];
-    return sum + cbi_squared_norm(block, layout->hashed[0]) / sharers;
+    return sum + cbi_squared_norm(block, shared) / sharers;
 }
 
 static cb_status field(const cbi_predictor *predictor, size_t index, const char **name,

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/payoff.h"
 #include "policy/encoded.h"
 #include "select/limit.h"
 
@@ -17,25 +18,59 @@ typedef struct teaching {
     const cbi_shape *shape;
     const cbi_schema *schema;
     cbi_inner *inner;
-    cbi_array *row;
+    cbi_scratch *scratch;
     double time; /* the queue's, as far as the inner learner has aged */
 } teaching;
 
+static double age_of_round(const cb_options *options) {
+    return cbi_option_integer(options, CBI_OPT_CLOCK) == CBI_CLOCK_ROUNDS
+               ? fmin(-log(cbi_option_real(options, CBI_OPT_FORGET)), OLDEST_AGE)
+               : 0;
+}
+
+/* Of a price it is whether anything sold, which a payoff of 0 cannot tell: NaN then. */
+static double told_to_summary(const cbi_shape *shape, const cbi_feedback *outer) {
+    if (shape->kind != CB_SPACE_PRICE) {
+        return outer->reward;
+    }
+    const double *price = outer->context + shape->context_dim;
+    return cbi_payoff_of(cbi_payoff_after(price), *price) != 0 ? (double)(outer->reward != 0) : NAN;
+}
+
+/* The learner sees the summary as it was before this round, as a choice would have. */
 static cb_status teach(const teaching *self, const cbi_feedback *outer) {
-    cbi_learner *learner = &self->inner->learner;
-    CBI_TRY(cbi_array_reserve(self->row, cbi_round_length(&learner->predictor.space->shape)));
+    cbi_inner *inner = self->inner;
+    const cbi_predictor *predictor = &inner->learner.predictor;
+    cbi_source context = cbi_context_source(self->shape, outer->round, outer->context);
+    size_t length = cbi_round_length(&predictor->space->shape);
+    cbi_arena arena;
+    CBI_TRY(cbi_arena_open(
+        self->scratch, cbi_padded(length) + cbi_inner_summary_workspace(inner, &context), &arena));
+    double *row = cbi_arena_take(&arena, length);
     cbi_round round;
     cbi_feedback feedback =
-        cbi_inner_feedback(self->inner, self->schema, self->shape, outer, &round, self->row->data);
-    return cbi_learner_learn(learner, &feedback);
+        cbi_inner_feedback(inner, self->schema, self->shape, outer, &round, row);
+    if (inner->summary_width == 0) {
+        return cbi_learner_learn(&inner->learner, &feedback);
+    }
+    cbi_summary_round features =
+        cbi_inner_summarise(inner, self->schema, &context, outer->context, row, arena);
+    double told = told_to_summary(self->shape, outer);
+    double age = age_of_round(predictor->options);
+    CBI_TRY(cbi_id_summary_reserve(&inner->summary, &features, age));
+    CBI_TRY(cbi_learner_learn(&inner->learner, &feedback));
+    if (!isnan(told)) {
+        cbi_id_summary_learn(&inner->summary, &features, told, cbi_round_weight(outer->round));
+    }
+    cbi_id_summary_age(&inner->summary, age);
+    return CB_OK;
 }
 
 static cb_status catch_up(teaching *self, double time) {
-    cbi_learner *learner = &self->inner->learner;
     double age = fmin(time - self->time, OLDEST_AGE);
     self->time = time;
-    return age > 0 && learner->predictor.algorithm->age
-               ? learner->predictor.algorithm->age(learner, age)
+    return age > 0 && self->inner->learner.predictor.algorithm->age
+               ? cbi_inner_age(self->inner, age)
                : CB_OK;
 }
 
@@ -56,7 +91,7 @@ static cb_status pass_limits(const cbi_predictor *outer, cbi_learner *inner) {
 static cb_status rebuild(const cbi_learner *outer, teaching *self) {
     const cbi_round_queue *queue = &((const cbi_encoded_trainer *)outer->trainer)->queue;
     CBI_TRY(cbi_inner_create(&outer->predictor, cbi_layout_for(&outer->predictor, self->schema),
-                             &self->inner));
+                             NULL, &self->inner));
     CBI_TRY(cbi_learner_open(&self->inner->learner, NULL));
     CBI_TRY(pass_limits(&outer->predictor, &self->inner->learner));
     CBI_TRY(cbi_round_queue_replay(queue, teach_again, self));
@@ -64,7 +99,8 @@ static cb_status rebuild(const cbi_learner *outer, teaching *self) {
 }
 
 static bool lacks_block(const cbi_layout *layout, const cbi_schema *schema, size_t side) {
-    return layout->widths[side] > 0 && layout->hashed[side] == 0 && cbi_needs_hashing(schema, side);
+    return !layout->shuns_hashing && layout->widths[side] > 0 && layout->hashed[side] == 0 &&
+           cbi_needs_hashing(schema, side);
 }
 
 static bool fits(const cbi_layout *layout, const cbi_schema *schema, size_t side) {
@@ -114,7 +150,7 @@ cb_status cbi_encoded_learn(cbi_learner *learner, const cbi_feedback *feedback) 
     const cbi_source sides[] = {cbi_context_source(shape, feedback->round, feedback->context),
                                 cbi_action_source(shape, feedback->round, feedback->context)};
     cbi_schema_draft draft = {0};
-    teaching self = {shape, &model->schema, model->inner, &trainer->row, 0};
+    teaching self = {shape, &model->schema, model->inner, &trainer->scratch, 0};
     cb_status status = learn_round(learner, *feedback, sides, &draft, &self);
     if (self.inner != model->inner) {
         cbi_inner_destroy(status == CB_OK ? model->inner : self.inner);

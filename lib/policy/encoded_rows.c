@@ -41,11 +41,12 @@ cbi_layout cbi_layout_for(const cbi_predictor *outer, const cbi_schema *schema) 
                    outer->algorithm->crosses_sides &&
                    cbi_option_integer(outer->options, CBI_OPT_ADAPT) == CBI_ON;
     size_t block = crosses ? CROSSED_HASHED_COLUMNS : HASHED_COLUMNS;
-    cbi_layout layout = {0};
+    cbi_layout layout = {.shuns_hashing = cbi_encoded_inner(outer)->reads_records};
     for (size_t side = 0; side < 2; side++) {
         size_t count = schema->column_counts[side];
         if (side == 0 ? shape->record_context : shape->record_action) {
-            layout.hashed[side] = cbi_needs_hashing(schema, side) ? block : 0;
+            layout.hashed[side] =
+                !layout.shuns_hashing && cbi_needs_hashing(schema, side) ? block : 0;
             layout.widths[side] =
                 count + SPARE_COLUMNS + count / COLUMNS_PER_SPARE + layout.hashed[side];
         }
@@ -97,6 +98,24 @@ void cbi_layout_encode(const cbi_layout *layout, const cbi_schema *schema, const
             hash_field(schema, &field, source->of_candidates, row + width - hashed, hashed);
         }
     }
+}
+
+size_t cbi_inner_summary_workspace(const cbi_inner *inner, const cbi_source *context) {
+    size_t sides = inner->learner.predictor.space->shape.action_dim;
+    return inner->summary_width > 0 ? cbi_summary_round_workspace(context, sides) : 0;
+}
+
+cbi_summary_round cbi_inner_summarise(const cbi_inner *inner, const cbi_schema *schema,
+                                      const cbi_source *context, const double *action, double *row,
+                                      cbi_arena arena) {
+    if (inner->summary_width == 0) {
+        return (cbi_summary_round){0};
+    }
+    size_t sides = inner->learner.predictor.space->shape.action_dim;
+    cbi_summary_round round = cbi_summary_round_of(schema, context, action, sides, arena);
+    cbi_id_summary_read(&inner->summary, &round, inner->summary_width,
+                        row + inner->layout.widths[0]);
+    return round;
 }
 
 cbi_feedback cbi_inner_feedback(const cbi_inner *inner, const cbi_schema *schema,

@@ -4,6 +4,7 @@ library_sources += files(
   'encoded_inner.c',
   'encoded_learn.c',
   'encoded_rows.c',
+  'encoded_summary.c',
   'floor.c',
   'inspect.c',
   'label.c',

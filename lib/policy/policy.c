@@ -4,14 +4,18 @@
 #include "policy/encoded.h"
 #include "policy/policy.h"
 
+void cbi_policy_encode_records(cb_policy *policy) {
+    policy->encoded = cbi_encoded_algorithm(cbi_policy_algorithm(policy));
+    policy->learner.predictor.algorithm = &policy->encoded;
+}
+
 cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm) {
     cbi_predictor *predictor = &policy->learner.predictor;
     predictor->space = policy->space;
     predictor->options = &policy->options;
     CBI_TRY(cbi_algorithm_find(algorithm, policy->space, &policy->options, &predictor->algorithm));
     if (cbi_has_records(&policy->space->shape) && !predictor->algorithm->reads_records) {
-        policy->encoded = cbi_encoded_algorithm(predictor->algorithm);
-        predictor->algorithm = &policy->encoded;
+        cbi_policy_encode_records(policy);
     }
     return CB_OK;
 }

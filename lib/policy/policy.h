@@ -10,7 +10,8 @@
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the counter has its own line */
 struct cb_policy {
     cbi_learner learner;
-    cbi_algorithm encoded; /* the learner's table, where its algorithm does not read records */
+    cbi_algorithm
+        encoded; /* the learner's table, where its algorithm is given records as columns */
     cb_space *space;
     cb_options options;
     char *note; /* NULL for none */
@@ -30,5 +31,12 @@ bool cbi_has_limit(const cb_policy *policy, const char *outcome);
 
 /* Gives a policy that has its space and options the algorithm of this name, with no state yet. */
 cb_status cbi_policy_bind(cb_policy *policy, const char *algorithm);
+
+/* Has its algorithm, which has no state yet, read records as columns. */
+void cbi_policy_encode_records(cb_policy *policy);
+
+static inline bool cbi_policy_encodes_records(const cb_policy *policy) {
+    return cbi_policy_algorithm(policy) == &policy->encoded;
+}
 
 #endif
