@@ -12,6 +12,7 @@ library_sources += files(
   'version_2_records.c',
   'version_2_rounds.c',
   'version_2_sparse.c',
+  'version_2_summaries.c',
   'version_2_trust.c',
   'version_2_ucb.c',
 )

@@ -14,6 +14,7 @@ typedef struct cbi_old_state {
     char algorithm[32];
     uint64_t rounds;
     cbi_archive predictor, trainer;
+    cbi_history summaries; /* of ids, where those were the last columns of a price or a surface */
 } cbi_old_state;
 
 /* ---- version_2.c ---- */
@@ -92,10 +93,14 @@ cb_status cbi_refit_with_pooled(cbi_learner *learner, const cbi_history *rows);
  * the next pooling would take the rest of them for rounds as they came. */
 cb_status cbi_pool_old_rows(cbi_learner *learner);
 
+/* The most rounds that get predictions: four each make as many rows as pooling would have left. */
+enum { CBI_MOST_PREDICTED = CBI_USUAL_ROUNDS / 8 };
+
 /* Of price or surface: puts in front of the window rows that hold the model's own predictions, at
  * some kept rounds, where they share this weight, and around them. Where the model was of a sale,
- * the row's reward is the chance of one. */
-cb_status cbi_old_predictions(const cb_space *space, cbi_archive *predictor, double weight,
+ * the row's reward is the chance of one. Any summaries take turns in those rounds, and then the
+ * rows of a box keep only each peak. */
+cb_status cbi_old_predictions(const cb_space *space, cbi_old_state *old, double weight,
                               cbi_window *window);
 
 /* Any of the above, or one whose state is as it was, by the learner's algorithm. */

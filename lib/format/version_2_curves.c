@@ -12,12 +12,17 @@
 /* Predictions at and around one kept round. */
 enum { PREDICTIONS_A_ROUND = 4 };
 
-/* The most rounds that get them: for as many rows as pooling would have left. */
-enum { MOST_PREDICTED = CBI_USUAL_ROUNDS / 2 / PREDICTIONS_A_ROUND };
+/* The search for a peak: its first step, as a share of the axis, and the count of halvings. */
+static const double FIRST_CLIMB = 0.125;
+enum { CLIMB_HALVINGS = 6 };
+
+/* Before it, so many actions are tried along one side, and four times as many in two. */
+enum { TRIED_ACTIONS = 32 };
 
 /* How far to either side of a kept action the model is asked, as a share of the axis. The last
- * reaches anywhere. */
+ * reaches anywhere, unless the predictions are to be one parabola. */
 static const double REACHES[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 1};
+static const double REACHES_WITH_IDS[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 0.5};
 
 /* The predictions at each reach weigh as much as all the rounds, or half as much at so many rounds:
  * a young model's curve is mostly its prior. */
@@ -278,6 +283,75 @@ static cbi_axis axis_of(const cb_space *box, size_t side) {
     return cbi_axis_of(box->lower[side], box->upper[side], 20, 0);
 }
 
+typedef struct peak {
+    double positions[CBI_MOST_SIDES], height;
+} peak;
+
+static void try_peak(const old_model *model, const double *features, peak other, peak *best) {
+    double action[CBI_MOST_SIDES] = {0};
+    for (size_t j = 0; j < model->space->shape.action_dim; j++) {
+        cbi_axis axis = axis_of(model->space, j);
+        other.positions[j] = cbi_clamp(other.positions[j], 0, 1);
+        action[j] = cbi_axis_action(&axis, other.positions[j]);
+    }
+    other.height = response_at(model, features, action);
+    *best = other.height > best->height ? other : *best;
+}
+
+/* The peak that an action is near. */
+static peak find_peak(const old_model *model, const double *point) {
+    const double *features = features_at(&model->response.basis, point);
+    const cbi_shape *shape = &model->space->shape;
+    size_t sides = shape->action_dim;
+    peak best = {.height = -INFINITY};
+    for (size_t j = 0; j < sides; j++) {
+        cbi_axis axis = axis_of(model->space, j);
+        best.positions[j] = cbi_axis_position(&axis, point[shape->context_dim + j]);
+    }
+    try_peak(model, features, best, &best);
+    for (int i = 0; i < CLIMB_HALVINGS; i++) {
+        double step = ldexp(FIRST_CLIMB, -i);
+        for (size_t move = 0; move < 2 * sides; move++) {
+            peak other = best;
+            other.positions[move / 2] += move % 2 ? step : -step;
+            try_peak(model, features, other, &best);
+        }
+    }
+    return best;
+}
+
+/* An id moved the old surface's peak, and its shape far from there was a guess, which the engine
+ * would blur into the peak. A tilt moves a parabola's peak exactly, so each prediction becomes the
+ * height of its context's peak, less one curvature times its squared distance from there. That
+ * curvature keeps their mean, or the watch would take the rounds to come for a change. */
+static void keep_only_peaks(const old_model *model, const cbi_history *rows) {
+    const cbi_shape *shape = &model->space->shape;
+    double falls = 0, squares = 1e-100, key = NAN;
+    peak top = {0};
+    for (size_t i = 0; i < rows->count; i++) {
+        double *row = cbi_history_row(rows, i), square = 0;
+        top = row[CBI_KEPT_KEY] == key ? top : find_peak(model, row + CBI_KEPT_POINT);
+        key = row[CBI_KEPT_KEY];
+        for (size_t j = 0; j < shape->action_dim; j++) {
+            cbi_axis axis = axis_of(model->space, j);
+            double gap = cbi_axis_position(&axis, row[CBI_KEPT_POINT + shape->context_dim + j]) -
+                         top.positions[j];
+            square += gap * gap;
+        }
+        falls += top.height - row[CBI_KEPT_GIVEN];
+        squares += square;
+        /* The two fields hold these until the curvature is known. */
+        row[CBI_KEPT_GIVEN] = top.height;
+        row[CBI_KEPT_REWARD] = square;
+    }
+    for (size_t i = 0; i < rows->count; i++) {
+        double *row = cbi_history_row(rows, i);
+        row[CBI_KEPT_REWARD] = row[CBI_KEPT_GIVEN] =
+            cbi_clamp(row[CBI_KEPT_GIVEN] - fmax(falls / squares, 0) * row[CBI_KEPT_REWARD],
+                      -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE);
+    }
+}
+
 static void move_action(const cb_space *box, double reach, cbi_random *random, double *action) {
     for (size_t j = 0; reach > 0 && j < box->shape.action_dim; j++) {
         cbi_axis axis = axis_of(box, j);
@@ -288,8 +362,28 @@ static void move_action(const cb_space *box, double reach, cbi_random *random, d
     }
 }
 
-static cb_status add_predictions(const old_model *model, double weight, cbi_window *window) {
-    size_t kept = window->rounds.count, count = cbi_min(kept, MOST_PREDICTED);
+/* Gives a kept round another id, and about the action that the model would play for that one. */
+static void replace_id(const old_model *model, const double *summary, size_t width,
+                       cbi_random *random, double *row) {
+    const cbi_shape *shape = &model->space->shape;
+    double *action = row + CBI_KEPT_POINT + shape->context_dim;
+    double best[CBI_MOST_SIDES] = {0}, most = -INFINITY;
+    cbi_copy(action - width, summary, width);
+    cbi_copy(best, action, shape->action_dim);
+    for (size_t i = 0; i < TRIED_ACTIONS * shape->action_dim * shape->action_dim; i++) {
+        predict(model, row);
+        if (row[CBI_KEPT_GIVEN] > most) {
+            most = row[CBI_KEPT_GIVEN];
+            cbi_copy(best, action, shape->action_dim);
+        }
+        move_action(model->space, 1, random, action);
+    }
+    cbi_copy(action, best, shape->action_dim);
+}
+
+static cb_status add_predictions(const old_model *model, const cbi_history *summaries,
+                                 double weight, cbi_window *window) {
+    size_t kept = window->rounds.count, count = cbi_min(kept, CBI_MOST_PREDICTED);
     double total = weight;
     for (size_t i = 0; i < kept; i++) {
         total += cbi_window_weight(window, cbi_history_row(&window->rounds, i));
@@ -298,33 +392,45 @@ static cb_status add_predictions(const old_model *model, double weight, cbi_wind
     double away = total / fmax((double)count, 1) * total / (total + HALF_WEIGHT_ROUNDS);
     cbi_random random = cbi_random_open(0, CBI_STREAM_LEARN, 0);
     cbi_history rows = {.width = window->rounds.width};
-    cb_status status = cbi_history_reserve(&rows, count * PREDICTIONS_A_ROUND);
-    for (size_t i = 0; status == CB_OK && i < count * PREDICTIONS_A_ROUND; i++) {
-        size_t place = i / PREDICTIONS_A_ROUND * kept / count;
-        double *row = cbi_history_append(&rows);
-        double reach = REACHES[i % PREDICTIONS_A_ROUND];
-        cbi_copy(row, cbi_history_row(&window->rounds, place), rows.width);
-        move_action(model->space, reach, &random, row + CBI_KEPT_POINT + window->context_width);
-        predict(model, row);
-        row[CBI_KEPT_WEIGHT] = fmax(reach > 0 ? away : each, 1e-30);
-        row[CBI_KEPT_SHARE] = 1;
-        row[CBI_KEPT_TIME] = window->time;
-        rows.count -= !(fabs(row[CBI_KEPT_GIVEN]) <= CB_MAX_MAGNITUDE);
+    const double *reaches = summaries->count > 0 ? REACHES_WITH_IDS : REACHES;
+    cb_status status = cbi_history_reserve(&rows, count * PREDICTIONS_A_ROUND + 1);
+    for (size_t i = 0; status == CB_OK && i < count; i++) {
+        double *middle = cbi_history_row(&rows, count * PREDICTIONS_A_ROUND);
+        cbi_copy(middle, cbi_history_row(&window->rounds, i * kept / count), rows.width);
+        if (summaries->count > 0) {
+            replace_id(model, cbi_history_row(summaries, i % summaries->count), summaries->width,
+                       &random, middle);
+        }
+        for (const double *reach = reaches; reach < reaches + PREDICTIONS_A_ROUND; reach++) {
+            double *row = cbi_history_append(&rows);
+            cbi_copy(row, middle, rows.width);
+            move_action(model->space, *reach, &random,
+                        row + CBI_KEPT_POINT + window->context_width);
+            predict(model, row);
+            row[CBI_KEPT_WEIGHT] = fmax(*reach > 0 ? away : each, 1e-30);
+            row[CBI_KEPT_SHARE] = 1;
+            row[CBI_KEPT_KEY] = (double)i;
+            row[CBI_KEPT_TIME] = window->time;
+            rows.count -= !(fabs(row[CBI_KEPT_GIVEN]) <= CB_MAX_MAGNITUDE);
+        }
+    }
+    if (summaries->count > 0 && model->space->shape.kind == CB_SPACE_BOX && !model->is_price) {
+        keep_only_peaks(model, &rows);
     }
     status = status == CB_OK ? cbi_prepend_pooled(window, &rows) : status;
     cbi_history_release(&rows);
     return status;
 }
 
-cb_status cbi_old_predictions(const cb_space *space, cbi_archive *predictor, double weight,
+cb_status cbi_old_predictions(const cb_space *space, cbi_old_state *old, double weight,
                               cbi_window *window) {
     old_model model = {.space = space};
     if (space->shape.action_dim > 2 || !cbi_space_is_bounded(space)) {
         return CBI_FAIL(CB_ERROR_FORMAT, "the saved data is invalid: impossible box");
     }
-    read_model(predictor, &model);
-    cb_status status = cbi_old_finish(predictor);
-    status = status == CB_OK ? add_predictions(&model, weight, window) : status;
+    read_model(&old->predictor, &model);
+    cb_status status = cbi_old_finish(&old->predictor);
+    status = status == CB_OK ? add_predictions(&model, &old->summaries, weight, window) : status;
     release_model(&model);
     return status;
 }

@@ -141,7 +141,7 @@ cb_status cbi_open_old_fitted(cbi_learner *learner, cbi_old_state *old) {
     double gone = 0;
     cb_status status = cbi_old_tracker(space, learner->predictor.options, old, &tracker, &gone);
     if (status == CB_OK && cbi_is_continuous(&space->shape)) {
-        status = cbi_old_predictions(space, &old->predictor, gone, &tracker.window);
+        status = cbi_old_predictions(space, old, gone, &tracker.window);
     }
     status = status == CB_OK ? cbi_learner_open(learner, NULL) : status;
     status = status == CB_OK ? cbi_adopt_old_tracker(learner, &tracker, space->shape.context_dim)

@@ -6,8 +6,6 @@ enum { POSITION_CLASSES = 32, PART_SUMS = 3, WORD = 8 };
 /* The bytes of a field, and the words of a category's value and of a number's scale. */
 enum { FIELD_BYTES = 9 * WORD + 3, VALUE_WORDS = 3, SCALE_WORDS = 4 };
 
-static const double MOST_INFLATION = 1e6;
-
 static void copy_bytes(cbi_archive *out, cbi_archive *saved, size_t count) {
     size_t start = saved->position;
     saved->position += cbi_archive_holds(saved, count, 1, "length") ? count : 0;
@@ -94,8 +92,7 @@ static cb_status read_sparse(cbi_archive *saved, const cbi_shape *shape, cbi_old
     size_t lanes = cbi_old_count(saved, CBI_MOST_LANES);
     cbi_archive_check(saved, lanes > 0 && (lanes > 1) == (shape->kind == CB_SPACE_ARMS),
                       "count of lanes");
-    old->sparse =
-        (cbi_sparse){.inflation = cbi_old_real(saved, 1, MOST_INFLATION), .scale = 1, .usual = 1};
+    old->sparse = (cbi_sparse){.inflation = cbi_old_real(saved, 1, 1e6), .scale = 1, .usual = 1};
     cbi_archive_flag(saved, &(bool){false});
     old->count = cbi_old_real(saved, 0, 1e30);
     old->centre = cbi_old_real(saved, -most, most);
@@ -153,7 +150,6 @@ static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old) {
                          .shuns_hashing = cbi_needs_hashing(&old->schema, false)};
     cbi_inner_destroy(model->inner);
     CBI_TRY(cbi_inner_create(outer, layout, NULL, &model->inner));
-    CBI_TRY(cbi_open_old_learner(&model->inner->learner, &old->dense));
     cbi_id_summary *summary = &model->inner->summary;
     *summary = (cbi_id_summary){summary->sparse, old->count, old->centre, old->lowest,
                                 old->highest,    old->unit,  old->noise};
@@ -162,8 +158,11 @@ static cb_status open_encoded(cbi_learner *learner, cbi_old_records *old) {
     take_table(&summary->sparse.priors, &old->sparse.priors);
     model->schema = old->schema;
     old->schema = (cbi_schema){0};
+    CBI_TRY(cbi_encoded_inner(outer)->reads_records
+                ? cbi_old_summaries(model, &old->queue, &old->dense.summaries)
+                : CB_OK);
     cbi_take_old_queue(&((cbi_encoded_trainer *)learner->trainer)->queue, old);
-    return CB_OK;
+    return cbi_open_old_learner(&model->inner->learner, &old->dense);
 }
 
 /* Option history was the length of the queue alone, and a price or a box took and ignored the
@@ -205,5 +204,6 @@ cb_status cbi_open_old_records(cb_policy *policy, cbi_old_state *state) {
     cbi_schema_release(&old.schema);
     cbi_round_queue_release(&old.queue);
     cbi_sparse_release(&old.sparse);
+    cbi_history_release(&old.dense.summaries);
     return status;
 }

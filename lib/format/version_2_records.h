@@ -23,11 +23,14 @@ typedef struct cbi_old_records {
     cbi_old_state dense;
 } cbi_old_records;
 
-/* Columns that the sparse model gave the dense one: a level, and in a box a slope along each of the
- * first sides. */
+/* Columns that the sparse model gave the dense one, which are today's summary of ids. */
 static inline size_t cbi_old_verdict_count(const cbi_shape *shape) {
-    return shape->kind == CB_SPACE_BOX ? cbi_min(1 + shape->action_dim, 5)
-                                       : (size_t)cbi_is_continuous(shape);
+    return cbi_is_continuous(shape) ? cbi_id_summary_width(shape) : 0;
+}
+
+static inline const cbi_weight_entry *cbi_old_entry(const cbi_weight_table *table, size_t slot) {
+    return (const void *)(table->pages->items[slot / CBI_PAGE_SLOTS]->bytes +
+                          slot % CBI_PAGE_SLOTS * cbi_weight_stride(table));
 }
 
 /* ---- version_2_queue.c ---- */
@@ -43,5 +46,12 @@ void cbi_take_old_queue(cbi_round_queue *queue, cbi_old_records *old);
 
 /* Into the engine. It takes the schema. */
 cb_status cbi_open_old_records_fitted(cbi_learner *learner, cbi_old_records *old);
+
+/* ---- version_2_summaries.c ---- */
+
+/* Fills an empty history with summaries of the latest rounds, each with its ids exchanged for
+ * others that the model knows. */
+cb_status cbi_old_summaries(const cbi_encoded *model, const cbi_round_queue *queue,
+                            cbi_history *summaries);
 
 #endif

@@ -30,15 +30,12 @@ static cb_status carry_table(const cbi_weight_table *old, double of_first, doubl
                              cbi_weight_table *table) {
     CBI_TRY(cbi_weights_reserve(table, old->count));
     cbi_weights_grow(table);
-    for (size_t page = 0; page < old->pages->count; page++) {
-        for (size_t slot = 0; slot < CBI_PAGE_SLOTS; slot++) {
-            const cbi_weight_entry *entry =
-                (const void *)(old->pages->items[page]->bytes + slot * cbi_weight_stride(old));
-            float *values = entry->key ? cbi_weights_claim(table, entry->key) : NULL;
-            for (size_t i = 0; values && i < 2 * old->lanes; i++) {
-                double factor = i < old->lanes ? of_first : of_rest;
-                values[i] = (float)cbi_clamp(factor * entry->values[i], -1e36, 1e36);
-            }
+    for (size_t slot = 0; slot < old->pages->count * CBI_PAGE_SLOTS; slot++) {
+        const cbi_weight_entry *entry = cbi_old_entry(old, slot);
+        float *values = entry->key ? cbi_weights_claim(table, entry->key) : NULL;
+        for (size_t i = 0; values && i < 2 * old->lanes; i++) {
+            double factor = i < old->lanes ? of_first : of_rest;
+            values[i] = (float)cbi_clamp(factor * entry->values[i], -1e36, 1e36);
         }
     }
     return CB_OK;
@@ -203,7 +200,7 @@ static cb_status open_dense(const cbi_predictor *outer, cbi_old_records *old, de
         if (!cbi_is_continuous(&space.shape)) {
             return CB_OK;
         }
-        return cbi_old_predictions(&space, &old->dense.predictor, gone, window);
+        return cbi_old_predictions(&space, &old->dense, gone, window);
     }
     predictor->options = &dense->options;
     CBI_TRY(cbi_space_copy(&space, &predictor->space));
