@@ -12,17 +12,13 @@
 /* Predictions at and around one kept round. */
 enum { PREDICTIONS_A_ROUND = 4 };
 
-/* The search for a peak: its first step, as a share of the axis, and the count of halvings. */
-static const double FIRST_CLIMB = 0.125;
+/* The search for a peak halves its step so many times. */
 enum { CLIMB_HALVINGS = 6 };
-
-/* Before it, so many actions are tried along one side, and four times as many in two. */
-enum { TRIED_ACTIONS = 32 };
 
 /* How far to either side of a kept action the model is asked, as a share of the axis. The last
  * reaches anywhere, unless the predictions are to be one parabola. */
 static const double REACHES[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 1};
-static const double REACHES_WITH_IDS[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 0.5};
+static const double REACHES_OF_PEAK[PREDICTIONS_A_ROUND] = {0, 0.15, 0.3, 0.5};
 
 /* The predictions at each reach weigh as much as all the rounds, or half as much at so many rounds:
  * a young model's curve is mostly its prior. */
@@ -298,19 +294,28 @@ static void try_peak(const old_model *model, const double *features, peak other,
     *best = other.height > best->height ? other : *best;
 }
 
-/* The peak that an action is near. */
-static peak find_peak(const old_model *model, const double *point) {
-    const double *features = features_at(&model->response.basis, point);
-    const cbi_shape *shape = &model->space->shape;
-    size_t sides = shape->action_dim;
-    peak best = {.height = -INFINITY};
+/* The peak that the model played: the one beside its highest knot, which need not be the highest.
+ */
+static peak find_peak(const old_model *model, const double *context) {
+    const response *self = &model->response;
+    const double *features = features_at(&self->basis, context);
+    size_t sides = model->space->shape.action_dim, knots = self->side_knots;
+    double firsts[CBI_MOST_SIDES] = {0};
     for (size_t j = 0; j < sides; j++) {
-        cbi_axis axis = axis_of(model->space, j);
-        best.positions[j] = cbi_axis_position(&axis, point[shape->context_dim + j]);
+        firsts[j] =
+            0.5 - self->spacing * (double)(knots - 1) / 2 +
+            cbi_unpadded_dot(self->weights.data + j * self->basis.size, features, self->basis.size);
     }
-    try_peak(model, features, best, &best);
-    for (int i = 0; i < CLIMB_HALVINGS; i++) {
-        double step = ldexp(FIRST_CLIMB, -i);
+    peak best = {.height = -INFINITY};
+    for (size_t i = 0; i < knots * (sides > 1 ? knots : 1); i++) {
+        peak other = {0};
+        for (size_t j = 0, rest = i; j < sides; j++, rest /= knots) {
+            other.positions[j] = firsts[j] + self->spacing * (double)(rest % knots);
+        }
+        try_peak(model, features, other, &best);
+    }
+    for (int i = 1; i <= CLIMB_HALVINGS; i++) {
+        double step = ldexp(self->spacing, -i);
         for (size_t move = 0; move < 2 * sides; move++) {
             peak other = best;
             other.positions[move / 2] += move % 2 ? step : -step;
@@ -362,23 +367,14 @@ static void move_action(const cb_space *box, double reach, cbi_random *random, d
     }
 }
 
-/* Gives a kept round another id, and about the action that the model would play for that one. */
-static void replace_id(const old_model *model, const double *summary, size_t width,
-                       cbi_random *random, double *row) {
+static void move_to_peak(const old_model *model, double *point) {
     const cbi_shape *shape = &model->space->shape;
-    double *action = row + CBI_KEPT_POINT + shape->context_dim;
-    double best[CBI_MOST_SIDES] = {0}, most = -INFINITY;
-    cbi_copy(action - width, summary, width);
-    cbi_copy(best, action, shape->action_dim);
-    for (size_t i = 0; i < TRIED_ACTIONS * shape->action_dim * shape->action_dim; i++) {
-        predict(model, row);
-        if (row[CBI_KEPT_GIVEN] > most) {
-            most = row[CBI_KEPT_GIVEN];
-            cbi_copy(best, action, shape->action_dim);
-        }
-        move_action(model->space, 1, random, action);
+    peak top = find_peak(model, point);
+    for (size_t j = 0; j < shape->action_dim; j++) {
+        cbi_axis axis = axis_of(model->space, j);
+        point[shape->context_dim + j] =
+            cbi_space_clip(model->space, j, cbi_axis_action(&axis, top.positions[j]));
     }
-    cbi_copy(action, best, shape->action_dim);
 }
 
 static cb_status add_predictions(const old_model *model, const cbi_history *summaries,
@@ -392,14 +388,19 @@ static cb_status add_predictions(const old_model *model, const cbi_history *summ
     double away = total / fmax((double)count, 1) * total / (total + HALF_WEIGHT_ROUNDS);
     cbi_random random = cbi_random_open(0, CBI_STREAM_LEARN, 0);
     cbi_history rows = {.width = window->rounds.width};
-    const double *reaches = summaries->count > 0 ? REACHES_WITH_IDS : REACHES;
+    bool keeps_peaks =
+        summaries->count > 0 && model->space->shape.kind == CB_SPACE_BOX && !model->is_price;
+    const double *reaches = keeps_peaks ? REACHES_OF_PEAK : REACHES;
     cb_status status = cbi_history_reserve(&rows, count * PREDICTIONS_A_ROUND + 1);
     for (size_t i = 0; status == CB_OK && i < count; i++) {
         double *middle = cbi_history_row(&rows, count * PREDICTIONS_A_ROUND);
         cbi_copy(middle, cbi_history_row(&window->rounds, i * kept / count), rows.width);
         if (summaries->count > 0) {
-            replace_id(model, cbi_history_row(summaries, i % summaries->count), summaries->width,
-                       &random, middle);
+            cbi_copy(middle + CBI_KEPT_POINT + window->context_width - summaries->width,
+                     cbi_history_row(summaries, i % summaries->count), summaries->width);
+        }
+        if (keeps_peaks) {
+            move_to_peak(model, middle + CBI_KEPT_POINT);
         }
         for (const double *reach = reaches; reach < reaches + PREDICTIONS_A_ROUND; reach++) {
             double *row = cbi_history_append(&rows);
@@ -414,7 +415,7 @@ static cb_status add_predictions(const old_model *model, const cbi_history *summ
             rows.count -= !(fabs(row[CBI_KEPT_GIVEN]) <= CB_MAX_MAGNITUDE);
         }
     }
-    if (summaries->count > 0 && model->space->shape.kind == CB_SPACE_BOX && !model->is_price) {
+    if (keeps_peaks) {
         keep_only_peaks(model, &rows);
     }
     status = status == CB_OK ? cbi_prepend_pooled(window, &rows) : status;
