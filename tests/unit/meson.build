@@ -38,6 +38,7 @@ unit_tests = [
   'late_rewards',
   'limits',
   'merge',
+  'metric',
   'nbgd',
   'nbgd_quality',
   'offers',
