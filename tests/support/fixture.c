@@ -101,7 +101,7 @@ void observe_fixture(const char *name, double columns[FIXTURE_COLUMNS]) {
                                 self.context_dim, greedy));
     observe_round(greedy, spare);
     columns[FIXTURE_EXPLOITED] = spare[0];
-    if (self.context_dim == CB_RECORD) {
+    if (self.context_dim == CB_RECORD && columns[FIXTURE_WIDTH] >= 0) { /* it predicts */
         assert_ok(cb_policy_predict(self.policy, greedy, &spare[0], NULL));
         columns[FIXTURE_EXPLOITED] += spare[0];
     }

@@ -142,6 +142,19 @@ static void ids_are_learned_among_arms_candidates_and_in_a_box(void) {
     }
 }
 
+/* Hashed columns alone leave a gap of over 0.3 here. */
+static void trust_and_nbgd_learn_more_ids_than_they_have_columns(void) {
+    static const char *const algorithms[] = {"trust", "nbgd"};
+    for (size_t i = 0; i < COUNT(algorithms); i++) {
+        note_case("%s", algorithms[i]);
+        shop self =
+            open_shop(make_policy(algorithms[i], make_box(CB_RECORD, 1, 0, 1), "seed=1"), 800);
+        play(&self, 6000);
+        assert_between(judge(&self), 0, 0.15);
+        player_free(&self.host);
+    }
+}
+
 /* A megabyte holds a few hundred rounds. */
 static void a_field_that_comes_after_the_queue_is_full_gets_spare_columns(void) {
     shop self = open_shop(
@@ -225,6 +238,7 @@ int main(void) {
         case_test(each_keeps_its_name_and_learns_a_category),
         case_test(play_resumes_exactly_across_a_rebuild),
         case_test(ids_are_learned_among_arms_candidates_and_in_a_box),
+        case_test(trust_and_nbgd_learn_more_ids_than_they_have_columns),
         case_test(a_field_that_comes_after_the_queue_is_full_gets_spare_columns),
         case_test(a_merged_policy_is_one_that_learned_every_round),
         case_test(an_added_arm_is_played_and_a_retired_one_is_not),

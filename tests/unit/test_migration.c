@@ -1,13 +1,21 @@
 /* Models and updates that release 1.1 saved after long play, in the working directory. Linked with
- * that release and given the argument "write", this program makes them. */
+ * that release and given the argument "write", this program makes those that are missing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "support/player.h"
 
-enum { SEGMENTS = 3, USERS = 45, TICKS = 5, UPDATE_ROUNDS = 60, LARGEST_FILE = 1 << 22 };
+enum {
+    SEGMENTS = 3,
+    USERS = 45,
+    MANY_USERS = 600,
+    TICKS = 5,
+    UPDATE_ROUNDS = 60,
+    LARGEST_FILE = 1 << 22
+};
 
 typedef enum action_kind {
     ARMS,
@@ -20,7 +28,9 @@ typedef enum action_kind {
     PRICE,
     HIDDEN_PRICE
 } action_kind;
-typedef enum context_kind { COLUMNS, FIELDS, IDS } context_kind;
+
+/* Of MANY_IDS, the odd ones come only in the first third of the rounds, and so in no kept round. */
+typedef enum context_kind { COLUMNS, FIELDS, IDS, MANY_IDS } context_kind;
 
 typedef struct job {
     const char *name;
@@ -31,6 +41,8 @@ typedef struct job {
     const char *algorithm; /* that it opens as */
     bool leaves_a_segment; /* the first comes only in the first third of the rounds */
 } job;
+
+#define DEPARTED "../../departed-ids/"
 
 static const job jobs[] = {
     {"arms", ARMS, COLUMNS, "history=128", 3000, "hkucb", true},
@@ -52,7 +64,16 @@ static const job jobs[] = {
     {"free-fields", FREE, FIELDS, "", 900, "nbgd", false},
     {"free-ids", FREE, IDS, "", 1200, "nbgd", false},
     {"price-ids", PRICE, IDS, "seed=1", 4000, "price", false},
+    {DEPARTED "price", PRICE, MANY_IDS, "max_memory=1048576", 7500, "price", false},
+    {DEPARTED "box", BOX, MANY_IDS, "max_memory=1048576", 7500, "surface", false},
+    {DEPARTED "box-segment", BOX, IDS, "max_memory=1048576", 7500, "surface", true},
+    {DEPARTED "start", START, MANY_IDS, "max_memory=1048576", 7500, "trust", false},
+    {DEPARTED "free", FREE, MANY_IDS, "max_memory=1048576", 7500, "nbgd", false},
 };
+
+static size_t user_count(const job *self) {
+    return self->context == MANY_IDS ? MANY_USERS : USERS;
+}
 
 static bool is_price(const job *self) {
     return self->action >= PRICE;
@@ -97,7 +118,7 @@ static const double *meet(const job *self, player *host, size_t user) {
     if (self->context == COLUMNS) {
         return host->context;
     }
-    cb_record *record = make_category_record("who", self->context == IDS ? user : user % SEGMENTS);
+    cb_record *record = make_category_record("who", self->context >= IDS ? user : user % SEGMENTS);
     assert_ok(cb_record_set_number(record, "noise", host->context[1]));
     assert_ok(cb_decision_offer_context(host->decision, record));
     cb_record_destroy(record);
@@ -126,11 +147,12 @@ static void learn(const job *self, player *host) {
     assert_ok(cb_policy_learn(host->policy, host->decision, reward));
 }
 
-/* Rounds from `last_of_first` on are never of the first segment. */
-static void play(const job *self, player *host, size_t rounds, size_t last_of_first) {
+/* Those who leave do so at round `departure`. */
+static void play(const job *self, player *host, size_t rounds, size_t departure) {
     for (size_t round = 0; round < rounds; round++) {
-        size_t user = cbi_random_below(&host->random, USERS);
-        user += round >= last_of_first && user % SEGMENTS == 0;
+        size_t user = cbi_random_below(&host->random, user_count(self));
+        user += round >= departure && self->leaves_a_segment && user % SEGMENTS == 0;
+        user -= round >= departure && self->context == MANY_IDS && user % 2 == 1;
         assert_ok(cb_policy_choose(host->policy, meet(self, host, user), host->context_dim,
                                    host->decision));
         learn(self, host);
@@ -159,18 +181,26 @@ static void teach_log(const job *self, player *host) {
 static double score(const job *self, player *host) {
     double sum = 0;
     host->random = make_random(2);
-    for (size_t i = 0; i < 4 * (size_t)USERS; i++) {
-        assert_ok(cb_policy_exploit(host->policy, meet(self, host, i % USERS), host->context_dim,
-                                    host->decision));
+    for (size_t i = 0; i < 4 * user_count(self); i++) {
+        assert_ok(cb_policy_exploit(host->policy, meet(self, host, i % user_count(self)),
+                                    host->context_dim, host->decision));
         sum += mean_of(self, host);
     }
-    return sum / (4 * USERS);
+    return sum / (double)(4 * user_count(self));
+}
+
+typedef struct file_path {
+    char text[64];
+} file_path;
+
+static file_path path_of(const job *self, const char *kind) {
+    file_path path;
+    (void)snprintf(path.text, sizeof path.text, "%s.%s.gz", self->name, kind);
+    return path;
 }
 
 static gzFile open_file(const job *self, const char *kind, const char *mode) {
-    char path[64];
-    (void)snprintf(path, sizeof path, "%s.%s.gz", self->name, kind);
-    gzFile file = gzopen(path, mode);
+    gzFile file = gzopen(path_of(self, kind).text, mode);
     assert_non_null(file);
     return file;
 }
@@ -196,8 +226,11 @@ static bool merges(const job *self) {
 /* A model's note is its score. */
 static void write_all(void) {
     for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        if (access(path_of(self, "model").text, F_OK) == 0) {
+            continue;
+        }
         player host = start(self, make_policy("auto", space_of(self), "%s", self->options), 1);
-        play(self, &host, self->rounds, self->leaves_a_segment ? self->rounds / 3 : SIZE_MAX);
+        play(self, &host, self->rounds, self->rounds / 3);
         char note[32];
         (void)snprintf(note, sizeof note, "%.6f", score(self, &host));
         assert_ok(cb_policy_set_note(host.policy, note));
@@ -240,7 +273,7 @@ static void each_chooses_as_well_as_it_did_there_and_after_refits(void) {
         assert_string_equal(cb_policy_algorithm(host.policy), self->algorithm);
         assert_int_equal(cb_policy_rounds(host.policy), self->rounds);
         assert_as_good_as_saved(self, &host);
-        play(self, &host, 600, self->leaves_a_segment ? 0 : SIZE_MAX);
+        play(self, &host, 600, 0);
         assert_ok(self->action == FREE ? CB_OK : cb_policy_refit(host.policy));
         assert_as_good_as_saved(self, &host);
 
@@ -248,10 +281,77 @@ static void each_chooses_as_well_as_it_did_there_and_after_refits(void) {
         cb_policy *again = NULL;
         assert_ok(cb_policy_load(saved.at, saved.size, &again));
         assert_int_equal(cb_policy_rounds(again), self->rounds + 600);
-        cb_policy_destroy(again);
+        player loaded = start(self, again, 4);
+        assert_close(score(self, &loaded), score(self, &host), 0);
+        player_free(&loaded);
         free(saved.at);
         player_free(&host);
     }
+}
+
+/* The note has six decimals. */
+static void trust_and_nbgd_choose_exactly_as_they_did(void) {
+    for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        if (self->action == START || self->action == FREE) {
+            player host = open_model(self);
+            assert_close(score(self, &host), strtod(cb_policy_note(host.policy), NULL), 2e-6);
+            player_free(&host);
+        }
+    }
+}
+
+static double predict_for(const job *self, player *host, size_t user, double action) {
+    double mean = NAN;
+    assert_ok(
+        cb_decision_set_action(host->decision, meet(self, host, user), CB_RECORD, &action, 1));
+    assert_ok(cb_policy_predict(host->policy, host->decision, &mean, NULL));
+    return mean;
+}
+
+/* The last segment wants a higher action than the first. All these users have left. */
+static void a_price_or_a_surface_predicts_by_id_and_credits_the_field(void) {
+    for (const job *self = jobs; self < jobs + COUNT(jobs); self++) {
+        if (self->context != MANY_IDS || !(self->action == BOX || self->action == PRICE)) {
+            continue;
+        }
+        player host = open_model(self);
+        double high = is_price(self) ? 8 : 0.75, of_first = 0, of_last = 0, relevance = 0;
+        for (size_t user = 3; user < MANY_USERS; user += 2 * (size_t)SEGMENTS) {
+            of_first += predict_for(self, &host, user, high);
+            of_last += predict_for(self, &host, user + 2, high);
+        }
+        assert_true(of_last > 0 && of_first < 0.8 * of_last);
+        const char *name = NULL;
+        assert_ok(cb_policy_field(host.policy, 0, &name, NULL, &relevance));
+        assert_string_equal(name, "who");
+        assert_between(relevance, 0.8, 1);
+        assert_null(cb_policy_unused_option(host.policy, 0));
+        player_free(&host);
+    }
+}
+
+static void a_price_with_ids_takes_a_ladder_and_a_limit(void) {
+    enum { ROUNDS = 3000 };
+    const job *self = jobs;
+    while (self->action != PRICE || self->context != MANY_IDS) {
+        self++;
+    }
+    player host = open_model(self);
+    assert_ok(cb_policy_set_limit(host.policy, "sold", 0.2));
+    assert_ok(
+        cb_decision_offer_actions(host.decision, (double[]){1.5, 2.5, 4, 6, 10, 15, 25}, 7, 1));
+    double sales = 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        assert_ok(cb_policy_choose(host.policy, meet(self, &host, round % MANY_USERS), CB_RECORD,
+                                   host.decision));
+        double price = *cb_decision_action(host.decision);
+        double sold = cbi_random_uniform(&host.random) < mean_of(self, &host) / price;
+        assert_ok(cb_decision_set_outcome(host.decision, "sold", sold));
+        assert_ok(cb_policy_learn(host.policy, host.decision, sold * price));
+        sales += sold;
+    }
+    assert_between(sales / ROUNDS, 0.17, 0.23);
+    player_free(&host);
 }
 
 static void an_old_update_teaches_what_its_rounds_would(void) {
@@ -304,6 +404,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest writing[] = {case_test(write_all)};
     const struct CMUnitTest tests[] = {
         case_test(each_chooses_as_well_as_it_did_there_and_after_refits),
+        case_test(trust_and_nbgd_choose_exactly_as_they_did),
+        case_test(a_price_or_a_surface_predicts_by_id_and_credits_the_field),
+        case_test(a_price_with_ids_takes_a_ladder_and_a_limit),
         case_test(an_old_update_teaches_what_its_rounds_would),
         case_test(an_old_update_of_another_policy_is_refused_by_cause),
         case_test(an_option_that_was_not_obeyed_reads_as_what_was_played),

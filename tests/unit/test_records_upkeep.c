@@ -116,35 +116,58 @@ static void candidates_may_disagree_on_a_type_but_not_make_too_many_pairs(void *
     audience_free(&self);
 }
 
-/* The learner is a clone, so its pages are shared. Early rounds bring fields, columns and growth.
- */
+/* The learner is a clone, so its pages are shared. */
+static void assert_learning_fails_whole(const cb_policy *policy, const cb_decision *decision) {
+    saved_bytes before = save_policy(policy);
+    bool failed = true;
+    for (size_t skipped = 0; failed; skipped += 1 + skipped / 24) {
+        size_t blocks = heap_blocks();
+        cb_policy *copy = NULL;
+        assert_ok(cb_policy_clone(policy, &copy));
+        heap_fail_after(skipped);
+        cb_status status = cb_policy_learn(copy, decision, 0.7);
+        failed = heap_stop_failing();
+        if (status != CB_OK) {
+            assert_int_equal(status, CB_ERROR_MEMORY);
+            assert_same_bytes(save_policy(copy), before);
+            assert_ok(cb_policy_learn(copy, decision, 0.7));
+        }
+        cb_policy_destroy(copy);
+        assert_int_equal(heap_blocks(), blocks);
+    }
+    assert_same_bytes(save_policy(policy), before);
+    free(before.at);
+}
+
+/* Early rounds bring fields, columns and growth. */
 static void learning_that_runs_out_of_memory_changes_nothing(void) {
     for (stage where = 0; where < STAGES; where++) {
         audience self = make_audience(where, BY_USER, "");
         for (size_t round = 0; round < 4; round++) {
             audience_choose(&self);
-            saved_bytes before = save_policy(self.policy);
-            bool failed = true;
-            for (size_t skipped = 0; failed; skipped += 1 + skipped / 24) {
-                size_t blocks = heap_blocks();
-                audience copy = clone_audience(&self);
-                heap_fail_after(skipped);
-                cb_status status = cb_policy_learn(copy.policy, self.decision, 0.7);
-                failed = heap_stop_failing();
-                if (status != CB_OK) {
-                    assert_int_equal(status, CB_ERROR_MEMORY);
-                    assert_same_bytes(save_policy(copy.policy), before);
-                    assert_ok(cb_policy_learn(copy.policy, self.decision, 0.7));
-                }
-                audience_free(&copy);
-                assert_int_equal(heap_blocks(), blocks);
-            }
-            assert_same_bytes(save_policy(self.policy), before);
-            free(before.at);
+            assert_learning_fails_whole(self.policy, self.decision);
             audience_play(&self, 1 + 4 * round);
         }
         audience_free(&self);
     }
+}
+
+/* The rewards' spread keeps growing, so the summary's unit follows it. */
+static void a_summary_of_ids_that_runs_out_of_memory_changes_nothing(void) {
+    cb_space *space = NULL;
+    assert_ok(cb_space_create_box(CB_RECORD, 1, &(double){0}, &(double){1}, &space));
+    cb_policy *policy = make_policy("trust", space, "seed=1 forget=0.95");
+    cb_decision *decision = make_decision(policy);
+    for (size_t round = 0; round < 16; round++) {
+        cb_record *visitor = make_category_record("user", round);
+        assert_ok(cb_record_add_text(visitor, "query", round % 2 ? "red shoes" : "blue hat"));
+        assert_ok(cb_policy_choose_record(policy, visitor, decision));
+        assert_learning_fails_whole(policy, decision);
+        assert_ok(cb_policy_learn(policy, decision, (double)(round % 3 * round * round)));
+        cb_record_destroy(visitor);
+    }
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
 }
 
 static void a_new_arm_is_learned_and_a_retired_one_is_left(void **state) {
@@ -168,6 +191,7 @@ int main(void) {
         cmocka_unit_test(ids_without_end_stay_within_the_cap_and_spare_a_regular),
         cmocka_unit_test(candidates_may_disagree_on_a_type_but_not_make_too_many_pairs),
         case_test(learning_that_runs_out_of_memory_changes_nothing),
+        case_test(a_summary_of_ids_that_runs_out_of_memory_changes_nothing),
         cmocka_unit_test(a_new_arm_is_learned_and_a_retired_one_is_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

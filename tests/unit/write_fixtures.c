@@ -62,8 +62,9 @@ static player play_long(const subject *each) {
     return self;
 }
 
-static player play_records(cb_space *space, size_t rounds) {
-    player self = {.policy = make_policy("auto", space, "seed=7 history=64")};
+static player play_records(const char *algorithm, cb_space *space, size_t rounds) {
+    const char *own = strcmp(algorithm, "nbgd") == 0 ? "adapt=off feature_count=8" : "history=64";
+    player self = {.policy = make_policy(algorithm, space, "seed=7 %s", own)};
     self.decision = make_decision(self.policy);
     for (size_t round = 0;; round++) {
         offer_fixture_records(self.policy, self.decision, round % 100);
@@ -85,11 +86,13 @@ static cb_space *make_catalogue_space(void) {
 }
 
 static void write_records(FILE *list) {
-    write_fixture(play_records(make_space(CB_SPACE_ARMS, CB_RECORD), 300), "long/records-arms-on",
-                  list);
-    write_fixture(play_records(make_space(CB_SPACE_PRICE, CB_RECORD), 300), "long/records-price-on",
-                  list);
-    player self = play_records(make_catalogue_space(), 300);
+    write_fixture(play_records("auto", make_space(CB_SPACE_ARMS, CB_RECORD), 300),
+                  "long/records-arms-on", list);
+    write_fixture(play_records("auto", make_space(CB_SPACE_PRICE, CB_RECORD), 300),
+                  "long/records-price-on", list);
+    write_fixture(play_records("nbgd", make_space(CB_SPACE_BOX, CB_RECORD), 20),
+                  "long/nbgd-ids-box-off", list);
+    player self = play_records("auto", make_catalogue_space(), 300);
     assert_ok(cb_decision_set_position(self.decision, 1));
     assert_ok(cb_decision_set_weight(self.decision, 2));
     write_fixture(self, "long/records-candidates-on", list);
@@ -121,7 +124,7 @@ static player play_knobs(void) {
 }
 
 static void write_journal(void) {
-    player self = play_records(make_catalogue_space(), 0);
+    player self = play_records("auto", make_catalogue_space(), 0);
     cb_service *service = make_service(self.policy, "journal", "");
     for (size_t round = 0; round < FIXTURE_JOURNAL_ROUNDS; round++) {
         offer_fixture_records(self.policy, self.decision, round);
