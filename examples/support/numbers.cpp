@@ -6,7 +6,8 @@
 
 #include <fast_float/fast_float.h>
 
-double plain_number(const char *text, size_t length) {
+// Inlined, fast_float drops its tests for the formats that are not asked for.
+[[gnu::flatten]] double plain_number(const char *text, size_t length) {
     // Zeros and flags fill many tables, and fast_float takes several times as long over them.
     if (length == 1 && *text >= '0' && *text <= '9') {
         return *text - '0';

@@ -22,16 +22,12 @@ void cbi_ridge_reset(cbi_ridge *ridge, size_t size, double lambda) {
 void cbi_ridge_update(cbi_ridge *ridge, const double *x, const double *f, double y, double weight,
                       cbi_arena arena) {
     const cbi_vector_ops *ops = cbi_vector();
-    size_t size = ridge->factor.size, padded = cbi_padded(size);
+    size_t size = ridge->factor.size;
     double *gain = cbi_arena_take(&arena, size), *weighted = cbi_arena_take(&arena, size);
     double root = sqrt(weight);
-    for (size_t i = 0; i < padded; i++) {
-        weighted[i] = root * f[i];
-    }
+    ops->scale(weighted, root, f, size);
     double share = root / ops->triangle_absorb(ridge->factor.cells.data, size, weighted, 1, gain);
-    for (size_t i = 0; i < padded; i++) {
-        gain[i] *= share;
-    }
+    ops->scale(gain, share, gain, size);
     ops->add_scaled(ridge->weights.data, y - ops->dot(ridge->weights.data, x, size), gain, size);
 }
 

@@ -59,9 +59,12 @@ bool code_dense(const field *item, table *source, size_t column, double *values,
 }
 
 void encoding_context(const encoding *self, const coded_rows *rows, size_t row, double *context) {
-    for (size_t i = 0; i < encoding_size(self); i++) {
+    size_t ahead = MIN(row + 16, rows->row_count);
+    for (size_t i = 0, end = encoding_size(self); i < end; i++) {
         const field *item = encoding_field(self, i);
         double value = rows->values[i][row];
+        /* The processor reads ahead in only a few columns by itself. */
+        __builtin_prefetch(rows->values[i] + ahead);
         if (item->categories) {
             size_t width = field_width(item);
             memset(context, 0, width * sizeof *context);

@@ -139,7 +139,8 @@ void encoding_free(encoding *self) {
 coded_rows coded_rows_create(const table *source, size_t most_fields) {
     return (coded_rows){.columns = g_new(size_t, most_fields),
                         .used = g_new0(bool, source->column_count),
-                        .values = g_new(double *, most_fields)};
+                        .values = g_new(double *, most_fields),
+                        .row_count = source->row_count};
 }
 
 void coded_rows_add(coded_rows *rows, size_t column, double *values) {

@@ -47,6 +47,7 @@ typedef struct coded_rows {
     bool *used;      /* for each of the table's columns, whether a field takes it */
     double **values; /* for each field, a number, a vector or a kept category a row, or NaN */
     size_t count;    /* fields */
+    size_t row_count;
 } coded_rows;
 
 static inline size_t encoding_size(const encoding *self) {

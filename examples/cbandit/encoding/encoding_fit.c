@@ -97,37 +97,47 @@ static void fit_text(fitting *self, role asked) {
 /* Whether numbers that no flag speaks for are quantities. If not, they have been dealt with. */
 static bool are_quantities(fitting *self, const double *present, size_t count) {
     table *source = self->source;
-    if (numbers_are_unique_ids(source, self->column, present, count)) {
+    double span = span_if_whole(present, count);
+    if (numbers_are_unique_ids(source, self->column, present, count, span)) {
         table_note(source,
                    "left out column \"%.60s\", which looks like unique ids (--number keeps it)",
                    self->name);
         return false;
     }
-    const char *reason = why_numbers_are_codes(source, self->column, present, count);
+    const char *reason = why_numbers_are_codes(source, self->column, span);
     if (reason) {
         table_note(source, "read column \"%.60s\" as categories, since %s (--number overrides)",
                    self->name, reason);
         fit_text(self, ROLE_TEXT);
-    } else if (numbers_may_be_codes(present, count) && self->doubtful_count++ == 0) {
+    } else if (numbers_may_be_codes(present, count, span) && self->doubtful_count++ == 0) {
         self->doubtful = self->column;
     }
     return !reason;
 }
 
+/* The values but for NaN, whose count replaces that of all. The caller frees them. */
+static double *copy_present(const double *values, size_t *count) {
+    double *present = scratch_array(double, *count);
+    size_t kept = 0;
+    for (size_t row = 0; row < *count; row++) {
+        present[kept] = values[row];
+        kept += isnan(values[row]) == 0;
+    }
+    *count = kept;
+    return present;
+}
+
 static bool fit_numbers(fitting *self, role asked, failure *why) {
     table *source = self->source;
-    g_autofree double *values = scratch_array(double, source->row_count);
-    g_autofree double *present = scratch_array(double, source->row_count);
+    g_autofree double *values = g_new(double, source->row_count);
     if (!column_numbers(source, self->column,
                         "; correct it, or name the column with --text or --ignore", values, why)) {
         return false;
     }
-    size_t count = 0;
-    for (size_t row = 0; row < source->row_count; row++) {
-        present[count] = values[row];
-        count += isnan(values[row]) == 0;
-    }
-    if (asked == ROLE_OPEN && !are_quantities(self, present, count)) {
+    size_t count = source->row_count;
+    g_autofree double *present =
+        source->columns[self->column].has_other ? copy_present(values, &count) : NULL;
+    if (asked == ROLE_OPEN && !are_quantities(self, present ? present : values, count)) {
         return true;
     }
     if (count < source->row_count && self->gapped_count++ == 0) {
@@ -227,13 +237,8 @@ static void note_numbered_columns(const encoding *self, table *source) {
     }
 }
 
-static double median_of_present(const double *values, size_t row_count) {
-    g_autofree double *present = scratch_array(double, row_count);
-    size_t count = 0;
-    for (size_t row = 0; row < row_count; row++) {
-        present[count] = values[row];
-        count += isnan(values[row]) == 0;
-    }
+static double median_of_present(const double *values, size_t count) {
+    g_autofree double *present = copy_present(values, &count);
     return count > 0 ? median_of(present, count) : 0;
 }
 

@@ -9,18 +9,17 @@ enum {
     ROWS_PROBED = 20000
 };
 
-static bool all_whole(const double *values, size_t count, double *span) {
+double span_if_whole(const double *values, size_t count) {
     double least = INFINITY;
     double most = -INFINITY;
     for (size_t i = 0; i < count; i++) {
         if (fabs(values[i]) > 9e18 || values[i] != (double)(gint64)values[i]) {
-            return false;
+            return 0;
         }
         least = MIN(least, values[i]);
         most = MAX(most, values[i]);
     }
-    *span = most - least + 1;
-    return count > 0;
+    return count > 0 ? most - least + 1 : 0;
 }
 
 /* GLib's own hash reads only the low half, which whole doubles share. */
@@ -38,10 +37,9 @@ static size_t count_distinct(const double *values, size_t count) {
     return g_hash_table_size(seen);
 }
 
-bool numbers_are_unique_ids(const table *source, size_t column, const double *values,
-                            size_t count) {
-    double span = 0;
-    if (count < 2 || !all_whole(values, count, &span) || span < (double)count) {
+bool numbers_are_unique_ids(const table *source, size_t column, const double *values, size_t count,
+                            double span) {
+    if (count < 2 || span < (double)count) {
         return false;
     }
     bool gapless =
@@ -52,8 +50,10 @@ bool numbers_are_unique_ids(const table *source, size_t column, const double *va
            count_distinct(values, count) == count;
 }
 
-const char *why_numbers_are_codes(const table *source, size_t column, const double *values,
-                                  size_t count) {
+const char *why_numbers_are_codes(const table *source, size_t column, double span) {
+    if (span == 0) {
+        return NULL;
+    }
     static GRegex *code_name;
     if (!code_name) {
         code_name =
@@ -61,20 +61,18 @@ const char *why_numbers_are_codes(const table *source, size_t column, const doub
                         "^(user|item|product|customer)id$)|[a-z](I[dD]|Code)$",
                         0, 0, NULL);
     }
-    bool named = g_regex_match(code_name, table_column_name(source, column), 0, NULL);
-    double span = 0;
-    if (!(named || source->columns[column].has_padding) || !all_whole(values, count, &span)) {
-        return NULL;
+    if (g_regex_match(code_name, table_column_name(source, column), 0, NULL)) {
+        return "its name says so";
     }
-    return named ? "its name says so" : (span > 100 ? "its numbers have leading zeros" : NULL);
+    return source->columns[column].has_padding && span > 100 ? "its numbers have leading zeros"
+                                                             : NULL;
 }
 
-bool numbers_may_be_codes(const double *values, size_t count) {
-    double span = 0;
-    count = MIN(count, ROWS_PROBED);
-    if (!all_whole(values, count, &span) || span < MANY_CODES) {
+bool numbers_may_be_codes(const double *values, size_t count, double span) {
+    if (span < MANY_CODES) {
         return false;
     }
+    count = MIN(count, ROWS_PROBED);
     size_t distinct = count_distinct(values, count);
     return distinct >= MANY_CODES && 10 * distinct <= 9 * count;
 }

@@ -4,16 +4,19 @@
 
 #include "table/table.h"
 
-/* Whole numbers that never repeat, and either leave no gaps or go by an id's name. `values` are
- * those that are present. */
-bool numbers_are_unique_ids(const table *source, size_t column, const double *values, size_t count);
+/* The count of whole numbers from the least value to the greatest, or 0 unless all are whole. The
+ * next three take it, and the values that are present. */
+double span_if_whole(const double *values, size_t count);
+
+/* Whole numbers that never repeat, and either leave no gaps or go by an id's name. */
+bool numbers_are_unique_ids(const table *source, size_t column, const double *values, size_t count,
+                            double span);
 
 /* Why whole numbers that repeat are codes and not quantities, or NULL. */
-const char *why_numbers_are_codes(const table *source, size_t column, const double *values,
-                                  size_t count);
+const char *why_numbers_are_codes(const table *source, size_t column, double span);
 
 /* Hundreds of whole numbers that repeat, as ids do, though so do counts and prices. */
-bool numbers_may_be_codes(const double *values, size_t count);
+bool numbers_may_be_codes(const double *values, size_t count, double span);
 
 /* Nearly every cell differs. `all` holds each cell, the missing ones as "". */
 bool texts_are_unique(const table *source, const vocabulary *all);

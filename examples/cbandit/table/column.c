@@ -159,8 +159,12 @@ bool column_numbers(table *source, size_t column, const char *advice, double *va
     }
     char mark = parsed->mark == ',' ? ',' : '.';
     bool plain_holds = mark == '.' || !(parsed->has_point || parsed->has_doubt);
-    for (size_t row = 0; row < source->row_count; row++) {
-        values[row] = plain_holds ? parsed->plain[row] : NAN;
+    const double *plain = parsed->plain;
+    for (size_t row = 0, end = source->row_count; row < end; row++) {
+        values[row] = plain_holds ? plain[row] : NAN;
+        if (fabs(values[row]) <= CB_MAX_MAGNITUDE) {
+            continue;
+        }
         if (isnan(values[row]) &&
             !cell_number(table_cell(source, row, column), mark, &values[row]) &&
             !cell_is_missing_number(table_cell(source, row, column))) {

@@ -236,26 +236,31 @@ static void weigh_point(table_column *column, const char *cell, size_t length) {
     }
 }
 
-/* Row by row, as the text lies in memory. */
+static void parse_rows(const cell_grid *body, size_t first, size_t end, table_column *column) {
+    for (size_t row = first; row < end; row++) {
+        const grid_row *cells = grid_row_at(body, row);
+        const char *cell = grid_cell(body, cells, column->place);
+        size_t length = grid_cell_length(body, cells, column->place);
+        double value = column->plain[row] = plain_number(cell, length);
+        if (isnan(value)) {
+            column->has_other = true;
+        } else if (!column->has_point && length > 1) {
+            weigh_point(column, cell, length);
+            column->has_padding = column->has_padding ||
+                                  (*cell == '0' && strspn(cell, "0123456789") >= SHORTEST_PADDED);
+        }
+    }
+}
+
+/* A few rows at a time, whose text stays in cache while each column is written in order. */
 void table_parse_numbers(table *self) {
+    enum { ROWS = 64 };
     for (size_t i = 0; i < self->column_count; i++) {
         self->columns[i].plain = g_renew(double, self->columns[i].plain, self->row_count);
     }
-    for (size_t row = 0; row < self->row_count; row++) {
-        const grid_row *cells = grid_row_at(&self->body, row);
+    for (size_t first = 0; first < self->row_count; first += ROWS) {
         for (size_t i = 0; i < self->column_count; i++) {
-            table_column *column = &self->columns[i];
-            const char *cell = grid_cell(&self->body, cells, column->place);
-            size_t length = grid_cell_length(&self->body, cells, column->place);
-            column->plain[row] = plain_number(cell, length);
-            if (isnan(column->plain[row])) {
-                column->has_other = true;
-            } else if (!column->has_point && length > 1) {
-                weigh_point(column, cell, length);
-                column->has_padding =
-                    column->has_padding ||
-                    (*cell == '0' && strspn(cell, "0123456789") >= SHORTEST_PADDED);
-            }
+            parse_rows(&self->body, first, MIN(first + ROWS, self->row_count), &self->columns[i]);
         }
     }
 }
