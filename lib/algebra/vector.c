@@ -90,6 +90,31 @@ static void row_dots(double *out, const double *rows, size_t row_count, size_t s
     }
 }
 
+static void gram_apply(double *out, double *dots, const double *const *given, const double *weights,
+                       const double *x, size_t count) {
+    const double *const rows[CBI_GRAM_ROWS] = {given[0], given[1], given[2], given[3]};
+    lanes totals[CBI_GRAM_ROWS][GROUP_VECTORS] = {0}, factors[CBI_GRAM_ROWS];
+    for (size_t i = 0; i < count; i += CBI_GROUP) {
+        for (size_t v = 0; v < GROUP_VECTORS; v++) {
+            lanes value = load_once(x + i + v * LANES);
+            for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+                totals[r][v] += load(rows[r] + i + v * LANES) * value;
+            }
+        }
+    }
+    for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+        dots[r] = sum(fold(totals[r]));
+        factors[r] = splat(weights[r] * dots[r]);
+    }
+    for (size_t i = 0; i < cbi_padded(count); i += LANES) {
+        lanes total = load(out + i);
+        for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+            total += factors[r] * load(rows[r] + i);
+        }
+        store(out + i, total);
+    }
+}
+
 INLINE lanes cloud_term(const double *coordinates, double value, bool distance) {
     lanes gap = load(coordinates) - value;
     return distance ? gap * gap : load(coordinates) * value;
@@ -358,6 +383,7 @@ const cbi_vector_ops VARIANT = {
     .product = product,
     .multiply = multiply,
     .row_dots = row_dots,
+    .gram_apply = gram_apply,
     .cloud_distances = cloud_distances,
     .cloud_dots = cloud_dots,
     .kernel_profile = kernel_profile,

@@ -12,6 +12,9 @@
 /* Inputs that share one pass over a triangle: 4 rows x 3 inputs fill AVX2's 16 registers. */
 enum { CBI_PASS_INPUTS = 3 };
 
+/* Rows that gram_apply reads side by side. */
+enum { CBI_GRAM_ROWS = 4 };
+
 /* Kernel values stop falling at e^-115, about 1e-50, so that no product of them is denormal. */
 #define CBI_LOWEST_EXPONENT (-115.0)
 
@@ -73,6 +76,11 @@ typedef struct cbi_vector_ops {
     /* out[i] = the dot product of x with row i; `row_count` is exact. */
     void (*row_dots)(double *out, const double *rows, size_t row_count, size_t stride,
                      const double *x, size_t count);
+
+    /* For each of CBI_GRAM_ROWS rows, dots[i] = rows[i]'x; and out += weights[i] dots[i] rows[i].
+     */
+    void (*gram_apply)(double *out, double *dots, const double *const *rows, const double *weights,
+                       const double *x, size_t count);
 
     /* Between one point, which needs no padding, and each of `count` in a cloud (cloud.h). */
     void (*cloud_distances)(double *squares, const double *cloud, size_t count, const double *point,

@@ -63,6 +63,14 @@ static void plain_row_dots(double *out, const double *rows, size_t row_count, si
     }
 }
 
+static void plain_gram_apply(double *out, double *dots, const double *const *rows,
+                             const double *weights, const double *x, size_t count) {
+    for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+        dots[r] = plain_dot(rows[r], x, count);
+        plain_add_scaled(out, weights[r] * dots[r], rows[r], count);
+    }
+}
+
 static void plain_cloud_distances(double *squares, const double *cloud, size_t count,
                                   const double *point, size_t dim) {
     for (size_t i = 0; i < cbi_padded(count); i++) {
@@ -160,6 +168,7 @@ const cbi_vector_ops cbi_vector_plain = {"plain",
                                          plain_product,
                                          plain_multiply,
                                          plain_row_dots,
+                                         plain_gram_apply,
                                          plain_cloud_distances,
                                          plain_cloud_dots,
                                          plain_kernel_profile,

@@ -84,6 +84,23 @@ static void sums_and_products_agree(void) {
     }
 }
 
+static void products_with_a_gram_matrix_agree(void) {
+    for (trial each = {0}; next_trial(&each);) {
+        values store[CBI_GRAM_ROWS];
+        const double *rows[CBI_GRAM_ROWS];
+        double weights[CBI_GRAM_ROWS], dots[2][CBI_GRAM_ROWS];
+        for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+            fill_normal(&each.random, store[r].at, ROOM);
+            rows[r] = store[r].at;
+        }
+        fill_normal(&each.random, weights, CBI_GRAM_ROWS);
+        each.ops->gram_apply(each.actual.at, dots[0], rows, weights, each.x.at, each.count);
+        plain->gram_apply(each.expected.at, dots[1], rows, weights, each.x.at, each.count);
+        assert_all_close(dots[0], dots[1], CBI_GRAM_ROWS);
+        assert_agreement(&each);
+    }
+}
+
 /* Against the definition, in every shape and for both orders of a. */
 static void products_of_matrices_follow_their_definition(void) {
     enum { SIDE = 43, DEPTH = 37 };
@@ -296,6 +313,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(the_variants_end_with_plain_c),
         case_test(sums_and_products_agree),
+        case_test(products_with_a_gram_matrix_agree),
         case_test(products_of_matrices_follow_their_definition),
         case_test(kernels_keep_their_relative_accuracy_to_the_lowest_exponent),
         case_test(row_dots_agree_wherever_the_row_lies),

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "algebra/vector.h"
 #include "published/model/constants.h"
 #include "published/model/model.h"
 
@@ -13,6 +14,9 @@
 
 /* A page costs nothing until it is used, and a move uses as many again. So moves are made rare. */
 #define GROWTH ((size_t)8)
+
+/* Every row moves when the atoms outgrow it, so it gets this part of its length to spare. */
+#define SPARE_PART ((size_t)8)
 
 /* A cap on the history asks for little memory, and a full dictionary seldom changes. With a model
  * an arm, a new atom reads only its own arm's share of the rounds. */
@@ -67,7 +71,9 @@ cb_status cbi_history_rows_reserve(const cbi_model *model, size_t size) {
         cbi_history_rows_release(self);
         return CB_OK;
     }
-    size_t stride = cbi_max(cbi_padded(size), self->room.stride), values = self->allocated;
+    size_t stride =
+        size > self->room.stride ? cbi_padded(size + size / SPARE_PART) : self->room.stride;
+    size_t values = self->allocated;
     size_t affordable = CBI_MOST_KEPT_VALUES / (stride + cbi_sample_width(settings));
     size_t wanted = cbi_min(self->sample_count, affordable);
     if (wanted == 0 || (stride == self->room.stride && wanted <= self->room.rows)) {
@@ -109,11 +115,14 @@ cbi_history_pass cbi_history_pass_begin(const cbi_model *model, const double *at
                    history->dropped == self->dropped;
     keep_first(self, follows ? filled : 0);
     cbi_history_pass pass = {model, .known = self->samples.contexts.count};
-    pass.row = cbi_arena_take(arena, atom_count);
+    pass.slots = cbi_matrix_take(arena, CBI_GRAM_ROWS, atom_count);
     pass.spare = cbi_arena_take(arena, atom_count);
     if (pass.known > 0) {
         cbi_atoms_row(&self->samples, model->settings, atom, self->column.data,
                       self->column.data + cbi_padded(pass.known));
+        for (size_t i = 0; i < pass.known; i++) {
+            cbi_matrix_row(self->room, i)[atom_count - 1] = self->column.data[i];
+        }
     }
     for (size_t i = pass.known; i < filled; i++) {
         cbi_atoms_append(&self->samples, model->settings, cbi_history_row(history, i));
@@ -125,14 +134,12 @@ cbi_history_pass cbi_history_pass_begin(const cbi_model *model, const double *at
     return pass;
 }
 
-const double *cbi_history_pass_row(const cbi_history_pass *pass, size_t index) {
+const double *cbi_history_pass_row(const cbi_history_pass *pass, size_t index, size_t slot) {
     const cbi_model *model = pass->model;
     const cbi_history_rows *self = &model->training->rows;
     bool is_kept = index < self->samples.contexts.count;
-    double *row = is_kept ? cbi_matrix_row(self->room, index) : pass->row;
-    if (index < pass->known) {
-        row[self->atom_count - 1] = self->column.data[index];
-    } else {
+    double *row = is_kept ? cbi_matrix_row(self->room, index) : cbi_matrix_row(pass->slots, slot);
+    if (index >= pass->known) {
         const double *sample = cbi_history_row(&model->training->history, index);
         cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, pass->spare);
     }

@@ -19,28 +19,48 @@ typedef struct history_sums {
     double error;  /* of weight c (reward - mean) */
 } history_sums;
 
-/* The new atom is already among the atoms, and `coordinate` is the last row of W. Samples that are
- * atoms lie in the old span, so their c is 0. Returns whether any other was there. */
+/* Adds the samples that lie `step` apart from `first` on. Those that are atoms lie in the old span,
+ * so their c is 0. Returns whether any other was there. */
+static bool add_samples(const cbi_history_pass *pass, const double *coordinate, size_t first,
+                        size_t step, history_sums *sums) {
+    const cbi_history *history = &pass->model->training->history;
+    const double *rows[CBI_GRAM_ROWS];
+    double weights[CBI_GRAM_ROWS] = {0}, rewards[CBI_GRAM_ROWS] = {0}, c[CBI_GRAM_ROWS];
+    bool any = false;
+    for (size_t r = 0, i = first; r < CBI_GRAM_ROWS; r++, i += step) {
+        const double *sample = i < history->count ? cbi_history_row(history, i) : NULL;
+        rows[r] = coordinate; /* any finite row serves where the weight is 0 */
+        if (sample && sample[CBI_SAMPLE_IS_ATOM] == 0) {
+            rows[r] = cbi_history_pass_row(pass, i, r);
+            weights[r] = sample[CBI_SAMPLE_WEIGHT];
+            rewards[r] = sample[CBI_SAMPLE_REWARD];
+            any = true;
+        }
+    }
+    if (any) {
+        cbi_vector()->gram_apply(sums->cross, c, rows, weights, coordinate,
+                                 pass->model->whitener.size);
+        for (size_t r = 0; r < CBI_GRAM_ROWS; r++) {
+            sums->energy += weights[r] * c[r] * c[r];
+            sums->error += weights[r] * c[r] * rewards[r];
+        }
+    }
+    return any;
+}
+
+/* The new atom is already among the atoms, and `coordinate` is the last row of W. The quarters of
+ * the history are read side by side, since memory delivers four streams twice as fast as one. */
 static bool sum_history(const cbi_model *model, const double *atom, const double *coordinate,
                         history_sums *sums, cbi_arena arena) {
-    const cbi_vector_ops *ops = cbi_vector();
     size_t size = model->whitener.size;
+    size_t step = (model->training->history.count + CBI_GRAM_ROWS - 1) / CBI_GRAM_ROWS;
     cbi_history_pass pass = cbi_history_pass_begin(model, atom, &arena);
     bool any = false;
     cbi_zero(sums->cross, cbi_padded(size));
-    for (size_t i = 0; i < model->training->history.count; i++) {
-        const double *sample = cbi_history_row(&model->training->history, i);
-        if (sample[CBI_SAMPLE_IS_ATOM] != 0) {
-            continue;
-        }
-        const double *row = cbi_history_pass_row(&pass, i);
-        double c = ops->dot(coordinate, row, size), weighted = sample[CBI_SAMPLE_WEIGHT] * c;
-        ops->add_scaled(sums->cross, weighted, row, size);
-        sums->energy += weighted * c;
-        sums->error += weighted * sample[CBI_SAMPLE_REWARD];
-        any = true;
+    for (size_t first = 0; first < step; first++) {
+        any |= add_samples(&pass, coordinate, first, step, sums);
     }
-    sums->error -= ops->dot(model->ridge.weights.data, sums->cross, size);
+    sums->error -= cbi_vector()->dot(model->ridge.weights.data, sums->cross, size);
     return any;
 }
 

@@ -5,8 +5,8 @@
 #include "published/model/history_rows.h"
 #include "published/model/sampler.h"
 
-/* The deepest call, a replacement, nests two projections and six more rows. */
-#define WORKSPACE_ROWS ((size_t)12)
+/* The deepest call, a replacement, nests two projections and nine more rows. */
+#define WORKSPACE_ROWS ((size_t)15)
 
 static bool keeps_samples(const cbi_model *model) {
     return model->settings->history > 0 || model->training->defers;

@@ -18,8 +18,7 @@ typedef struct cbi_sampler {
     double credit;        /* novelty met since the last replacement */
 } cbi_sampler;
 
-/* All zero keeps nothing. The rows have no room to spare: with gaps between them the processor
- * stops reading ahead, and a pass takes three times as long. */
+/* All zero keeps nothing. */
 typedef struct cbi_history_rows {
     cbi_matrix room;   /* a row for each of the oldest samples */
     size_t allocated;  /* values */
