@@ -115,17 +115,23 @@ static uint32_t bit_of(const cbi_search *search, const cbi_projection *slot) {
 }
 
 /* The member with the highest ceiling that reaches `least`; the pool's count if there is none.
- * `guesses`, unless NULL, are bounds on the widths that lower the ceilings for this pick alone. */
+ * `guesses`, unless NULL, are bounds on the widths that lower the ceilings for this pick alone.
+ *
+ * Before any width is known the guesses are the prior's, and the highest would lie far from where
+ * the winner is. So the first pass ranks by the point halfway down to the mean. */
 static size_t find_highest(const cbi_search *search, const double *guesses, double least) {
+    bool goes_halfway = guesses && search->steps == 1;
     size_t highest = search->count;
+    double highest_rank = -INFINITY;
     for (size_t i = 0; i < search->count; i++) {
         double ceiling = search->ceilings[i];
         if (guesses && ceiling >= least) {
             double guess = score_with(search, search->members[i], guesses[i]);
             ceiling = guess < ceiling ? guess : ceiling;
         }
-        if (ceiling > least || (ceiling == least && highest == search->count)) {
-            least = ceiling;
+        double rank = goes_halfway ? ceiling + base_of(search, search->members[i]) : ceiling;
+        if (ceiling >= least && (rank > highest_rank || highest == search->count)) {
+            highest_rank = rank;
             highest = i;
         }
     }
