@@ -1,7 +1,10 @@
 /* What a fit has missed along single columns of the context.
  *
  * A reward that turns faster than the kernel passes for noise, and leaves the metric no slope to
- * follow. It still shows in the means of an arm's errors over narrow bins of its column. */
+ * follow. It still shows in the means of an arm's errors over narrow bins of its column.
+ *
+ * screening.c cannot stand in for this. Its five wide bins average such a reward away, and it runs
+ * before a fit, to rank the columns. This measures, after a fit, how much of the noise is not. */
 #ifndef CBI_ENGINE_RIPPLES_H
 #define CBI_ENGINE_RIPPLES_H
 
