@@ -1,4 +1,5 @@
 library_sources += files(
+  'adapter/evidence.c',
   'adapter/prior.c',
   'adapter/rebuild.c',
   'adapter/tuner.c',

@@ -129,6 +129,40 @@ static void a_wavy_reward_narrows_the_bandwidth_and_is_learned(void **state) {
     cb_policy_destroy(policy);
 }
 
+static double bandwidth_on_steps(size_t seed, size_t rounds) {
+    cb_options *options = make_options("");
+    assert_ok(cb_options_set_integer(options, "seed", seed));
+    cb_env *env = NULL;
+    cb_policy *policy = NULL;
+    assert_ok(cb_env_create("step_diagonal", options, &env));
+    assert_ok(cb_policy_create("ekucb", cb_env_space(env), options, &policy));
+    cb_decision *decision = make_decision(policy);
+    for (size_t round = 0; round < rounds; round++) {
+        double context = NAN, reward = NAN;
+        assert_ok(cb_env_next_context(env, &context, 1));
+        assert_ok(cb_policy_choose(policy, &context, 1, decision));
+        assert_ok(cb_env_reward(env, decision, &reward));
+        assert_ok(cb_policy_learn(policy, decision, reward));
+    }
+    double bandwidth = in_use(policy, "bandwidth");
+    cb_decision_destroy(decision);
+    cb_policy_destroy(policy);
+    cb_env_destroy(env);
+    cb_options_destroy(options);
+    return bandwidth;
+}
+
+/* The steps need about 0.3. The survey alone takes them for noise, and gives about 0.5. */
+static void sharp_edges_narrow_the_bandwidth_early(void **state) {
+    (void)state;
+    enum { SEEDS = 24 };
+    double mean = 0;
+    for (size_t seed = 1; seed <= SEEDS; seed++) {
+        mean += bandwidth_on_steps(seed, 128) / SEEDS;
+    }
+    assert_between(mean, 0.2, 0.43);
+}
+
 static void a_useless_context_is_ignored(void **state) {
     (void)state;
     world place = {useless, .noise = 1};
@@ -306,6 +340,7 @@ int main(void) {
         cmocka_unit_test(noise_raises_the_ridge_and_the_exploration),
         cmocka_unit_test(the_column_that_matters_gains_relevance_unless_that_is_off),
         cmocka_unit_test(a_wavy_reward_narrows_the_bandwidth_and_is_learned),
+        cmocka_unit_test(sharp_edges_narrow_the_bandwidth_early),
         cmocka_unit_test(a_useless_context_is_ignored),
         cmocka_unit_test(options_that_the_user_set_stay),
         cmocka_unit_test(units_and_origins_do_not_change_the_play),

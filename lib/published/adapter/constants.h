@@ -14,6 +14,9 @@
  * lognormal tail seldom reaches. */
 #define CBI_REWARD_TOLERANCE 4.0
 
+/* The noise is at least this share of the curves' variance, since the atoms miss about as much. */
+#define CBI_LEAST_NOISE_TO_CURVES 0.01
+
 /* Atoms of a model by default. They must span the columns with some to spare, or a trend would pass
  * for noise. A shared model gets twice as many. */
 #define CBI_USUAL_ATOMS ((size_t)128)

@@ -1,6 +1,8 @@
 #include "published/adapter/prior.h"
 
 #include "algebra/small.h"
+#include "published/adapter/constants.h"
+#include "published/adapter/evidence.h"
 
 /* A survey's samples and atoms. It needs only to find the variances, and not to predict well. */
 enum { LINEAR_SAMPLES = 256, KERNEL_SAMPLES = 512, SURVEY_ATOMS = 24 };
@@ -34,8 +36,11 @@ static const double LARGEST_VARIANCE = 2;
 /* The share of the slopes' variance that counts: the engine leaves some to every idle column. */
 static const double SLOPES_SHARE = 0.5;
 
-/* The noise is at least this share of the curves' variance, since the atoms miss about as much. */
-static const double LEAST_NOISE_TO_CURVES = 0.01;
+/* A survey that leaves less noise than this has missed nothing. */
+static const double SUSPECT_NOISE = 0.05;
+
+/* The degrees of freedom that an atom of the set stands for. */
+static const double FREEDOM_PER_ATOM = 0.7;
 
 /* The engine learns a variance and no length. A Matern 3/2 kernel's fit depends only on variance
  * over length cubed, so one past this variance stands for a shorter length. */
@@ -47,12 +52,16 @@ static const double LENGTH_RANGE = 20;
 /* The squared relevance that every column keeps, where their average is 1. */
 static const double LEAST_RELEVANCE = 0.01;
 
+/* The metric is not sharpened where at least this share of the columns matter. */
+static const double DENSE_SHARE = 2.0 / 3;
+
 static bool is_linear(const cbi_model_settings *settings) {
     return cbi_has_raw_features(settings) || settings->context_kernel.kind == CBI_KERNEL_LINEAR;
 }
 
-size_t cbi_prior_workspace(const cbi_tracker *tracker) {
-    return cbi_tracker_sample_workspace(tracker) + BOX_SPAN * tracker->window.action_width;
+size_t cbi_prior_workspace(const cbi_model_set *set, const cbi_tracker *tracker) {
+    return cbi_max(cbi_tracker_sample_workspace(tracker) + BOX_SPAN * tracker->window.action_width,
+                   is_linear(&set->settings) ? 0 : cbi_evidence_workspace(set, tracker));
 }
 
 /* The actions on offer set the scale where they are known, since those played crowd together. */
@@ -75,7 +84,8 @@ static cbi_matrix span_actions(const cb_space *space, cbi_matrix played, cbi_are
 }
 
 /* With under two rounds a column, a fit would only repeat its prior. A linear fit has no metric to
- * refine, and a kernel's gets one fit for each doubling of the rounds. */
+ * refine, and a kernel's gets one fit for each doubling of the rounds. A shared model gets at least
+ * two, since the metric between the context and the action settles slowly. */
 static size_t count_fits(const cbi_model_set *set, const cbi_tracker *tracker, bool has_last,
                          size_t rows) {
     size_t fewest = CBI_FEWEST_ROUNDS + 2 * set->settings.context_dim;
@@ -84,7 +94,7 @@ static size_t count_fits(const cbi_model_set *set, const cbi_tracker *tracker, b
     }
     double earlier = has_last && !tracker->restarts ? (double)tracker->last_refit : 0;
     double doublings = log2((double)tracker->rounds / fmax(earlier, (double)fewest));
-    return is_linear(&set->settings) ? 1 : (size_t)cbi_clamp(doublings, 1, MOST_FITS);
+    return is_linear(&set->settings) ? 1 : (size_t)cbi_clamp(doublings, 1 + set->shared, MOST_FITS);
 }
 
 cbi_survey_plan cbi_prior_plan(const cbi_model_set *set, const cb_options *options,
@@ -143,15 +153,22 @@ static double find_variances(const cbi_model_settings *settings, const cbi_surve
         variances[CBI_OF_SLOPES] = 0;
     }
     variances[CBI_OF_NOISE] =
-        fmax(variances[CBI_OF_NOISE], LEAST_NOISE_TO_CURVES * variances[CBI_OF_CURVES]);
+        fmax(variances[CBI_OF_NOISE], CBI_LEAST_NOISE_TO_CURVES * variances[CBI_OF_CURVES]);
     return curves;
 }
 
-/* Columns share a fixed total, since the bandwidth and the trend carry the common factor. The
- * engine's metric has had its own caution, and is the root of what its fit found. A small
- * dictionary needs the sharper one, so it is squared. */
+/* The power of a kernel's roughness r that becomes the metric. The engine's is the root of what its
+ * fit found. Where few columns matter, a small dictionary needs it squared; where many do, squaring
+ * would only magnify its errors. The columns that matter are (sum r)^2 / sum r^2. */
+static double sharpness_of(const cbi_frame *frame, const double *roughness) {
+    double total = total_of(roughness, frame->context_dim);
+    double squares = cbi_unpadded_dot(roughness, roughness, frame->context_dim) + 1e-100;
+    return fmax(2 - total * total / (squares * count_columns(&frame->context) * DENSE_SHARE), 1);
+}
+
+/* Columns share a fixed total, since the bandwidth and the trend carry the common factor. */
 static void weigh_columns(cbi_frame *frame, const double *roughness, bool of_slopes, double trust) {
-    double power = of_slopes ? 1 : 2, total = 0;
+    double power = of_slopes || trust == 0 ? 1 : sharpness_of(frame, roughness), total = 0;
     trust = (1 - LEAST_RELEVANCE) * (of_slopes ? trust : trust > 0);
     for (size_t j = 0; trust > 0 && j < frame->context_dim; j++) {
         total += pow(roughness[j], power);
@@ -195,6 +212,29 @@ static void set_bandwidths(cbi_model_set *set, const cb_options *options, const 
     }
 }
 
+static void look_closer(cbi_model_set *set, const cb_options *options, const cbi_tracker *tracker,
+                        double *variances, cbi_arena arena) {
+    cbi_model_settings *settings = &set->settings;
+    double *of_action = &settings->action_kernel.bandwidth;
+    double *of_context = &settings->context_kernel.bandwidth;
+    bool action_stays =
+        settings->action_dim == 0 || cbi_option_is_set(options, CBI_OPT_ACTION_BANDWIDTH);
+    bool context_stays = cbi_option_is_set(options, CBI_OPT_BANDWIDTH);
+    cbi_refinement found = {
+        variances[CBI_OF_ACTION],
+        variances[CBI_OF_SLOPES] / count_columns(&set->frame.context),
+        {*of_action, *of_context, variances[CBI_OF_NOISE], variances[CBI_OF_CURVES]},
+        {*of_action / (action_stays ? 1 : LENGTH_RANGE),
+         *of_context / (context_stays ? 1 : LENGTH_RANGE), LEAST_VARIANCES[CBI_OF_NOISE],
+         fmax(variances[CBI_OF_CURVES], LARGEST_VARIANCE)}};
+    cbi_evidence_refine(set, tracker, &found, arena);
+    *of_action = found.values[CBI_ACTION_LENGTH];
+    *of_context = found.values[CBI_CONTEXT_LENGTH];
+    variances[CBI_OF_CURVES] = found.values[CBI_AMPLITUDE];
+    variances[CBI_OF_NOISE] =
+        fmax(found.values[CBI_NOISE], CBI_LEAST_NOISE_TO_CURVES * variances[CBI_OF_CURVES]);
+}
+
 /* Fourier features carry their bandwidths and amplitude themselves. */
 static void follow_kernels(cbi_model_settings *settings, const cbi_model_settings *before,
                            const cb_options *options) {
@@ -227,8 +267,17 @@ static void set_variances(cbi_model_set *set, const cb_options *options, const d
                                         1 / CB_MAX_MAGNITUDE, 1e9 * CB_MAX_MAGNITUDE);
 }
 
+/* A survey's freedom is that of its sample, and stops growing. A dictionary has seen all rounds. */
+static double freedom_of(const cbi_model_set *set, const cbi_survey *survey) {
+    const cbi_model_ops *ops = set->settings.ops;
+    size_t atoms = ops->has_atoms && ops->has_ridge ? cbi_model_set_atom_count(set) : 0;
+    return fmax(fmax(survey->freedom, FREEDOM_PER_ATOM * (double)atoms), 1);
+}
+
 cbi_uncertainty cbi_prior_install(cbi_model_set *set, const cb_options *options,
-                                  const cbi_survey *survey, const cbi_reward_range *range) {
+                                  const cbi_survey *survey, const cbi_tracker *tracker,
+                                  cbi_arena arena) {
+    const cbi_reward_range *range = &tracker->range;
     const cbi_model_settings before = set->settings;
     double arms = set->shared ? SHARED_AS_ARMS : fmax(survey->arms, 1);
     double trust = survey->rounds / (survey->rounds + HALF_TRUSTED_ROUNDS * arms);
@@ -236,18 +285,21 @@ cbi_uncertainty cbi_prior_install(cbi_model_set *set, const cb_options *options,
     double curves = find_variances(&before, survey, range, trust, variances);
     bool weighs = cbi_option_integer(options, CBI_OPT_RELEVANCE) == CBI_ON;
     weigh_columns(&set->frame, survey->roughness.data, is_linear(&before), weighs ? trust : 0);
-    set_variances(set, options, variances, range);
     double mean = trust > 0 ? cbi_clamp(survey->mean, range->lowest, range->highest) : range->mean;
     set->frame.reward_offset = mean;
     if (!is_linear(&before)) {
         set_bandwidths(set, options, survey, trust, curves);
+        if (trust > 0 && variances[CBI_OF_NOISE] > SUSPECT_NOISE) {
+            look_closer(set, options, tracker, variances, arena);
+        }
     }
+    set_variances(set, options, variances, range);
     if (before.fourier.count > 0) {
         follow_kernels(&set->settings, &before, options);
     }
     double headroom = trust > 0 ? fmin(survey->highest, range->highest) - mean : 0;
     return (cbi_uncertainty){.noise_share =
                                  variances[CBI_OF_NOISE] / total_of(variances + CBI_OF_SLOPES, 3),
-                             .repeats = survey->rounds / fmax(survey->freedom, 1),
+                             .repeats = survey->rounds / freedom_of(set, survey),
                              .headroom = fmax(headroom, 0) / set->frame.reward_scale};
 }

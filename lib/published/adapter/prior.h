@@ -14,15 +14,19 @@ static inline size_t cbi_unrelated_arms(const cbi_model_set *set) {
     return set->shared ? 0 : set->space->arm_count;
 }
 
+/* For either of the next two. */
+size_t cbi_prior_workspace(const cbi_model_set *set, const cbi_tracker *tracker);
+
 /* The survey that a set needs, given whether there is a fitted one to start from. It points into
  * the arena. */
-size_t cbi_prior_workspace(const cbi_tracker *tracker);
 cbi_survey_plan cbi_prior_plan(const cbi_model_set *set, const cb_options *options,
                                const cbi_tracker *tracker, bool has_last, cbi_arena arena);
 
 /* Sets what the user has not, in a set that has the survey's scalers. One that is not fitted gives
- * the first settings. Returns what beta follows, but for the rounds. */
+ * the first settings; any other needs the tracker's window sorted. Returns what beta follows, but
+ * for the rounds. */
 cbi_uncertainty cbi_prior_install(cbi_model_set *set, const cb_options *options,
-                                  const cbi_survey *survey, const cbi_reward_range *range);
+                                  const cbi_survey *survey, const cbi_tracker *tracker,
+                                  cbi_arena arena);
 
 #endif

@@ -62,7 +62,8 @@ static void transfer(cbi_archive *archive, cbi_tuner *tuner) {
 static void follow_survey(cbi_tuner *tuner) {
     const cbi_tracker *tracker = &tuner->tracker;
     cbi_uncertainty uncertainty =
-        cbi_prior_install(tuner->trainer->set, tuner->options, &tuner->survey, &tracker->range);
+        cbi_prior_install(tuner->trainer->set, tuner->options, &tuner->survey, tracker,
+                          cbi_arena_of(&tuner->scratch));
     uncertainty.rounds = fmin((double)tracker->rounds, 1 / fmax(tracker->round_time, 1e-18));
     cbi_exploration_adapt(tuner->exploration, uncertainty);
     tuner->noise_share = uncertainty.noise_share;
@@ -123,7 +124,8 @@ static cb_status prepare_refit(cbi_tuner *tuner, cbi_tracker ahead) {
     }
     cbi_window_sort(&ahead.window, set->model_count);
     CBI_TRY(cbi_rebuild_reserve(tuner->trainer, &ahead, &rebuilding));
-    CBI_TRY(cbi_scratch_reserve(&tuner->scratch, cbi_max(rebuilding, cbi_prior_workspace(&ahead))));
+    CBI_TRY(cbi_scratch_reserve(&tuner->scratch,
+                                cbi_max(rebuilding, cbi_prior_workspace(set, &ahead))));
     cbi_tracker_fit_weight_unit(&ahead);
     cbi_survey_plan plan = cbi_prior_plan(set, tuner->options, &ahead, tuner->survey.is_fitted,
                                           cbi_arena_of(&tuner->scratch));
@@ -152,8 +154,8 @@ static void refit(cbi_tuner *tuner) {
         tracker->range = tuner->next_range;
         cbi_scaler_copy(&set->frame.context, cbi_survey_scaler(&tuner->survey, CBI_CONTEXT));
         cbi_scaler_copy(&set->frame.action, cbi_survey_scaler(&tuner->survey, CBI_ACTION));
-        follow_survey(tuner);
         cbi_window_sort(&tracker->window, set->model_count);
+        follow_survey(tuner);
         free_retired_arms(tuner->trainer, &tracker->window);
         cbi_rebuild(tuner->trainer, tracker, cbi_arena_of(&tuner->scratch));
     }
