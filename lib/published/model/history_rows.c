@@ -142,6 +142,9 @@ const double *cbi_history_pass_row(const cbi_history_pass *pass, size_t index, s
     if (index >= pass->known) {
         const double *sample = cbi_history_row(&model->training->history, index);
         cbi_atoms_row(&model->atoms, model->settings, sample + CBI_SAMPLE_POINT, row, pass->spare);
+        /* What is spare now becomes padding as atoms are added, and must be finite then. */
+        size_t filled = cbi_padded(self->atom_count);
+        cbi_zero(row + filled, is_kept ? self->room.stride - filled : 0);
     }
     return row;
 }
