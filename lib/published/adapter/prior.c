@@ -52,7 +52,7 @@ static const double LENGTH_RANGE = 20;
 /* The squared relevance that every column keeps, where their average is 1. */
 static const double LEAST_RELEVANCE = 0.01;
 
-/* The metric is not sharpened where at least this share of the columns matter. */
+/* The metric is not sharpened where this share of the columns matter, besides the first. */
 static const double DENSE_SHARE = 2.0 / 3;
 
 static bool is_linear(const cbi_model_settings *settings) {
@@ -163,7 +163,8 @@ static double find_variances(const cbi_model_settings *settings, const cbi_surve
 static double sharpness_of(const cbi_frame *frame, const double *roughness) {
     double total = total_of(roughness, frame->context_dim);
     double squares = cbi_unpadded_dot(roughness, roughness, frame->context_dim) + 1e-100;
-    return fmax(2 - total * total / (squares * count_columns(&frame->context) * DENSE_SHARE), 1);
+    double share = (total * total / squares - 1) / fmax(count_columns(&frame->context) - 1, 1);
+    return cbi_clamp(2 - share / DENSE_SHARE, 1, 2);
 }
 
 /* Columns share a fixed total, since the bandwidth and the trend carry the common factor. */
