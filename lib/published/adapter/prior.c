@@ -290,7 +290,9 @@ cbi_uncertainty cbi_prior_install(cbi_model_set *set, const cb_options *options,
     set->frame.reward_offset = mean;
     if (!is_linear(&before)) {
         set_bandwidths(set, options, survey, trust, curves);
-        if (trust > 0 && variances[CBI_OF_NOISE] > SUSPECT_NOISE) {
+        /* A dictionary that is capped low could not follow a finer reward. */
+        if (trust > 0 && variances[CBI_OF_NOISE] > SUSPECT_NOISE &&
+            before.max_atoms >= CBI_USUAL_ATOMS) {
             look_closer(set, options, tracker, variances, arena);
         }
     }
