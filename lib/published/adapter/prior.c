@@ -157,19 +157,27 @@ static double find_variances(const cbi_model_settings *settings, const cbi_surve
     return curves;
 }
 
+/* Such a dictionary cannot follow a fine reward, nor spare atoms for idle columns. */
+static bool is_capped_low(const cbi_model_settings *settings) {
+    return settings->max_atoms < CBI_USUAL_ATOMS;
+}
+
 /* The power of a kernel's roughness r that becomes the metric. The engine's is the root of what its
- * fit found. Where few columns matter, a small dictionary needs it squared; where many do, squaring
- * would only magnify its errors. The columns that matter are (sum r)^2 / sum r^2. */
-static double sharpness_of(const cbi_frame *frame, const double *roughness) {
+ * fit found. Where few columns matter, a dictionary needs it squared; where many do, squaring would
+ * only magnify its errors. The columns that matter are (sum r)^2 / sum r^2. */
+static double sharpness_of(const cbi_model_set *set, const double *roughness) {
+    const cbi_frame *frame = &set->frame;
     double total = total_of(roughness, frame->context_dim);
     double squares = cbi_unpadded_dot(roughness, roughness, frame->context_dim) + 1e-100;
     double share = (total * total / squares - 1) / fmax(count_columns(&frame->context) - 1, 1);
-    return cbi_clamp(2 - share / DENSE_SHARE, 1, 2);
+    return is_capped_low(&set->settings) ? 2 : cbi_clamp(2 - share / DENSE_SHARE, 1, 2);
 }
 
 /* Columns share a fixed total, since the bandwidth and the trend carry the common factor. */
-static void weigh_columns(cbi_frame *frame, const double *roughness, bool of_slopes, double trust) {
-    double power = of_slopes || trust == 0 ? 1 : sharpness_of(frame, roughness), total = 0;
+static void weigh_columns(cbi_model_set *set, const double *roughness, bool of_slopes,
+                          double trust) {
+    cbi_frame *frame = &set->frame;
+    double power = of_slopes || trust == 0 ? 1 : sharpness_of(set, roughness), total = 0;
     trust = (1 - LEAST_RELEVANCE) * (of_slopes ? trust : trust > 0);
     for (size_t j = 0; trust > 0 && j < frame->context_dim; j++) {
         total += pow(roughness[j], power);
@@ -285,14 +293,12 @@ cbi_uncertainty cbi_prior_install(cbi_model_set *set, const cb_options *options,
     double variances[CBI_VARIANCE_PARTS];
     double curves = find_variances(&before, survey, range, trust, variances);
     bool weighs = cbi_option_integer(options, CBI_OPT_RELEVANCE) == CBI_ON;
-    weigh_columns(&set->frame, survey->roughness.data, is_linear(&before), weighs ? trust : 0);
+    weigh_columns(set, survey->roughness.data, is_linear(&before), weighs ? trust : 0);
     double mean = trust > 0 ? cbi_clamp(survey->mean, range->lowest, range->highest) : range->mean;
     set->frame.reward_offset = mean;
     if (!is_linear(&before)) {
         set_bandwidths(set, options, survey, trust, curves);
-        /* A dictionary that is capped low could not follow a finer reward. */
-        if (trust > 0 && variances[CBI_OF_NOISE] > SUSPECT_NOISE &&
-            before.max_atoms >= CBI_USUAL_ATOMS) {
+        if (trust > 0 && variances[CBI_OF_NOISE] > SUSPECT_NOISE && !is_capped_low(&before)) {
             look_closer(set, options, tracker, variances, arena);
         }
     }
