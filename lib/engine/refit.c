@@ -29,6 +29,11 @@ static const double FIRST_DELIVERIES = 10;
  * share of each variance. */
 static const double SHAKEN_SHARE = 0.4, SHAKEN_STEP = 0.95;
 
+/* Scores of every kind of likelihood are about 1 in size. One kind's slope can be near 0 at rewards
+ * that only the next one reaches, and would shrink the weights of ids and their priors to nothing.
+ * So a new kind changes their scale by at most this factor. */
+static const double GROWTH_ACROSS_KINDS = 4;
+
 /* A refit that comes late makes one more fit for each such growth of the rounds, up to so many. */
 static const double LATE_GROWTH = 3.2, MOST_FITS = 5;
 
@@ -218,9 +223,10 @@ static void find_likelihood(cbi_refit *self, const cbi_estimator *estimator) {
     self->fitted.is_binary = self->likelihood.kind == CBI_BERNOULLI &&
                              (sells || range->at_lowest + range->at_highest >= 1 - 1e-12);
     self->tilt = cbi_tilt_for(estimator, &self->likelihood, payoff_slope(estimator, self));
+    double most = self->likelihood.kind == last->kind ? 1e3 : GROWTH_ACROSS_KINDS;
     self->growth = cbi_clamp(worth_of_score(last, range->mean) /
                                  worth_of_score(&self->likelihood, range->mean),
-                             1e-3, 1e3);
+                             1 / most, most);
 }
 
 static size_t count_fits(const cbi_tracker *tracker, bool starts_afresh) {

@@ -22,12 +22,9 @@ static void every_space_learns_from_every_kind_of_field_and_names_it(void) {
             audience self = make_audience(where, telling, "");
             audience_play(&self, telling == BY_USER || telling == BY_QUERY ? 1200 : 500);
             bool is_range = where == IN_BOX || where == AT_PRICE;
-            /* Some runs are slow to try the outer two actions on a text. The inner two earn 0.75.
-             */
-            bool is_slow = is_range || (telling == BY_QUERY && where != ON_ARMS);
             assert_between(audience_play(&self, 200),
                            where == AT_PRICE ? 0.61
-                           : is_slow         ? 0.7
+                           : is_range        ? 0.7
                                              : 0.8,
                            1);
             for (clue other = 0; other < CLUES; other++) {
