@@ -190,9 +190,10 @@ static void find_move(cbi_step *self, double score, double sparse_variance) {
                                                    sparse_variance, &self->scene.arena);
     double variance = self->lesson.variance;
     bool is_filtered = is_logit && sparse_variance > 0 && likelihood->unreached == 0;
-    self->move = (is_filtered ? cbi_likelihood_filter : cbi_likelihood_update)(
-        likelihood, cbi_likelihood_tame(likelihood, self->target, score, variance), weight, score,
-        variance);
+    double tamed = cbi_likelihood_tame(likelihood, self->target, score, variance);
+    self->is_tamed = tamed != self->target;
+    self->move = (is_filtered ? cbi_likelihood_filter
+                              : cbi_likelihood_update)(likelihood, tamed, weight, score, variance);
     /* A refit must expect the chance that the filter did, or each would keep correcting the other.
      */
     if (is_filtered) {
@@ -253,7 +254,9 @@ static cb_status weigh(cbi_step *self) {
     find_move(self, score, scale * scale * sparse.variance);
     surprise->error = cbi_error_of(scene->model, self->target, score, self->lesson.variance);
     surprise->lead = lead;
-    surprise->slack = HARMLESS_SHARE * sqrt(1 / fmax(scene->model->noise_share, 1e-3) - 1);
+    double best_lead = sqrt(1 / fmax(scene->model->noise_share, 1e-3) - 1);
+    surprise->slack = HARMLESS_SHARE * best_lead;
+    surprise->windfall = self->is_tamed ? surprise->error / fmax(best_lead, 1) : 0;
     surprise->doubt = 1 - 1 / (1 + self->lesson.variance * self->lesson.variance);
     surprise->was_explored = feedback->round->trace_kind == CBI_TRACE_ENGINE &&
                              feedback->round->trace[0] == CBI_FROM_DETOUR;

@@ -26,7 +26,8 @@ typedef struct cbi_step {
     cbi_anchor_move anchor;
     double expected; /* reward */
     double target;
-    bool is_dull; /* the kernel model has nothing to learn from it before the next refit */
+    bool is_dull;  /* the kernel model has nothing to learn from it before the next refit */
+    bool is_tamed; /* the reward is too far out to count in full */
     cbi_lesson lesson;
     cbi_likelihood_step move;
     double chance; /* the mean target, as foretold */

@@ -1,5 +1,7 @@
 #include "select/optimism.h"
 
+#include "stream/watch.h"
+
 /* A bound's growth where rewards are sure; where they are sure successes and failures, whose logits
  * have large variances; where they are sure costs, which a wrong choice multiplies; and where they
  * are all noise. Between, it follows the square of the noise's share. */
@@ -38,9 +40,6 @@ static const double DETOUR = 0.03, SURE_DETOUR = 0.07, SURE_DETOUR_POWER = 8;
 /* They fade no further than the first share of the root of the actions, of which at most the second
  * count. */
 static const double LEAST_DETOUR = 1.5e-3, MOST_DETOURED = 16;
-
-/* The share of play that an action gets while the watch suspects that it has improved. */
-static const double SUSPECT_SHARE = 0.05;
 
 /* Near 1 where rewards are sure, and every action is expected to fail. */
 static double hopelessness(const cbi_kernel_model *model, double best_score) {
@@ -84,6 +83,9 @@ cbi_optimism cbi_optimism_of(const cbi_predictor *predictor, double best_score) 
 
 double cbi_bonus(cbi_optimism optimism, double experience, double variance,
                  double sparse_variance) {
+    if (variance == 0 && sparse_variance == 0) {
+        return 0;
+    }
     double youth = optimism.new_arm_beta / (1 + experience / NEW_ARM_EXPERIENCE);
     double beta =
         optimism.beta + optimism.growth * sqrt(log(1 + optimism.reach * variance)) + youth;
@@ -108,12 +110,13 @@ cbi_detours cbi_detours_of(const cbi_predictor *predictor, size_t count, double 
     double sure = is_bounded ? 0 : pow(1 - fitted->model.noise_share, SURE_DETOUR_POWER);
     double actions = fmin((double)count, MOST_DETOURED);
     double rounds = estimator->standing + MOST_DETOURED;
-    double even = sqrt(actions) * (DETOUR / sqrt(rounds) + SURE_DETOUR * sure / cbrt(rounds));
+    double of_sure = sure > 1e-6 ? SURE_DETOUR * sure / cbrt(rounds) : 0;
+    double even = sqrt(actions) * (DETOUR / sqrt(rounds) + of_sure);
     even = fmax(even, LEAST_DETOUR * sqrt(actions));
     if (has_ceiling && !cbi_sells(estimator, fitted)) {
         even *= cbi_clamp(2 * cbi_bernoulli_chance(-best_score), 0.02, 1);
         even += LOST_DETOUR * hopelessness(&fitted->model, best_score);
     }
     return (cbi_detours){fmax(even, estimator->review_share),
-                         estimator->has_suspect ? SUSPECT_SHARE : 0, SIZE_MAX};
+                         estimator->has_suspect ? CBI_SUSPECT_SHARE : 0, SIZE_MAX};
 }

@@ -20,13 +20,22 @@ enum { ABRUPT_ROUNDS = 64 };
 /* Rounds that a suspect waits to be played again. */
 enum { SUSPECT_PATIENCE = 200 };
 
+/* One wild reward may be an error, so the model does not believe it. It may also be a jackpot in a
+ * rare context, which only more play can tell. So a detour that wins over the first count of leads
+ * is played the second count of times for each, up to the third. */
+static const double LEAST_WINDFALL = 10, PLAYS_PER_LEAD = 3, MOST_WINDFALL_PLAYS = 1000;
+
 /* A review explores this share at first. It needs the first count of rounds, and takes at most the
  * second. */
-static const double REVIEW_SHARE = 0.45, SHORTEST_REVIEW = 40, LONGEST_REVIEW = 6000;
+static const double REVIEW_SHARE = 0.45, SHORTEST_REVIEW = 40, LONGEST_REVIEW = 4000;
 
-/* Standard errors by which a review must find the leads to have shrunk; to be over half their size;
- * or to have grown past all belief. It looks after every round, so they are wide. */
-static const double SHRUNK_MARGIN = 3, UNCHANGED_MARGIN = 2.2, GROWN_MARGIN = 3.3;
+/* Standard errors by which a review must find the leads to have shrunk, or to have grown past all
+ * belief. It looks after every round, so they are wide. Where it expects a turn it needs the third
+ * number, since to miss one costs several times as much as a false alarm. */
+static const double SHRUNK_MARGIN = 3, GROWN_MARGIN = 3.3, TURN_MARGIN = 1.7;
+
+/* It closes once whole leads are likelier, by so many nats, than this share of them. */
+static const double UNCHANGED_NATS = 1.5, TURNED_GAIN = 0.25;
 
 /* Leads that are multiplied by less than the first or more than the second are of another world. */
 static const double LEAST_GAIN = 0.1, MOST_GAIN = 8;
@@ -101,9 +110,16 @@ static const cbi_cusum *watch_action(cbi_watch *watch, const cbi_surprise *surpr
     if (is_suspected ? watch->suspect == own->key : surprise->was_explored) {
         bool stays = !alarm && own->shifts[CBI_RISE].sum > SHIFT;
         watch->suspect = own->key;
-        watch->suspect_until = stays ? round + SUSPECT_PATIENCE : 0;
+        uint64_t until = stays ? round + SUSPECT_PATIENCE : 0;
+        watch->suspect_until = until > watch->held_until ? until : watch->held_until;
     }
     return alarm;
+}
+
+static void hold_suspect(cbi_watch *watch, const cbi_surprise *surprise, uint64_t round) {
+    double plays = fmin(PLAYS_PER_LEAD * surprise->windfall, MOST_WINDFALL_PLAYS);
+    watch->suspect = surprise->key;
+    watch->suspect_until = watch->held_until = round + (uint64_t)(plays / CBI_SUSPECT_SHARE);
 }
 
 static bool watch_drift(cbi_watch *watch, const cbi_surprise *surprise, double error,
@@ -158,14 +174,15 @@ static cbi_finding review(cbi_review *self, const cbi_surprise *surprise) {
     double left = self->squared_errors - self->errors * self->errors / self->count;
     double deviation = sqrt(fmax((left - slope * slope * spread) / self->count, 1) / spread);
     double gain = 1 + slope;
-    double highest = gain + SHRUNK_MARGIN * deviation;
+    double highest = gain + (self->expects_turn ? TURN_MARGIN : SHRUNK_MARGIN) * deviation;
     if (highest < 1 || gain - GROWN_MARGIN * deviation > MOST_GAIN) {
         self->is_open = false;
         double mass = fmax(pow(fmax(gain, 0) / slope, 2), DRIFTED_MASS);
         return (cbi_finding){CBI_ACTIONS_CHANGED, self->onset,
-                             highest < LEAST_GAIN || gain > 1 ? 0 : mass};
+                             gain + SHRUNK_MARGIN * deviation < LEAST_GAIN || gain > 1 ? 0 : mass};
     }
-    self->is_open &= gain - UNCHANGED_MARGIN * deviation < 0.5 || gain > MOST_GAIN / 2;
+    double nats = (pow(gain - TURNED_GAIN, 2) - slope * slope) / (2 * deviation * deviation);
+    self->is_open &= nats < UNCHANGED_NATS || gain > MOST_GAIN / 2;
     return (cbi_finding){CBI_NO_CHANGE, 0, 0};
 }
 
@@ -174,9 +191,10 @@ static cbi_finding review(cbi_review *self, const cbi_surprise *surprise) {
 static cbi_finding declare_jump(cbi_watch *watch, uint64_t onset, size_t direction, uint64_t round,
                                 bool gives_leads) {
     uint64_t first = watch->review.is_open ? watch->review.onset : onset;
-    bool is_slow_rise = direction == CBI_RISE && round - onset > ABRUPT_ROUNDS;
+    bool is_slow = round - onset > ABRUPT_ROUNDS, is_slow_rise = is_slow && direction == CBI_RISE;
+    bool expects_turn = is_slow && direction == CBI_FALL && !watch->review.is_open;
     bool reviews = gives_leads && (watch->review.is_open || !is_slow_rise);
-    *watch = (cbi_watch){.review = {.is_open = reviews, .onset = first}, .unit = watch->unit};
+    *watch = (cbi_watch){.review = {reviews, expects_turn, .onset = first}, .unit = watch->unit};
     return (cbi_finding){gives_leads || is_slow_rise ? CBI_LEVEL_JUMPED : CBI_ACTIONS_CHANGED,
                          onset, 0};
 }
@@ -189,6 +207,10 @@ cbi_finding cbi_watch_add(cbi_watch *watch, const cbi_surprise *surprise, double
         uint64_t onset = watch->unit.odd.onset;
         *watch = (cbi_watch){0};
         return (cbi_finding){CBI_ACTIONS_CHANGED, onset, 0};
+    }
+    if (surprise->was_explored && surprise->windfall > LEAST_WINDFALL &&
+        watch->held_until <= round) {
+        hold_suspect(watch, surprise, round);
     }
     const cbi_cusum *alarm = watch_level(watch, error, round);
     if (alarm) {
@@ -237,6 +259,7 @@ static void transfer_review(cbi_archive *archive, cbi_review *self) {
     double *const sums[] = {&self->leads, &self->errors, &self->squared_leads, &self->products,
                             &self->squared_errors};
     cbi_archive_flag(archive, &self->is_open);
+    cbi_archive_flag(archive, &self->expects_turn);
     cbi_archive_u64(archive, &self->onset);
     cbi_archive_real(archive, &self->count, 0, 1e9, "a review");
     for (size_t i = 0; i < sizeof sums / sizeof sums[0]; i++) {
@@ -275,4 +298,5 @@ void cbi_watch_transfer(cbi_archive *archive, cbi_watch *watch) {
     }
     cbi_archive_u64(archive, &watch->suspect);
     cbi_archive_u64(archive, &watch->suspect_until);
+    cbi_archive_u64(archive, &watch->held_until);
 }

@@ -35,6 +35,7 @@ typedef struct cbi_action_watch {
  */
 typedef struct cbi_review {
     bool is_open;
+    bool expects_turn; /* the level has sunk by little, as it does when tastes turn */
     uint64_t onset;
     double count, leads, errors, squared_leads, products, squared_errors;
 } cbi_review;
@@ -64,6 +65,7 @@ typedef struct cbi_watch {
 
     /* An action that did well when it was explored, and is to be tried until that is settled. */
     uint64_t suspect, suspect_until;
+    uint64_t held_until; /* after a windfall, which a few usual rewards do not disprove */
 } cbi_watch;
 
 /* What a model made of a round before it learned it. The first two are in deviations of its reward.
@@ -75,7 +77,9 @@ typedef struct cbi_surprise {
     bool was_explored; /* the model would not have chosen it */
     double doubt; /* from 0, where the model was sure of the score, to 1, where it knew nothing */
     double forecast; /* of the error, in any unit, from the latest rounds like it; or 0 */
-    double slack;    /* a foretold error below this would change few choices */
+    double
+        windfall; /* of the reward, above what the model will believe; in the best action's leads */
+    double slack; /* a foretold error below this would change few choices */
 } cbi_surprise;
 
 typedef enum cbi_verdict {
@@ -95,6 +99,9 @@ typedef struct cbi_finding {
  * but a slow rise then counts against all that it knew. */
 cbi_finding cbi_watch_add(cbi_watch *watch, const cbi_surprise *surprise, double reward,
                           bool gives_leads, uint64_t round);
+
+/* The share of play that a suspect gets. */
+#define CBI_SUSPECT_SHARE 0.05
 
 /* The share of choices that an open review would have made at random; else 0. */
 double cbi_watch_review_share(const cbi_watch *watch);

@@ -233,11 +233,33 @@ static void heavy_rounds_on_drifting_contexts_are_all_learned(void) {
     }
 }
 
+/* Arm 0 always pays a little more, but a detour once wins 250 times as much as that lead. */
+static void one_jackpot_is_looked_into_for_a_while_and_not_for_good(void) {
+    player self = make_player(make_policy("auto", make_arms(1, 3), "seed=1"), 1);
+    size_t lucky = 0, since = 0;
+    double soon = 0, later = 0;
+    for (size_t round = 0; since < 26000; round++) {
+        player_choose(&self);
+        size_t arm = cb_decision_arm(self.decision);
+        bool wins = lucky == 0 && round > 1000 && cb_decision_probability(self.decision) < 0.1;
+        lucky = wins ? arm : lucky;
+        double reward = wins ? 51 : 1 + 0.2 * (arm == 0) + 0.01 * cbi_random_normal(&self.random);
+        assert_ok(cb_policy_learn(self.policy, self.decision, reward));
+        since += lucky > 0;
+        soon += (arm == lucky && since > 0 && since <= 5000) / 5000.0;
+        later += (arm == lucky && since > 21000) / 5000.0;
+    }
+    assert_between(soon, 0.03, 0.1);
+    assert_between(later, 0, 0.01);
+    player_free(&self);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(small_differences_show_through_a_large_shared_effect),
         case_test(click_rates_are_calibrated),
         case_test(a_heavy_tail_keeps_its_mean),
+        case_test(one_jackpot_is_looked_into_for_a_while_and_not_for_good),
         case_test(weights_and_the_hosts_clock_follow_the_ridge_formula),
         case_test(the_hosts_clock_forgets_only_as_it_advances),
         case_test(heavy_rounds_on_drifting_contexts_are_all_learned),
