@@ -138,6 +138,10 @@ static size_t affordable(const cbi_fit *fit, size_t term) {
     return (size_t)sqrt(MOST_FACTOR_VALUES / (double)cbi_max(factors, 1));
 }
 
+static size_t allowed_atoms(const cbi_fit *fit, size_t term, size_t wanted) {
+    return cbi_min(cbi_min(wanted, affordable(fit, term)), fit->plan.most_atoms);
+}
+
 /* Where the context decides which action succeeds, a term that all share has little to explain. */
 static double share_of_room(const cbi_fit *fit, size_t term) {
     bool is_labelled = fit->last && fit->plan.is_binary && fit->model->tilt == 0;
@@ -173,7 +177,7 @@ static size_t count_atoms(const cbi_fit *fit, size_t term, size_t kernel) {
         earned = fmin(earned,
                       fmin(ATOMS_PER_ROOT_ROUND * sqrt(fit->rounds), (double)fit->samples.count));
     }
-    return cbi_min(cbi_min((size_t)earned, affordable(fit, term)), fit->plan.most_atoms);
+    return allowed_atoms(fit, term, (size_t)earned);
 }
 
 /* Where most of the rewards pass for noise and are not, the effect looks closer. */
@@ -185,7 +189,7 @@ static cb_status look_closer(const cbi_fit *fit, cbi_atom_kernel *kernel, size_t
                 : CB_OK);
     if (has_missed) {
         size_t more = cbi_max(2 * last->bases[CBI_EFFECT].kernels[0].atoms.count, *wanted);
-        *wanted = cbi_min(cbi_min(more, affordable(fit, CBI_EFFECT)), fit->plan.most_atoms);
+        *wanted = allowed_atoms(fit, CBI_EFFECT, more);
         cbi_matrix projection = cbi_atom_kernel_projection(kernel);
         cbi_vector()->scale(projection.values, CLOSER, projection.values,
                             projection.rows * projection.stride);
