@@ -193,17 +193,26 @@ cbi_estimate cbi_scene_positions(cbi_scene *scene, const double *positions) {
     return estimate;
 }
 
-double cbi_scene_variance_between(cbi_scene *scene, const double *from, const double *to) {
-    size_t size = cbi_common_size(scene->model);
+cbi_stretch cbi_scene_stretch(cbi_scene *scene, double from, double to) {
+    const cbi_kernel_model *model = scene->model;
+    const cbi_vector_ops *ops = cbi_vector();
+    size_t size = cbi_common_size(model);
     cbi_arena whole = scene->arena;
-    cbi_view change = {.features = cbi_arena_take(&scene->arena, cbi_feature_room(scene->model))};
-    cbi_scene_positions(scene, from);
-    cbi_vector()->scale(change.features, -1, scene->view.features, size);
-    cbi_scene_positions(scene, to);
-    cbi_vector()->add_scaled(change.features, 1, scene->view.features, size);
-    double variance = cbi_view_variance(scene->model, &change, 0, scene->arena);
+    double *first = cbi_arena_take(&scene->arena, cbi_feature_room(model));
+    cbi_stretch found = {{cbi_scene_positions(scene, (const double[]){from, 0})}, 0, 0};
+    cbi_copy(first, scene->view.features, cbi_padded(size));
+    found.ends[1] = cbi_scene_positions(scene, (const double[]){to, 0});
+    double *const whitened[] = {cbi_arena_take(&scene->arena, cbi_feature_room(model)),
+                                cbi_arena_take(&scene->arena, cbi_feature_room(model))};
+    ops->triangle_apply(model->common.factor.cells.data, size,
+                        (const double *const[]){first, scene->view.features}, whitened, 2);
+    ops->add_scaled(whitened[1], -1, whitened[0], size);
+    ops->add_scaled(whitened[0], 0.5, whitened[1], size);
+    found.variance_of_mean =
+        model->level_variance + model->inflation * ops->dot(whitened[0], whitened[0], size);
+    found.variance_of_change = model->inflation * ops->dot(whitened[1], whitened[1], size);
     scene->arena = whole;
-    return fmax(variance - scene->model->level_variance, 0);
+    return found;
 }
 
 cb_status cbi_scene_round(cbi_scene *scene, const cbi_round *round, const double *values,

@@ -72,9 +72,13 @@ static inline double cbi_scene_variance(const cbi_scene *scene, size_t arm) {
     return cbi_view_variance(scene->model, &scene->view, arm, scene->arena);
 }
 
-/* Of the change in a joint model's score between two places along the axes. The view is left at
- * none. */
-double cbi_scene_variance_between(cbi_scene *scene, const double *from, const double *to);
+/* The scores at two positions along a single axis, and the kernel model's doubt about them. */
+typedef struct cbi_stretch {
+    cbi_estimate ends[2];
+    double variance_of_mean, variance_of_change;
+} cbi_stretch;
+
+cbi_stretch cbi_scene_stretch(cbi_scene *scene, double from, double to);
 
 /* A draw of the error of a joint model's weights, for the view's features to multiply. A scene has
  * room for one. */

@@ -207,10 +207,11 @@ static void draw_rungs(choice *self) {
 static cb_status answer_with_best(const choice *self) {
     cbi_request *request = self->request;
     const cbi_estimator *estimator = self->predictor->state;
-    cbi_detours detours =
-        request->explore
-            ? cbi_detours_in_play(self->predictor, request->offer.count, self->best_score)
-            : (cbi_detours){0, 0, SIZE_MAX};
+    size_t actions =
+        estimator->shape.kind == CB_SPACE_PRICE ? CBI_PRICE_AS_ARMS : request->offer.count;
+    cbi_detours detours = request->explore
+                              ? cbi_detours_in_play(self->predictor, actions, self->best_score)
+                              : (cbi_detours){0, 0, SIZE_MAX};
     for (size_t i = 0;
          detours.of_suspect > 0 && cbi_has_arms(&estimator->shape) && i < request->offer.count;
          i++) {
@@ -371,7 +372,7 @@ cb_status cbi_choose_candidate(const cbi_predictor *predictor, cbi_request *requ
     }
     CBI_TRY(find_scores(self, rule == CBI_EXPLORE_THOMPSON));
     self->best_score = self->scores[self->leader];
-    self->optimism = cbi_optimism_of(predictor, self->best_score);
+    self->optimism = cbi_optimism_in_play(predictor, request, self->best_score);
     request->cached = !self->by_arm && !cbi_has_records(&predictor->space->shape);
     size_t of_rule = request->explore && offer->count > 1
                          ? cbi_offer_find_baseline(offer, request->baseline)

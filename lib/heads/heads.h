@@ -18,6 +18,9 @@ static inline void cbi_mark_round(cbi_request *request, cbi_cause cause) {
     request->round.trace[0] = cause;
 }
 
+/* Among prices, on a ladder too, detours are as frequent as among so many arms. */
+#define CBI_PRICE_AS_ARMS ((size_t)2)
+
 /* A detour ignores the limits, and would use up a tight one. So under limits they are far fewer. */
 static inline cbi_detours cbi_detours_in_play(const cbi_predictor *predictor, size_t count,
                                               double best_score) {
@@ -25,6 +28,16 @@ static inline cbi_detours cbi_detours_in_play(const cbi_predictor *predictor, si
     cbi_detours detours = cbi_detours_of(predictor, count, best_score);
     detours.even *= cbi_player_limits(predictor)->count > 0 ? share_under_limits : 1;
     return detours;
+}
+
+/* That today's rule passed an action over is evidence against it, and a rule that differs from the
+ * model explores for it. So beside a baseline, bounds grow less. */
+static inline cbi_optimism cbi_optimism_in_play(const cbi_predictor *predictor,
+                                                const cbi_request *request, double best_score) {
+    const double share_beside_rule = 0.5;
+    cbi_optimism optimism = cbi_optimism_of(predictor, best_score);
+    optimism.growth *= request->baseline ? share_beside_rule : 1;
+    return optimism;
 }
 
 /* The share of a choice that is left to today's rule, given the rewards of the model's own action

@@ -9,14 +9,20 @@
 /* Points of the lattice along a single side, and along each of two. */
 enum { LATTICE_OF_ONE = 12, LATTICE_OF_TWO = 6, MOST_POINTS = 36 };
 
+/* A price's score is nearly straight, so play searches a curve through so many of its values. */
+enum { SKETCHED = 5 };
+
+/* The search is made again on the score itself if the curve misses that by more than this. */
+static const double SKETCH_TOLERANCE = 0.25;
+
 /* Halvings of its step: few where play spreads anyway, and many to exploit. */
 enum { PLAYING_HALVINGS = 3, EXACT_HALVINGS = 10 };
 
-/* Detours are as frequent as among so many arms. A box may have several peaks. */
-enum { PRICE_AS_ARMS = 2, BOX_AS_ARMS = 5 };
+/* A box may have several peaks, so its detours are as frequent as among so many arms. */
+#define BOX_AS_ARMS ((size_t)5)
 
 /* In deviations of the score, over its slope: how far a price leans, and how widely it spreads. */
-static const double PRICE_LEAN = 0.45, PRICE_SPREAD = 1;
+static const double PRICE_LEAN = 0.45, PRICE_SPREAD = 0.5;
 
 /* Play at one price would soon be sure of the score there, and never learn the slope. So it also
  * spreads by this share of how far the best price is in doubt, which is about the slope's deviation
@@ -58,6 +64,9 @@ typedef struct search {
     double caution;               /* deviations that are taken off each score */
     double steps[CBI_MOST_SIDES]; /* of the lattice */
     place lattice[MOST_POINTS];
+    bool is_sketched;
+    double sketch[SKETCHED + 2]; /* evenly over the range, and a step beyond each end */
+    cbi_stretch stretch;         /* around the best price */
 } search;
 
 /* Where nothing multiplies the reward or adds to it the score serves, which rounding cannot
@@ -86,8 +95,22 @@ static double raised(const search *self, const place *here, double rise) {
     return value_of(self, here->positions, here->estimate.score + rise);
 }
 
+/* The cubic of Catmull and Rom (1974). */
+static double sketch_at(const search *self, double position) {
+    cbi_span range = self->mixture.bells[0].range[0];
+    double steps = (SKETCHED - 1) * (position - range.low) / fmax(range.high - range.low, 1e-9);
+    size_t first = (size_t)cbi_clamp(steps, 0, SKETCHED - 2);
+    const double *y = self->sketch + first;
+    double t = steps - (double)first;
+    double cubic = 3 * (y[1] - y[2]) + y[3] - y[0], square = 2 * y[0] - 5 * y[1] + 4 * y[2] - y[3];
+    return y[1] + t / 2 * (y[2] - y[0] + t * (square + t * cubic));
+}
+
 static place visit(search *self, const double *positions) {
-    place here = {{positions[0], positions[1]}, cbi_scene_positions(&self->scene, positions), 0};
+    place here = {{positions[0], positions[1]},
+                  self->is_sketched ? (cbi_estimate){sketch_at(self, positions[0]), 0}
+                                    : cbi_scene_positions(&self->scene, positions),
+                  0};
     double doubt = self->caution > 0 ? sqrt(cbi_scene_variance(&self->scene, 0)) : 0;
     here.value = value_of(self, positions, here.estimate.score - self->caution * doubt);
     return here;
@@ -130,39 +153,60 @@ static place find_best(search *self, size_t halvings) {
     return best;
 }
 
+static place play_price(search *self, bool is_sketched) {
+    self->is_sketched = is_sketched;
+    place best = find_best(self, PLAYING_HALVINGS);
+    self->is_sketched = false;
+    self->stretch = cbi_scene_stretch(&self->scene, best.positions[0] - SLOPE_REACH,
+                                      best.positions[0] + SLOPE_REACH);
+    return best;
+}
+
+static place find_price(search *self) {
+    cbi_span range = self->mixture.bells[0].range[0];
+    double *scores = self->sketch, miss = 0;
+    for (size_t i = 0; i < SKETCHED; i++) {
+        double position = range.low + (range.high - range.low) * (double)i / (SKETCHED - 1);
+        scores[i + 1] = cbi_scene_positions(&self->scene, (const double[]){position, 0}).score;
+    }
+    scores[0] = 2 * scores[1] - scores[2];
+    scores[SKETCHED + 1] = 2 * scores[SKETCHED] - scores[SKETCHED - 1];
+    place best = play_price(self, true);
+    for (size_t end = 0; end < 2; end++) {
+        double position = best.positions[0] + (end ? SLOPE_REACH : -SLOPE_REACH);
+        miss = fmax(miss, fabs(self->stretch.ends[end].score - sketch_at(self, position)));
+    }
+    return miss <= SKETCH_TOLERANCE ? best : play_price(self, false);
+}
+
 static double variance_at(search *self, const place *here) {
     cbi_scene_positions(&self->scene, here->positions);
     return cbi_scene_variance(&self->scene, 0);
 }
 
-static void spread_price(search *self, const place *best) {
+static void spread_price(search *self) {
     const cbi_scene *scene = &self->scene;
+    const cbi_estimate *ends = self->stretch.ends;
     cbi_bell *bell = &self->mixture.bells[0];
-    double scale = scene->estimator->sparse.scale, step = 0.02;
-    double deviation = sqrt(variance_at(self, best) + best->estimate.sparse_variance +
+    double scale = scene->estimator->sparse.scale;
+    double deviation = sqrt(self->stretch.variance_of_mean +
+                            (ends[0].sparse_variance + ends[1].sparse_variance) / 2 +
                             scale * scale * scene->of_context.variance);
     double expected = (scene->model->tilt + scene->tilt) * sqrt(12);
-    double next =
-        cbi_scene_positions(&self->scene, (const double[]){best->positions[0] + step, 0}).score;
-    double slope =
-        expected * fmax((next - best->estimate.score) / step / expected, LEAST_SLOPE_SHARE);
+    double seen = (ends[1].score - ends[0].score) / (2 * SLOPE_REACH);
+    double slope = expected * fmax(seen / expected, LEAST_SLOPE_SHARE);
     double spread = cbi_clamp(deviation / slope, -WIDEST_SPREAD, WIDEST_SPREAD);
     bell->centre[0] =
         cbi_clamp(bell->centre[0] - PRICE_LEAN * spread, bell->range[0].low, bell->range[0].high);
-    double slope_deviation =
-        sqrt(cbi_scene_variance_between(&self->scene,
-                                        (const double[]){best->positions[0] - SLOPE_REACH, 0},
-                                        (const double[]){best->positions[0] + SLOPE_REACH, 0})) /
-        (2 * SLOPE_REACH);
+    double slope_deviation = sqrt(self->stretch.variance_of_change) / (2 * SLOPE_REACH);
     bell->deviation[0] =
         fmin(fmax(PRICE_SPREAD * fabs(spread), SLOPE_SPREAD * slope_deviation / (slope * slope)),
              WIDEST_SPREAD);
 }
 
-static void spread_in_box(search *self, const cbi_predictor *predictor, const place *best) {
+static void spread_in_box(search *self, cbi_optimism optimism, size_t turn, const place *best) {
     cbi_bell *bells = self->mixture.bells;
     double variance = variance_at(self, best);
-    cbi_optimism optimism = cbi_optimism_of(predictor, best->estimate.score);
     optimism.growth *= RIVAL_BETA;
     double highest =
         raised(self, best, cbi_bonus(optimism, INFINITY, variance, best->estimate.sparse_variance));
@@ -178,7 +222,7 @@ static void spread_in_box(search *self, const cbi_predictor *predictor, const pl
         bells[1].deviation[j] = fmin(bells[0].deviation[j], step / 2);
     }
     /* Every third point is asked, in turn. */
-    for (size_t i = predictor->rounds % 3; i < self->count; i += 3) {
+    for (size_t i = turn % 3; i < self->count; i += 3) {
         const place *rival = &self->lattice[i];
         double bound = raised(self, rival,
                               cbi_bonus(optimism, INFINITY, variance_at(self, rival),
@@ -212,7 +256,7 @@ static void add_detours(search *self, const cbi_predictor *predictor, const cbi_
     const cbi_estimator *estimator = predictor->state;
     cbi_mixture *mixture = &self->mixture;
     cbi_detours detours = cbi_detours_in_play(
-        predictor, self->payoff.slope != 0 ? PRICE_AS_ARMS : BOX_AS_ARMS, best_score);
+        predictor, self->payoff.slope != 0 ? CBI_PRICE_AS_ARMS : BOX_AS_ARMS, best_score);
     mixture->cuts = cbi_key_cuts(self->sides);
     mixture->cell_count = self->sides == 1 ? mixture->cuts : mixture->cuts * mixture->cuts;
     for (size_t cell = 0; cell < mixture->cell_count; cell++) {
@@ -254,9 +298,10 @@ static void shape_play(search *self, const cbi_predictor *predictor, const cbi_r
                        const place *best) {
     bool sells = self->payoff.slope != 0;
     if (sells) {
-        spread_price(self, best);
+        spread_price(self);
     } else {
-        spread_in_box(self, predictor, best);
+        spread_in_box(self, cbi_optimism_in_play(predictor, request, best->estimate.score),
+                      predictor->rounds, best);
     }
     if (cbi_option_integer(predictor->options, CBI_OPT_EXPLORE) == CBI_EXPLORE_SQUARECB) {
         double unit = sells ? best->value : self->scene.model->likelihood.unit;
@@ -296,7 +341,10 @@ cb_status cbi_choose_in_range(const cbi_predictor *predictor, cbi_request *reque
     if (self.payoff.slope != 0) {
         bell->range[0] = paying_part(&self, bell->range[0]);
     }
-    place best = find_best(&self, request->explore ? PLAYING_HALVINGS : EXACT_HALVINGS);
+    self.is_sketched = false;
+    place best = request->explore && self.payoff.slope != 0
+                     ? find_price(&self)
+                     : find_best(&self, request->explore ? PLAYING_HALVINGS : EXACT_HALVINGS);
     if (!isfinite(best.value)) {
         return cbi_fail_without_scores();
     }

@@ -6,10 +6,7 @@
 
 /* The budget counts less so many of its deviations, and an action's gap more by so many of its own.
  */
-static const double BUDGET_MARGIN = 3, GAP_MARGIN = 0.5;
-
-/* An action that leads the rule by so many deviations needs no budget. */
-static const double SURE_MARGIN = 1.5;
+static const double BUDGET_MARGIN = 3, GAP_MARGIN = 1.5;
 
 /* The share of a round's allowance that it spends before the budget says more. */
 static const double SPENT_SHARE = 0.8;
@@ -45,7 +42,7 @@ double cbi_guard_chance(const cbi_guard *guard, double safety, double gap, doubl
                        (guard->budget - BUDGET_MARGIN * doubt) /
                            (HORIZON_ROUNDS + HORIZON_SHARE * (guard->kept + guard->left));
     double loss = gap + GAP_MARGIN * deviation;
-    if (gap + SURE_MARGIN * deviation < fmin(allowance, 0)) {
+    if (loss < fmin(allowance, 0)) {
         return 1;
     }
     /* Where the rule has earned nothing at all, there is nothing to lose. */
