@@ -2,13 +2,20 @@
  *
  * The search climbs one knob at a time, from the best of the settings chosen lately and a few drawn
  * ones. To explore, it climbs a draw from the posterior that is fixed for a model. So each round
- * goes on from where the last ones got, and its probability is exact. Detours draw one knob anew,
- * or, unless there is a safe start to keep near, all of them. */
+ * goes on from where the last ones got, and its probability is exact. Some early rounds climb an
+ * upper bound instead. Detours draw one knob anew, or, unless there is a safe start to keep near,
+ * all of them. */
 #include "core/knobs.h"
 #include "heads/heads.h"
 
 /* Deviations of the posterior in a draw. */
 static const double DRAW_SIZE = 0.5;
+
+/* Where one round settles a setting, draws soon repeat the best so far, and miss a better one far
+ * from it. A bound of so many deviations finds those. Its share of the rounds is this power of the
+ * share that is not noise, and has halved after so many rounds, or as many as there are settings.
+ */
+static const double BOLD_BOUND = 3, BOLD_POWER = 8, BOLD_ROUNDS = 700;
 
 /* Drawn settings that a search starts from: in play, and to exploit. */
 enum { DRAWN_STARTS = 6, EXACT_STARTS = 24 };
@@ -40,7 +47,8 @@ typedef struct search {
     cbi_source action; /* its row is `columns` */
     double *columns;
     const double *error; /* of the weights, in the draw; or NULL */
-    cbi_random random;   /* fixed for a model */
+    bool is_bold;
+    cbi_random random; /* fixed for a model */
     cb_status status;
 } search;
 
@@ -68,7 +76,9 @@ static void judge(search *self, setting *own) {
     double action[CB_MAX_KNOBS], added = 0;
     write_action(self, own, action);
     own->value = score_at(self, action);
-    if (self->error) {
+    if (self->is_bold) {
+        own->value += BOLD_BOUND * sqrt(cbi_scene_variance(&self->scene, 0));
+    } else if (self->error) {
         own->value += DRAW_SIZE * cbi_vector()->dot(self->error, self->scene.view.features,
                                                     cbi_common_size(model));
     }
@@ -130,6 +140,17 @@ static bool climb_knob(search *self, setting *best, size_t knob, bool is_exact) 
            has_moved;
 }
 
+/* The settings are counted by the knobs that apply to this one. */
+static double bold_share(const search *self, const setting *own, double rounds) {
+    double action[CB_MAX_KNOBS], settings = 1;
+    write_action(self, own, action);
+    for (size_t i = 0; i < self->count; i++) {
+        settings = fmin(settings * (isnan(action[i]) ? 1 : self->ranges[i].count), BOLD_ROUNDS);
+    }
+    return pow(1 - self->scene.model->noise_share, BOLD_POWER) /
+           (1 + rounds * rounds / (settings * settings));
+}
+
 static setting find_best(search *self, const cbi_predictor *predictor, const cbi_request *request) {
     const cbi_leaders *leaders = &((const cbi_player *)predictor->state)->leaders;
     const cb_space *space = self->space;
@@ -137,6 +158,9 @@ static setting find_best(search *self, const cbi_predictor *predictor, const cbi
                           : space->has_start ? space->start
                                              : NULL;
     setting best = setting_near(self, given);
+    self->is_bold = request->explore && !given &&
+                    cbi_random_uniform(&self->random) <
+                        bold_share(self, &best, self->scene.estimator->standing);
     judge(self, &best);
     if (given && predictor->rounds == 0) {
         return best;

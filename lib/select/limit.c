@@ -26,6 +26,11 @@ static const double MEMORY = 2000;
 /* The price's logarithm stays within this of 0, where it is nothing or all that counts. */
 static const double LARGEST_LOGARITHM = 9;
 
+/* A young model expects an excess whatever is played, and a price that chased it would give up all
+ * the reward. So a price is at most 1, plus 1 for so many rounds, plus this for each usual distance
+ * that is really owed. */
+static const double ROUNDS_PER_PRICE = 100, PRICE_PER_DEBT = 0.5;
+
 /* A limit is idle if its credit a round is this share of the usual distance from the bound. */
 static const double IDLE_CREDIT = 0.3;
 
@@ -50,9 +55,11 @@ void cbi_limit_add(cbi_limit *limit, double outcome, double expected, double wei
     double miss = cbi_clamp(expected, -CB_MAX_MAGNITUDE, CB_MAX_MAGNITUDE) - cbi_limit_aim(limit);
     limit->miss += rate * (fabs(miss) - limit->miss);
     double step = fmin(pace * weight * fmax(STEP / sqrt(limit->count), LEAST_STEP), 0.5);
-    limit->logarithm = cbi_clamp(limit->logarithm + step * cbi_clamp(miss / (limit->miss + 1e-200),
-                                                                     -LARGEST_MISS, LARGEST_MISS),
-                                 -LARGEST_LOGARITHM, LARGEST_LOGARITHM);
+    double move = step * cbi_clamp(miss / (limit->miss + 1e-200), -LARGEST_MISS, LARGEST_MISS);
+    double highest = log1p(limit->count / ROUNDS_PER_PRICE +
+                           PRICE_PER_DEBT * fmax(limit->debt, 0) / cbi_limit_size(limit));
+    limit->logarithm =
+        cbi_clamp(limit->logarithm + move, -LARGEST_LOGARITHM, fmin(highest, LARGEST_LOGARITHM));
 }
 
 double cbi_limit_size(const cbi_limit *limit) {
