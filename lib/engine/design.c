@@ -33,7 +33,7 @@ static const double ATOMS_PER_COLUMN = 0.3;
 static const double SUSPECT_NOISE = 0.6, CLOSER = 4;
 
 /* Its atoms grow by at most this factor a fit. */
-static const double MOST_GROWTH = 1.5;
+static const double MOST_GROWTH = 1.8;
 
 /* The shared term has all its room where the share of noise, or its root, is 1 over the first
  * number. It always has the second share. */

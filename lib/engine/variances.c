@@ -28,7 +28,7 @@ static const double LEVEL_VARIANCE = 30;
 /* The posterior's mode understates logits that saturate (Kuss and Rasmussen, 2005). So the effect's
  * variances stay above these, of the kernel, the constant and all columns, times this power of the
  * share that is not noise. */
-static const double SURE_KERNEL = 300, SURE_CONSTANT = 16, SURE_COLUMNS = 50, SURE_POWER = 4;
+static const double SURE_KERNEL = 250, SURE_CONSTANT = 16, SURE_COLUMNS = 50, SURE_POWER = 4;
 
 /* That is for contexts that have one right action. It fades where more than so many succeed. */
 static const double MOST_WINNERS = 2;

@@ -5,7 +5,7 @@
 /* A bound's growth where rewards are sure; where they are sure successes and failures, whose logits
  * have large variances; where they are sure costs, which a wrong choice multiplies; and where they
  * are all noise. Between, it follows the square of the noise's share. */
-static const double SURE_GROWTH = 0.65, SURE_LOGIT_GROWTH = 0.02, SURE_COST_GROWTH = 0.25,
+static const double SURE_GROWTH = 0.65, SURE_LOGIT_GROWTH = 0.01, SURE_COST_GROWTH = 0.25,
                     NOISY_GROWTH = 1.3;
 
 /* Among records, the weights of ids explore too, and the growth is this share of that. */
@@ -13,7 +13,7 @@ static const double RECORDS_SHARE = 0.8;
 
 /* The deviations that an arm with no experience gets besides, and the experience that halves them.
  */
-static const double NEW_ARM_BETA = 0.8, NEW_ARM_EXPERIENCE = 2;
+static const double NEW_ARM_BETA = 0.65, NEW_ARM_EXPERIENCE = 2;
 
 /* One that was never tried gets another deviation for so many rounds an arm. */
 static const double UNTRIED_ROUNDS = 4;

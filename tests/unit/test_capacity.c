@@ -55,10 +55,35 @@ static void one_column_of_thirty_is_found_though_it_has_no_slope(void) {
     assert_between(share, 0.8, 1);
 }
 
+/* Action 1 pays where two columns have the same sign, and action 0 elsewhere. */
+static void two_columns_of_twenty_are_found_though_neither_says_anything_alone(void) {
+    enum { WIDE = 20 };
+    for (size_t run = 0; run < 3; run++) {
+        note_case("run %zu", run);
+        cbi_random random = make_random(100 * test_seed() + run);
+        cb_space *space = run == 1 ? make_unit_grid(WIDE, 2) : make_arms(WIDE, 2);
+        cb_policy *policy = make_policy(run == 2 ? "ekucb" : "auto", space, "seed=%zu", run);
+        cb_decision *decision = make_decision(policy);
+        double share = 0;
+        for (size_t round = 0; round < 1500; round++) {
+            double context[WIDE];
+            fill_uniform(&random, context, WIDE);
+            assert_ok(cb_policy_choose(policy, context, WIDE, decision));
+            bool is_best = cb_decision_arm(decision) == ((context[3] > 0.5) == (context[11] > 0.5));
+            assert_ok(cb_policy_learn(policy, decision, is_best));
+            share += round >= 1000 && is_best ? 1 / 500.0 : 0;
+        }
+        assert_between(share, 0.85, 1.001);
+        cb_decision_destroy(decision);
+        cb_policy_destroy(policy);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         case_test(atoms_grow_where_the_choices_gain_even_from_what_looks_like_noise),
         case_test(one_column_of_thirty_is_found_though_it_has_no_slope),
+        case_test(two_columns_of_twenty_are_found_though_neither_says_anything_alone),
     };
     read_test_arguments(argc, argv);
     return cmocka_run_group_tests(tests, NULL, NULL);
