@@ -12,7 +12,8 @@ enum { MOST_JUDGED = 16 };
 /* Among rewards of two values, a single one is a stray at this many times their distance. */
 static const double STRAY_DISTANCE = 1.5;
 
-/* Any other that is alone counts as at most this many times as far as the next. */
+/* Any other is alone at this many times as far as the next, and then counts as that one: a kernel
+ * would bend far to pass through more. */
 static const double LONE_DISTANCE = 30;
 
 /* The next row, from *place on, that is not pooled and counts. NULL after the last. */
@@ -84,7 +85,7 @@ static double find_fence(const cbi_window *window, double median, bool has_earli
                     furthest[first] > STRAY_DISTANCE * nearest;
     *is_lone = !is_stray && first == 0 && judged > 0 && furthest[0] > LONE_DISTANCE * furthest[1];
     return is_stray   ? STRAY_DISTANCE * nearest
-           : *is_lone ? LONE_DISTANCE * furthest[1]
+           : *is_lone ? furthest[1]
                       : tolerance * furthest[judged];
 }
 

@@ -34,8 +34,9 @@ static const double REVIEW_SHARE = 0.45, SHORTEST_REVIEW = 40, LONGEST_REVIEW = 
  * number, since to miss one costs several times as much as a false alarm. */
 static const double SHRUNK_MARGIN = 3, GROWN_MARGIN = 3.3, TURN_MARGIN = 1.7;
 
-/* It closes once whole leads are likelier, by so many nats, than this share of them. */
-static const double UNCHANGED_NATS = 1.5, TURNED_GAIN = 0.25;
+/* It closes once whole leads are likelier than this share of them by so many nats, or where it
+ * expects a turn by the last number. */
+static const double TURNED_GAIN = 0.25, UNCHANGED_NATS = 2, UNTURNED_NATS = 5;
 
 /* Leads that are multiplied by less than the first or more than the second are of another world. */
 static const double LEAST_GAIN = 0.1, MOST_GAIN = 8;
@@ -182,7 +183,8 @@ static cbi_finding review(cbi_review *self, const cbi_surprise *surprise) {
                              gain + SHRUNK_MARGIN * deviation < LEAST_GAIN || gain > 1 ? 0 : mass};
     }
     double nats = (pow(gain - TURNED_GAIN, 2) - slope * slope) / (2 * deviation * deviation);
-    self->is_open &= nats < UNCHANGED_NATS || gain > MOST_GAIN / 2;
+    self->is_open &=
+        nats < (self->expects_turn ? UNTURNED_NATS : UNCHANGED_NATS) || gain > MOST_GAIN / 2;
     return (cbi_finding){CBI_NO_CHANGE, 0, 0};
 }
 
@@ -194,7 +196,11 @@ static cbi_finding declare_jump(cbi_watch *watch, uint64_t onset, size_t directi
     bool is_slow = round - onset > ABRUPT_ROUNDS, is_slow_rise = is_slow && direction == CBI_RISE;
     bool expects_turn = is_slow && direction == CBI_FALL && !watch->review.is_open;
     bool reviews = gives_leads && (watch->review.is_open || !is_slow_rise);
-    *watch = (cbi_watch){.review = {reviews, expects_turn, .onset = first}, .unit = watch->unit};
+    *watch = (cbi_watch){.review = {reviews, expects_turn, .onset = first},
+                         .unit = watch->unit,
+                         .suspect = watch->suspect,
+                         .suspect_until = watch->held_until,
+                         .held_until = watch->held_until};
     return (cbi_finding){gives_leads || is_slow_rise ? CBI_LEVEL_JUMPED : CBI_ACTIONS_CHANGED,
                          onset, 0};
 }

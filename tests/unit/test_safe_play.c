@@ -163,8 +163,7 @@ static void a_reward_1000_times_the_usual_does_not_throw_it(void) {
         tracking_choose(&task, policy, decision);
         assert_ok(cb_policy_learn(policy, decision, i / 2 % 2 ? 1000 : -1000));
         tracking_play(&task, policy, 1700 - places[i / 4], 0);
-        assert_between(tracking_loss(task, policy), 0,
-                       i % 2 == 0 && places[i / 4] < 16 ? 0.035 : 0.01); /* a constant has 0.053 */
+        assert_between(tracking_loss(task, policy), 0, 0.01); /* a constant has 0.053 */
         cb_decision_destroy(decision);
         cb_policy_destroy(policy);
     }
