@@ -9,8 +9,9 @@
 /* Contexts at which the choices are compared, and in a joint model. */
 enum { COMPARED_CONTEXTS = 256, COMPARED_JOINTLY = 64 };
 
-/* The atoms may grow while their later half earns this share of what is at stake. */
-static const double WORTHWHILE_SHARE = 0.02;
+/* The atoms may grow while their later half earns this share of what is at stake, or with rewards
+ * of two values the second. */
+static const double WORTHWHILE_SHARE = 0.04, WORTHWHILE_BINARY_SHARE = 0.02;
 
 /* Below that, the next fit's atoms over this one's follow this power of the share earned, but are
  * at least the second share. */
@@ -60,8 +61,10 @@ cb_status cbi_capacity(cbi_fit *fit) {
                        cbi_matrix_block(parts, 0, first, rows, size), arena);
     cbi_scratch_release(&scratch);
     /* Where the best action nearly always succeeds, its few failures are what is left to gain. */
-    double stake = fit->plan.is_binary ? fmin(contest.lead, 1 - contest.best) : contest.lead;
-    double earned = contest.loss / (WORTHWHILE_SHARE * stake + 1e-100);
+    double worthwhile = fit->plan.is_binary
+                            ? WORTHWHILE_BINARY_SHARE * fmin(contest.lead, 1 - contest.best)
+                            : WORTHWHILE_SHARE * contest.lead;
+    double earned = contest.loss / (worthwhile + 1e-100);
     model->spare_share = earned >= 1 ? 0 : 1 - fmax(pow(earned, SHRINKING_POWER), LEAST_KEPT);
     return CB_OK;
 }
