@@ -178,7 +178,7 @@ cbi_estimate cbi_scene_positions(cbi_scene *scene, const double *positions) {
     size_t sides = model->inputs[CBI_ACTION].dim;
     double *inputs = scene->view.inputs + model->inputs[CBI_CONTEXT].dim;
     cbi_moments sparse = {0};
-    for (size_t j = 0; j < sides; j++) {
+    for (size_t j = 0; j < sides && j < CBI_MOST_SIDES; j++) {
         inputs[j] = cbi_input_of_position(positions[j]) - scene->anchor.input;
         float step = (float)cbi_scene_sparse_input(scene, j);
         sparse.mean += step * scene->slopes[j].mean;

@@ -224,7 +224,7 @@ static double chance_of(const search *self, const law *play, const double *actio
 
 static cbi_cause draw(const search *self, const law *play, cbi_request *request) {
     cbi_random *random = &request->random;
-    if (cbi_random_uniform(random) < play->of_rule) {
+    if (cbi_random_uniform(random) < play->of_rule && play->rule) {
         cbi_copy(request->action, play->rule, self->count);
         return CBI_FROM_RULE;
     }
