@@ -34,6 +34,7 @@ library_sources += files(
   'surprise.c',
   'survey.c',
   'tails.c',
+  'trail.c',
   'trainer.c',
   'variances.c',
   'weight_pages.c',

@@ -1,5 +1,6 @@
 /* What the engine's fit tells the stream when old rounds are pooled. */
 #include "engine/refit.h"
+#include "engine/trail.h"
 #include "stream/pool.h"
 
 /* A round that moves weighs at most so many times as much as it did. */
@@ -34,11 +35,13 @@ static void move(const cbi_pool_guide *guide, size_t from, size_t to, double *re
     *weight *= gain;
 }
 
-/* A retired arm's rounds go here, and its weights at the next refit. */
+/* The end of a trail goes here. So do a retired arm's rounds, and its weights at the next refit. */
 cb_status cbi_pool_rounds(const cbi_predictor *predictor, cbi_tracker *tracker, size_t count) {
     const cbi_estimator *estimator = predictor->state;
     const cbi_kernel_model *model = &estimator->fitted.model;
     size_t dim = cbi_placing_kernel(model)->atoms.dim, models = cbi_model_count(predictor->space);
+    size_t left_behind = 0;
+    CBI_TRY(cbi_trail_end(model, &tracker->window, &left_behind));
     CBI_TRY(cbi_window_reserve_sort(&tracker->window, models));
     cbi_scratch scratch = {0};
     cbi_arena arena;
@@ -61,7 +64,8 @@ cb_status cbi_pool_rounds(const cbi_predictor *predictor, cbi_tracker *tracker, 
         for (size_t i = 0; i < count; i++) {
             guide.scores[i] = samples.items[i].score;
             guide.information[i] = cbi_response_information(samples.items[i].at);
-            if (!model->is_joint && cb_space_is_retired(predictor->space, samples.items[i].arm)) {
+            if (i < left_behind ||
+                (!model->is_joint && cb_space_is_retired(predictor->space, samples.items[i].arm))) {
                 cbi_window_drop(cbi_history_row(&tracker->window.rounds, i));
             }
         }
