@@ -212,7 +212,7 @@ cb_status cbi_archive_write_bare(cbi_transfer_fn transfer, const void *object, v
     transfer(&measure, (void *)object);
     CBI_TRY(measure.status);
     *size = measure.position;
-    *bytes = cbi_allocate(*size, 1);
+    *bytes = cbi_allocate_unset(*size, 1);
     if (!*bytes) {
         return CB_ERROR_MEMORY;
     }

@@ -53,6 +53,19 @@ cb_status cbi_array_grow(cbi_array *array, size_t count) {
     return CB_OK;
 }
 
+cb_status cbi_array_lengthen(cbi_array *array, size_t count) {
+    size_t capacity = cbi_padded(cbi_max(count, array->capacity + array->capacity / 2));
+    double *data = count <= SIZE_MAX / 2 / sizeof *data
+                       ? realloc(array->data, cbi_max(capacity, 1) * sizeof *data)
+                       : NULL;
+    if (!data) {
+        return CBI_FAIL(CB_ERROR_MEMORY, "out of memory for %zu items of 8 bytes", count);
+    }
+    cbi_zero(data + array->capacity, capacity - array->capacity);
+    *array = (cbi_array){data, capacity};
+    return CB_OK;
+}
+
 void cbi_array_release(cbi_array *array) {
     free(array->data);
     *array = (cbi_array){0};

@@ -72,6 +72,10 @@ typedef struct cbi_array {
 
 cb_status cbi_array_grow(cbi_array *array, size_t count);
 
+/* The same for a long list that need not start on a cache line. The system can then lengthen it
+ * without a copy, and so without faulting in all of its pages again. */
+cb_status cbi_array_lengthen(cbi_array *array, size_t count);
+
 /* Makes room for `count` values, in whole groups. Old values stay and new ones are zero. */
 static inline cb_status cbi_array_reserve(cbi_array *array, size_t count) {
     return array->data && count <= array->capacity ? CB_OK : cbi_array_grow(array, count);

@@ -109,25 +109,45 @@ static double partner_of(const screen *self, size_t index, size_t partner) {
     return cbi_matrix_row(self->fit->inputs, index)[self->dim + partner];
 }
 
-/* Adds the samples from `first` to `end`, less their mean, to one test or two. With a partner each
- * counts by how far that input lies from its own mean. Returns their information. */
-static double add_samples(const screen *self, size_t first, size_t end, size_t term, size_t partner,
-                          test *own, test *pooled) {
+/* The responses to a term in some samples, less their mean. With a partner, each counts by how far
+ * that input lies from its own mean. */
+typedef struct responses {
+    size_t term, partner; /* SIZE_MAX for none */
+    cell total;
+    double middle;
+} responses;
+
+static responses responses_of(const screen *self, cbi_piece piece, size_t step, size_t term,
+                              size_t partner) {
     const cbi_sample *samples = self->fit->samples.items;
     cell total = {0, 1e-100};
-    double middle = 0, information = 0;
-    first = (first + self->step - 1) / self->step * self->step;
-    for (size_t i = first; i < end; i += self->step) {
+    double middle = 0;
+    for (size_t i = piece.first; i < piece.end; i += step) {
         cell here = cell_of(&samples[i], samples[i].parts[term]);
         total = (cell){total.pull + here.pull, total.information + here.information};
         middle += partner == SIZE_MAX ? 0 : here.information * partner_of(self, i, partner);
     }
+    return (responses){term, partner, total, middle / total.information};
+}
+
+static cell response_at(const screen *self, const responses *all, size_t index) {
+    const cbi_sample *sample = &self->fit->samples.items[index];
+    cell here = cell_of(sample, sample->parts[all->term]);
+    double factor =
+        all->partner == SIZE_MAX ? 1 : partner_of(self, index, all->partner) - all->middle;
+    return (cell){
+        factor * (here.pull - here.information * all->total.pull / all->total.information),
+        here.information * (factor * factor)};
+}
+
+/* Adds the samples from `first` to `end` to one test or two. Returns their information. */
+static double add_samples(const screen *self, size_t first, size_t end, size_t term, size_t partner,
+                          test *own, test *pooled) {
+    double information = 0;
+    first = (first + self->step - 1) / self->step * self->step;
+    responses all = responses_of(self, (cbi_piece){first, end}, self->step, term, partner);
     for (size_t i = first; i < end; i += self->step) {
-        cell here = cell_of(&samples[i], samples[i].parts[term]);
-        double factor =
-            partner == SIZE_MAX ? 1 : partner_of(self, i, partner) - middle / total.information;
-        here.pull = factor * (here.pull - here.information * total.pull / total.information);
-        here.information *= factor * factor;
+        cell here = response_at(self, &all, i);
         information += here.information;
         add(own, self->bins + i / self->step * self->dim, here);
         if (pooled) {
@@ -180,22 +200,17 @@ static void sum_pairs(const screen *self, cbi_piece samples, size_t step, size_t
     const cbi_vector_ops *ops = cbi_vector();
     const cbi_sample *items = self->fit->samples.items;
     cbi_matrix rows = cbi_matrix_take_zeros(&arena, 4 * (size_t)BLOCK + 1, self->dim);
-    double *centre = cbi_matrix_row(rows, 4 * (size_t)BLOCK), middle = 0;
-    cell total = {0, 1e-100};
+    double *centre = cbi_matrix_row(rows, 4 * (size_t)BLOCK);
+    responses all = responses_of(self, samples, step, CBI_EFFECT, partner);
     for (size_t i = samples.first; i < samples.end; i += step) {
-        cell here = cell_of(&items[i], items[i].parts[CBI_EFFECT]);
-        total = (cell){total.pull + here.pull, total.information + here.information};
-        ops->add_scaled(centre, here.information, cbi_matrix_row(self->fit->inputs, i), self->dim);
-        middle += partner == SIZE_MAX ? 0 : here.information * partner_of(self, i, partner);
+        ops->add_scaled(centre, cbi_sample_information(&items[i]),
+                        cbi_matrix_row(self->fit->inputs, i), self->dim);
     }
     for (size_t i = samples.first, count = 0; i < samples.end; i += step) {
-        cell here = cell_of(&items[i], items[i].parts[CBI_EFFECT]);
-        double pull = here.pull - here.information * total.pull / total.information;
-        pull *= partner == SIZE_MAX ? 1 : partner_of(self, i, partner) - middle / total.information;
         double *inputs = cbi_matrix_row(rows, count++), *pulls = inputs + BLOCK * rows.stride;
         cbi_copy(inputs, cbi_matrix_row(self->fit->inputs, i), rows.stride);
-        ops->add_scaled(inputs, -1 / total.information, centre, self->dim);
-        ops->scale(pulls, pull, inputs, self->dim);
+        ops->add_scaled(inputs, -1 / all.total.information, centre, self->dim);
+        ops->scale(pulls, response_at(self, &all, i).pull, inputs, self->dim);
         ops->multiply(pulls + BLOCK * rows.stride, inputs, inputs, self->dim);
         ops->multiply(pulls + 2 * (size_t)BLOCK * rows.stride, pulls, pulls, self->dim);
         if (count < BLOCK && i + step < samples.end) {

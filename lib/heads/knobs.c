@@ -157,10 +157,13 @@ static setting find_best(search *self, const cbi_predictor *predictor, const cbi
     const double *given = request->baseline  ? cbi_baseline_action(request->baseline)
                           : space->has_start ? space->start
                                              : NULL;
+    cbi_random of_error = {request->explore ? cbi_random_bits(&self->random) : 0};
     setting best = setting_near(self, given);
     self->is_bold = request->explore && !given &&
                     cbi_random_uniform(&self->random) <
                         bold_share(self, &best, self->scene.estimator->standing);
+    self->error =
+        request->explore && !self->is_bold ? cbi_scene_draw_error(&self->scene, of_error) : NULL;
     judge(self, &best);
     if (given && predictor->rounds == 0) {
         return best;
@@ -287,10 +290,6 @@ cb_status cbi_choose_setting(const cbi_predictor *predictor, cbi_request *reques
     }
     CBI_TRY(cbi_charges_open(&self.charges, player, request, &context, bound, &arena));
     cbi_scene_open(&self.scene, &player->estimator, &context, 0, bound, 1, arena);
-    self.error =
-        request->explore
-            ? cbi_scene_draw_error(&self.scene, (cbi_random){cbi_random_bits(&self.random)})
-            : NULL;
     law play = find_law(&self, predictor, request);
     CBI_TRY(self.status);
     if (request->distribution) {

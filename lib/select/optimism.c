@@ -110,8 +110,7 @@ cbi_detours cbi_detours_of(const cbi_predictor *predictor, size_t count, double 
     double sure = is_bounded ? 0 : pow(1 - fitted->model.noise_share, SURE_DETOUR_POWER);
     double actions = fmin((double)count, MOST_DETOURED);
     double rounds = estimator->standing + MOST_DETOURED;
-    double of_sure = sure > 1e-6 ? SURE_DETOUR * sure / cbrt(rounds) : 0;
-    double even = sqrt(actions) * (DETOUR / sqrt(rounds) + of_sure);
+    double even = sqrt(actions) * (DETOUR / sqrt(rounds) + SURE_DETOUR * sure / cbrt(rounds));
     even = fmax(even, LEAST_DETOUR * sqrt(actions));
     if (has_ceiling && !cbi_sells(estimator, fitted)) {
         even *= cbi_clamp(2 * cbi_bernoulli_chance(-best_score), 0.02, 1);

@@ -8,7 +8,9 @@ cb_status cbi_history_reserve(cbi_history *history, size_t extra) {
         end -= history->first;
         history->first = 0;
     }
-    return cbi_array_reserve(&history->rows, end * history->width);
+    return history->rows.data && end * history->width <= history->rows.capacity
+               ? CB_OK
+               : cbi_array_lengthen(&history->rows, end * history->width);
 }
 
 void cbi_history_keep(cbi_history *history, size_t count) {

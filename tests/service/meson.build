@@ -19,7 +19,7 @@ test(
   executable(
     'test_out_of_memory',
     ['test_out_of_memory.c', '../support/heap.c'],
-    link_args: '-Wl,--wrap=aligned_alloc,--wrap=free',
+    link_args: '-Wl,--wrap=aligned_alloc,--wrap=realloc,--wrap=free',
     dependencies: test_support_dep,
   ),
   suite: 'service',

@@ -5,6 +5,8 @@
 
 void *real_allocate(size_t alignment, size_t size) __asm__("__real_aligned_alloc");
 void *counted_allocate(size_t alignment, size_t size) __asm__("__wrap_aligned_alloc");
+void *real_lengthen(void *block, size_t size) __asm__("__real_realloc");
+void *counted_lengthen(void *block, size_t size) __asm__("__wrap_realloc");
 void real_free(void *block) __asm__("__real_free");
 void counted_free(void *block) __asm__("__wrap_free");
 
@@ -16,11 +18,7 @@ static struct {
 } blocks[MOST_BLOCKS];
 static size_t block_count, byte_count, allocation_count, failing_allocation = SIZE_MAX;
 
-void *counted_allocate(size_t alignment, size_t size) {
-    if (allocation_count++ == failing_allocation) {
-        return NULL;
-    }
-    void *block = real_allocate(alignment, size);
+static void *add_block(void *block, size_t size) {
     if (!block || block_count == MOST_BLOCKS) {
         abort();
     }
@@ -31,7 +29,7 @@ void *counted_allocate(size_t alignment, size_t size) {
 }
 
 /* The tests' own blocks, from malloc, are not in the list. */
-void counted_free(void *block) {
+static void remove_block(const void *block) {
     for (size_t i = block_count; block && i-- > 0;) {
         if (blocks[i].at == block) {
             byte_count -= blocks[i].size;
@@ -39,6 +37,24 @@ void counted_free(void *block) {
             break;
         }
     }
+}
+
+void *counted_allocate(size_t alignment, size_t size) {
+    return allocation_count++ == failing_allocation
+               ? NULL
+               : add_block(real_allocate(alignment, size), size);
+}
+
+void *counted_lengthen(void *block, size_t size) {
+    if (allocation_count++ == failing_allocation) {
+        return NULL;
+    }
+    remove_block(block);
+    return add_block(real_lengthen(block, size), size);
+}
+
+void counted_free(void *block) {
+    remove_block(block);
     real_free(block);
 }
 

@@ -1,5 +1,5 @@
 /* Counts the library's allocations, and fails one on request. A program that uses this links with
- * --wrap=aligned_alloc and --wrap=free. */
+ * --wrap for aligned_alloc, realloc and free. */
 #ifndef TESTS_SUPPORT_HEAP_H
 #define TESTS_SUPPORT_HEAP_H
 

@@ -124,7 +124,7 @@ foreach name : ['allocation_failures', 'memory', 'outcomes', 'records_upkeep', '
   program = executable(
     'test_' + name,
     ['test_' + name + '.c', '../support/heap.c'],
-    link_args: '-Wl,--wrap=aligned_alloc,--wrap=free',
+    link_args: '-Wl,--wrap=aligned_alloc,--wrap=realloc,--wrap=free',
     dependencies: test_support_dep,
   )
   test(name, program, suite: 'unit', timeout: 180)
