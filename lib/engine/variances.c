@@ -33,9 +33,9 @@ static const double SURE_KERNEL = 250, SURE_CONSTANT = 16, SURE_COLUMNS = 50, SU
 /* That is for contexts that have one right action. It fades where more than so many succeed. */
 static const double MOST_WINNERS = 2;
 
-/* Of an effect on a cost's logarithm. Where settings repeat with little noise, a kernel would grow
- * far past this to pass through them all, and be wild between. */
-static const double LARGEST_OF_COSTS = 10;
+/* Of an effect on a cost's logarithm, and of either term on a count's. Where rounds have little
+ * noise, a kernel would grow far past these to pass through them all, and be wild between. */
+static const double LARGEST_OF_COSTS = 10, LARGEST_OF_COUNTS = 30;
 
 /* The leaders alone cannot show that the effect is straight, so its kernel keeps the variance of
  * its slopes. Nor can they show that their own bends are shared. Where little noise makes that
@@ -251,6 +251,12 @@ static double least_variance(const cbi_kernel_model *model, size_t term, size_t 
                 SMALLEST);
 }
 
+static double largest_variance(const cbi_kernel_model *model, size_t term) {
+    return model->likelihood.kind == CBI_POISSON                       ? LARGEST_OF_COUNTS
+           : model->likelihood.kind == CBI_GAMMA && term == CBI_EFFECT ? LARGEST_OF_COSTS
+                                                                       : INFINITY;
+}
+
 static double matched_share(const cbi_kernel_model *model) {
     return model->has_fields
                ? 0
@@ -315,9 +321,7 @@ double cbi_variances_revise(cbi_kernel_model *model, size_t term, cbi_marginals 
             tabulate(slab_of(model, term, prior), of_others);
         }
         double wanted = believe(is_column ? of_columns : of_others, row).variance;
-        wanted = term == CBI_EFFECT && model->likelihood.kind == CBI_GAMMA
-                     ? fmin(wanted, LARGEST_OF_COSTS)
-                     : wanted;
+        wanted = fmin(wanted, largest_variance(model, term));
         wanted = term == CBI_EFFECT && prior == 0 ? fmax(wanted, least_bend(model)) : wanted;
         double old = variances[prior];
         double least = is_column ? least_of_columns : least_variance(model, term, prior);
