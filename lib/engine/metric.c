@@ -12,6 +12,10 @@ static const double METRIC_POWER = 0.5;
  * fade faster than weak directions. */
 static const double COLUMN_POWER = 0.1;
 
+/* Past so many rounds a column, the power grows in step with them, up to so many times. What a
+ * useless column still gets by then is the kernel's own misfit, which more rounds do not shrink. */
+static const double LATE_ROUNDS_PER_COLUMN = 10000, MOST_POWER_GROWTH = 4;
+
 /* G is half trusted at so many rounds a column, where noise makes a round count for less. */
 static const double ROUNDS_PER_COLUMN = 6;
 
@@ -184,10 +188,10 @@ static void find_first_shares(const cbi_fit *fit, size_t term, const cbi_atom_ke
 }
 
 static void set_diagonal(const double *firsts, cbi_atom_kernel *kernel, double *squares,
-                         double trust) {
+                         double trust, double power) {
     size_t dim = kernel->atoms.dim;
     for (size_t j = 0; j < dim; j++) {
-        squares[j] *= pow(fmax(squares[j], 0), 2 * COLUMN_POWER);
+        squares[j] *= pow(fmax(squares[j], 0), 2 * power);
     }
     trust = temper(squares, dim) ? trust : 0;
     for (size_t j = 0; j < dim; j++) {
@@ -197,13 +201,13 @@ static void set_diagonal(const double *firsts, cbi_atom_kernel *kernel, double *
 
 /* The projection is the transposed Cholesky factor of the metric. */
 static void set_square(const double *firsts, cbi_atom_kernel *kernel, cbi_matrix outer,
-                       double trust, cbi_arena arena) {
+                       double trust, double power, cbi_arena arena) {
     size_t dim = kernel->atoms.dim;
     double *factors = cbi_arena_take(&arena, dim), caution = sqrt(trust);
     cbi_matrix metric = cbi_matrix_take_zeros(&arena, dim, dim);
     for (size_t i = 0; i < dim; i++) {
         double *row = cbi_matrix_row(outer, i);
-        factors[i] = pow(fmax(row[i], 0), COLUMN_POWER);
+        factors[i] = pow(fmax(row[i], 0), power);
         for (size_t j = 0; j <= i; j++) {
             row[j] *= factors[i] * factors[j] * (j < i ? caution : 1);
         }
@@ -243,6 +247,17 @@ static void normalise(const cbi_fit *fit, cbi_atom_kernel *kernel, double length
                         projection.values, projection.rows * projection.stride);
 }
 
+/* The share of a round that tells of a term's gradients. */
+static double worth_of_round(const cbi_fit *fit, size_t term) {
+    return !fit->last ? 0 : term == CBI_SHARED ? 1 : 1 - fit->last->noise_share;
+}
+
+static double column_power_of(const cbi_fit *fit, size_t term, size_t dim) {
+    double rounds = fit->rounds * worth_of_round(fit, term);
+    return COLUMN_POWER *
+           cbi_clamp(rounds / (LATE_ROUNDS_PER_COLUMN * (double)dim), 1, MOST_POWER_GROWTH);
+}
+
 /* A metric learned from noise would fit it, and pass it off as signal. Directions that were found
  * afresh are not those of the last model's gradients. */
 static double trust_of(const cbi_fit *fit, size_t term, size_t dim) {
@@ -252,8 +267,7 @@ static double trust_of(const cbi_fit *fit, size_t term, size_t dim) {
         applies = !cbi_input_is_projected(&last->inputs[side]) &&
                   !cbi_input_is_projected(&fit->model->inputs[side]);
     }
-    double rounds =
-        !applies ? 0 : fit->plan.fresh_rounds * (term == CBI_SHARED ? 1 : 1 - last->noise_share);
+    double rounds = applies ? fit->plan.fresh_rounds * worth_of_round(fit, term) : 0;
     double seen = applies ? last->bases[term].freedom[0] : 0;
     rounds *= term == CBI_EFFECT || seen >= IDLE_FREEDOM;
     return (1 - IDLE_DISTRUST / (1 + seen / BUSY_FREEDOM)) * rounds /
@@ -263,6 +277,7 @@ static double trust_of(const cbi_fit *fit, size_t term, size_t dim) {
 cb_status cbi_metric(const cbi_fit *fit, size_t term, size_t first, size_t dim, double length,
                      cbi_atom_kernel *kernel) {
     double trust = trust_of(fit, term, dim);
+    double power = column_power_of(fit, term, dim);
     CBI_TRY(cbi_atom_kernel_init(kernel, first, dim,
                                  dim > MOST_ROTATED || trust < LEAST_ROTATED_TRUST));
     size_t rows = kernel->diagonal ? 1 : dim;
@@ -279,9 +294,9 @@ cb_status cbi_metric(const cbi_fit *fit, size_t term, size_t first, size_t dim, 
         sum_gradients(&sums, first, arena);
     }
     if (kernel->diagonal) {
-        set_diagonal(firsts, kernel, sums.outer.values, trust);
+        set_diagonal(firsts, kernel, sums.outer.values, trust, power);
     } else {
-        set_square(firsts, kernel, sums.outer, trust, arena);
+        set_square(firsts, kernel, sums.outer, trust, power, arena);
     }
     normalise(fit, kernel, length, arena);
     cbi_scratch_release(&scratch);

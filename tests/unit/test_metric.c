@@ -80,7 +80,8 @@ static void open_bench(bench *self, bool is_joint, bool varies_last, double fres
     self->fit = (cbi_fit){&self->model,
                           last,
                           {.fresh_rounds = fresh_rounds, .learns_columns = true},
-                          .samples = {self->samples, SAMPLES}};
+                          .samples = {self->samples, SAMPLES},
+                          .rounds = fresh_rounds};
     self->fit.inputs = cbi_matrix_take_zeros(&self->arena, SAMPLES, MOST + CBI_GROUP);
     self->fit.evidence = cbi_matrix_take_zeros(&self->arena, CBI_TERMS, COLUMNS);
     for (size_t i = 0; i < SAMPLES; i++) {
@@ -244,9 +245,12 @@ static square expected_metric(const bench *self, size_t term, size_t dim, bool i
     square metric = first_metric(self, term, dim), learned = {0};
     if (trust > 0) {
         square outer = mean_outer_product(self, term, dim);
+        double rounds =
+            self->fit.rounds * (term == CBI_EFFECT ? 1 - self->fit.last->noise_share : 1);
+        double power = fmin(fmax(rounds / (1e5 * (double)dim), 0.1), 0.4);
         for (size_t i = 0; i < dim; i++) {
             for (size_t j = 0; j < dim; j++) {
-                learned.at[i][j] = outer.at[i][j] * pow(outer.at[i][i] * outer.at[j][j], 0.1) *
+                learned.at[i][j] = outer.at[i][j] * pow(outer.at[i][i] * outer.at[j][j], power) *
                                    (i == j        ? 1
                                     : is_diagonal ? 0
                                                   : sqrt(trust));
@@ -312,6 +316,11 @@ static void many_rounds_give_a_full_metric(void) {
     check_both_kinds_and_terms(true, 400, false);
 }
 
+static void a_long_run_sharpens_the_columns(void) {
+    check_both_kinds_and_terms(true, 1e5, false);
+    check_both_kinds_and_terms(true, 1e7, false);
+}
+
 static void a_column_that_the_last_model_lacked_starts_as_an_average_one(void) {
     check_both_kinds_and_terms(false, 20, true);
     check_both_kinds_and_terms(false, 400, false);
@@ -351,6 +360,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         case_test(few_rounds_give_a_diagonal_metric),
         case_test(many_rounds_give_a_full_metric),
+        case_test(a_long_run_sharpens_the_columns),
         case_test(a_column_that_the_last_model_lacked_starts_as_an_average_one),
         case_test(with_no_last_model_it_follows_the_evidence),
         case_test(with_no_relevance_the_columns_count_alike),
