@@ -135,9 +135,9 @@ static cell response_at(const screen *self, const responses *all, size_t index) 
     cell here = cell_of(sample, sample->parts[all->term]);
     double factor =
         all->partner == SIZE_MAX ? 1 : partner_of(self, index, all->partner) - all->middle;
-    return (cell){
-        factor * (here.pull - here.information * all->total.pull / all->total.information),
-        here.information * (factor * factor)};
+    return (cell){factor *
+                      (here.pull - here.information * all->total.pull / all->total.information),
+                  here.information * (factor * factor)};
 }
 
 /* Adds the samples from `first` to `end` to one test or two. Returns their information. */

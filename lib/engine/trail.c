@@ -47,13 +47,19 @@ static double squared_gap(cbi_matrix means, size_t from, size_t to) {
     return square;
 }
 
+/* How far a mean lies along the line from the first to the last, from its middle, times its length.
+ */
+static double progress_of(cbi_matrix means, size_t place) {
+    return (squared_gap(means, 0, place) - squared_gap(means, place, POOLED_STRETCHES)) / 2;
+}
+
 static bool is_trail(cbi_matrix means) {
     double line = sqrt(squared_gap(means, 0, POOLED_STRETCHES)), path = 0, least = INFINITY;
     for (size_t i = 0; i < POOLED_STRETCHES; i++) {
         path += sqrt(squared_gap(means, i, i + 1));
-        least = fmin(least, sqrt(squared_gap(means, 0, i + 1)) - sqrt(squared_gap(means, 0, i)));
+        least = fmin(least, progress_of(means, i + 1) - progress_of(means, i));
     }
-    return least > LEAST_ADVANCE * line / POOLED_STRETCHES && path < LONGEST_PATH * line;
+    return least > LEAST_ADVANCE * line * line / POOLED_STRETCHES && path < LONGEST_PATH * line;
 }
 
 cb_status cbi_trail_end(const cbi_kernel_model *model, const cbi_window *window, size_t *count) {
@@ -76,7 +82,8 @@ cb_status cbi_trail_end(const cbi_kernel_model *model, const cbi_window *window,
     double variance = locate(model, window, window->pooled, window->rounds.count,
                              cbi_matrix_row(means, POOLED_STRETCHES), arena);
     for (size_t i = is_trail(means) ? POOLED_STRETCHES : 0; i-- > 0;) {
-        bool is_far = squared_gap(means, i, POOLED_STRETCHES) > LONGEST_TRAIL * LONGEST_TRAIL * variance;
+        bool is_far =
+            squared_gap(means, i, POOLED_STRETCHES) > LONGEST_TRAIL * LONGEST_TRAIL * variance;
         *count += is_far ? stretch : 0;
     }
     cbi_scratch_release(&scratch);

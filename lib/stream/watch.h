@@ -78,7 +78,7 @@ typedef struct cbi_surprise {
     double doubt; /* from 0, where the model was sure of the score, to 1, where it knew nothing */
     double forecast; /* of the error, in any unit, from the latest rounds like it; or 0 */
     double windfall; /* the error, in the best action's leads, if it is past belief; or else 0 */
-    double slack; /* a foretold error below this would change few choices */
+    double slack;    /* a foretold error below this would change few choices */
 } cbi_surprise;
 
 typedef enum cbi_verdict {

@@ -2,7 +2,8 @@
  *
  * The latest `limit` rounds stay as they came. Older ones stay too, and whenever there are `spare`
  * of those they are pooled into half as many (pool.h). So the memory is bounded, and nothing leaves
- * it but by option forget, or by being refuted (watch.h). */
+ * it but by option forget, by being refuted (watch.h), or at the end of a trail (engine/trail.h).
+ */
 #ifndef CBI_STREAM_WINDOW_H
 #define CBI_STREAM_WINDOW_H
 

@@ -82,7 +82,8 @@ void world_free(world *self) {
 static void draw_visitor(world *self) {
     self->segment = self->only < SEGMENTS ? self->only : cbi_random_below(&self->random, SEGMENTS);
     self->context[0] = (double)self->segment;
-    self->context[1] = cbi_random_uniform(&self->random);
+    self->shift += self->drift;
+    self->context[1] = self->shift + cbi_random_uniform(&self->random);
     if (self->kind->ids > 0) {
         size_t member = cbi_random_below(&self->random, self->kind->ids / SEGMENTS);
         assert_ok(cb_record_clear(self->visitor));
@@ -114,7 +115,8 @@ void world_pick(world *self) {
 }
 
 static double mean_at(const world *self, size_t segment, double position) {
-    double gap = position - ((segment == 1) != self->is_turned ? 0.7 : 0.3);
+    double gap = position - ((segment == 1) != self->is_turned ? 0.7 : 0.3) -
+                 self->sway * sin(6 * self->context[1]);
     if (self->kind->space == CB_SPACE_PRICE) {
         double excess = gap - 0.1 - log10(fmax(self->level, 1));
         return fmin(self->level, 1) * price_at(position) / (1 + exp(excess / 0.05));

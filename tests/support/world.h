@@ -26,12 +26,15 @@ typedef struct world {
     cbi_random random;
     double context[WORLD_COLUMNS];
     size_t segment;
+    double shift; /* of the idle value, by drift so far */
 
     /* For a test to change. */
     size_t only;    /* the one segment that comes, or SEGMENTS for both */
     bool is_turned; /* each segment wants what the other did */
     double level;   /* multiplies every mean reward; above 1 at a price, what visitors will pay */
     double weight;  /* of each round */
+    double drift;   /* by which the idle value moves with each visitor */
+    double sway;    /* by which the wanted positions swing with that value, which then matters */
     double tick;    /* of the host's clock before each round is learned, or 0 */
 } world;
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/trainer.h"
+#include "policy/policy.h"
 #include "support/world.h"
 
 /* trust steers by the slope of the reward and has no model of it. Where the others are asked for a
@@ -97,6 +99,47 @@ static void a_segment_outlasts_twenty_histories_in_bounded_memory(const world_ki
     assert_between(world_judge(&self), fmax(before - 0.1, 0.7), 1.01);
     assert_between((double)cb_policy_memory(self.policy), 0, 1.5 * memory);
     world_free(&self);
+}
+
+typedef struct journey {
+    double error; /* of the later half's predictions, over the best reward */
+    double kept;  /* the share of the rounds that the kept rows stand for */
+} journey;
+
+/* The column that sways tastes drifts, or jumps by 2 after each third of the rounds. */
+static journey travel(const world_kind *kind, bool drifts) {
+    enum { ROUNDS = 15000 };
+    world self = make_world(kind, "history=600");
+    journey found = {0};
+    self.sway = 0.2;
+    self.drift = drifts ? 4e-4 : 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        double mean = NAN, width = NAN;
+        self.shift += !drifts && round % (ROUNDS / 3) == 0 ? 2 : 0;
+        world_pick(&self);
+        assert_ok(cb_policy_predict(self.policy, self.decision, &mean, &width));
+        if (drifts && 2 * round >= ROUNDS) {
+            found.error += 2 * fabs(mean - world_mean(&self)) / world_best(&self) / ROUNDS;
+        }
+        world_learn(&self, world_mean(&self));
+    }
+    const cbi_window *window = cbi_trainer_window(&self.policy->learner);
+    for (size_t i = 0; i < window->rounds.count; i++) {
+        found.kept += cbi_history_row(&window->rounds, i)[CBI_KEPT_WEIGHT] / ROUNDS;
+    }
+    world_free(&self);
+    return found;
+}
+
+/* trust has no kernel for old ground to burden. */
+static void ground_is_let_go_along_a_drift_but_not_after_jumps(const world_kind *kind) {
+    if (strcmp(kind->algorithm, "trust") == 0) {
+        skip();
+        return;
+    }
+    journey drifted = travel(kind, true);
+    assert_between(drifted.error, 0, kind->ids > SEGMENTS ? 0.18 : 0.1);
+    assert_between(drifted.kept, 0, 0.65 * travel(kind, false).kept);
 }
 
 /* ---- Looking inside ---- */
@@ -459,6 +502,7 @@ int main(int argc, char **argv) {
         world_test(what_is_not_repeated_is_forgotten_at_the_rate_set),
         world_test(forgetting_follows_new_tastes_by_either_clock),
         world_test(a_segment_outlasts_twenty_histories_in_bounded_memory),
+        world_test(ground_is_let_go_along_a_drift_but_not_after_jumps),
         world_test(predictions_are_near_the_truth_and_within_their_widths),
         world_test(the_part_of_the_context_that_matters_is_named),
         world_test(a_log_a_merge_and_an_update_teach_what_the_rounds_did),
