@@ -1,7 +1,7 @@
 /* The pooled rows are cut into stretches by age, and the rest make one more. They form a trail if
  * their mean contexts advance steadily along one line. Contexts that jump to another segment, or
- * that go round a cycle, do not. Distances are the effect's, so a clock among the columns counts
- * only as far as it bears on the choice. */
+ * that come back, do not. Distances are the effect's, so a clock among the columns counts only as
+ * far as it bears on the choice. */
 #include "engine/trail.h"
 
 #include "algebra/small.h"
@@ -47,8 +47,7 @@ static double squared_gap(cbi_matrix means, size_t from, size_t to) {
     return square;
 }
 
-/* How far a mean lies along the line from the first to the last, from its middle, times its length.
- */
+/* A mean's place along the line from the first to the last, times the length of that line. */
 static double progress_of(cbi_matrix means, size_t place) {
     return (squared_gap(means, 0, place) - squared_gap(means, place, POOLED_STRETCHES)) / 2;
 }
