@@ -26,19 +26,13 @@ size_t cbi_source_bound(const cbi_source *source) {
     return 1 + (source->record ? 2 * (size_t)source->record[0] : 3 * source->length);
 }
 
-static inline float bounded_score(const cbi_field *field, const cbi_number_scale *scales,
-                                  size_t index) {
-    double value = cbi_field_number(field, index);
-    double score =
-        scales && scales[index].spread > 0 && !isnan(value)
-            ? (value - scales[index].centre) / (CBI_DEVIATION_PER_SPREAD * scales[index].spread)
-            : 0;
-    return (float)cbi_clamp(score, -30, 30);
-}
-
-/* Near the score, but for a tail that grows as a square root. */
-static float soften(float score) {
-    return score / sqrtf(1 + 0.25F * fabsf(score));
+/* Near the usual score, but for a tail that grows as a square root. */
+static float standard_score(const cbi_number_scale *scale, double value) {
+    double score = scale && scale->spread > 0
+                       ? (value - scale->centre) / (CBI_DEVIATION_PER_SPREAD * scale->spread)
+                       : 0;
+    float bounded = (float)(score > 30 ? 30 : score < -30 ? -30 : score);
+    return bounded / sqrtf(1 + 0.25F * fabsf(bounded));
 }
 
 static void open_group(cbi_feature_list *list, cbi_group group, cbi_group_kind kind, size_t part) {
@@ -68,27 +62,21 @@ static void add_number(cbi_feature_list *list, cbi_group group, size_t part, flo
     add(list, knot + 1, 0, place - (float)knot);
 }
 
-/* The roots of a block are taken in a pass of their own, which the compiler can vectorise. */
+static float score_of(const cbi_field *field, const cbi_number_scale *scales, size_t index) {
+    double value = cbi_field_number(field, index);
+    return isnan(value) ? 0 : standard_score(scales ? scales + index : NULL, value);
+}
+
 static void add_long_vector(cbi_feature_list *list, cbi_group group, const cbi_field *field,
                             const cbi_number_scale *scales) {
-    enum { BLOCK = 32 };
     open_group(list, group, CBI_GROUP_VECTOR, 0);
     cbi_feature *restrict features = list->features + list->count;
     const cbi_field own = *field; /* which no store can then be feared to change */
     uint64_t key = list->groups[list->group_count - 1].key;
     float shrink = 1 / sqrtf((float)own.count);
-    for (size_t first = 0; first < own.count; first += BLOCK) {
-        float scores[BLOCK] = {0};
-        size_t count = cbi_min(own.count - first, BLOCK);
-        for (size_t i = 0; i < count; i++) {
-            scores[i] = bounded_score(&own, scales, first + i);
-        }
-        for (size_t i = 0; i < BLOCK; i++) {
-            scores[i] = shrink * soften(scores[i]);
-        }
-        for (size_t i = 0; i < count; i++) {
-            features[first + i] = (cbi_feature){cbi_value_key(key, first + i), 0, scores[i], 0};
-        }
+    for (size_t i = 0; i < own.count; i++) {
+        features[i] =
+            (cbi_feature){cbi_value_key(key, i), 0, shrink * score_of(&own, scales, i), 0};
     }
     list->groups[list->group_count - 1].count = own.count;
     list->count += own.count;
@@ -98,7 +86,7 @@ static void add_numbers(cbi_feature_list *list, cbi_group group, const cbi_field
                         const cbi_number_scale *scales, bool is_short) {
     for (size_t i = 0; is_short && i < field->count; i++) {
         if (!isnan(cbi_field_number(field, i))) {
-            add_number(list, group, i, soften(bounded_score(field, scales, i)));
+            add_number(list, group, i, score_of(field, scales, i));
         }
     }
     if (!is_short) {
